@@ -2,7 +2,6 @@
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import workloads
-from measure import MEGABYTE, check, cost_of, medians
+from measure import MEGABYTE, check, cost_of, fastest
 
 SWEEP = "--only atomicity,recovery --jobs 1"
 CALLS = "pwrite64,fdatasync,fsync,unlink"
@@ -90,17 +89,19 @@ def strace(folder: Path) -> None:
 def tracing(folder: Path) -> None:
     command = workloads.upsert(folder, 2000)
 
-    def traced() -> float:
-        return statistics.median(map(float, subprocess.check_output(f"traced-run 3 app.db {command}", shell=True,
-                                                                    cwd=folder).split()))
+    def supervised(how: str) -> Callable[[], float]:
+        script = f"TMPDIR=/dev/shm traced-run {how} 1 app.db {command}"
+        return lambda: float(subprocess.check_output(script, shell=True, cwd=folder))
 
     with copy_in_memory(folder) as copy:
         def plain() -> float:
             (copy / "app.db").unlink(missing_ok=True)
             return cost_of(f"exec {command}", copy).seconds
 
-        with_trace, without = medians(9, traced, plain)
-    at_most("a recorded run of `sqlite-utils`", with_trace, "untraced", without, 1.1)
+        traced, recorded, untraced = fastest(15, supervised("traced"), supervised("recorded"), plain)
+    at_most("a traced run of `sqlite-utils`", traced, "untraced", untraced, 1.1)
+    row("the same, also keeping the files at each point", f"{recorded:.2f} s", f"untraced: {untraced:.2f} s",
+        f"{recorded / untraced:.2f} times", "", None)
 
 
 def checksum(folder: Path) -> None:
@@ -111,7 +112,7 @@ def checksum(folder: Path) -> None:
     def timer(script: str) -> Callable[[], float]:
         return lambda: cost_of(script, folder).seconds
 
-    one, bare, many, md5, sha3 = medians(5, *map(timer, scripts))
+    one, bare, many, md5, sha3 = fastest(7, *map(timer, scripts))
     at_most("`checksum` of 2 million rows, one thread", one, "a bare scan", bare, 1.1)
     faster("the same, all cores", many, "ordered select into `md5sum`", md5, 4)
     faster("the same, all cores", many, "`.sha3sum`", sha3, 4)
@@ -127,8 +128,12 @@ def large_target(folder: Path) -> None:
     command = workloads.five_commits(folder)
     size = (folder / "app.db").stat().st_size / MEGABYTE
     swept = check(f"{SWEEP} --target app.db -- {command}", folder, watch_scratch=True)
-    with copy_in_memory(folder) as copy:
-        each = cost_of(f"{command} && rerunproof checksum app.db --jobs 1", copy).seconds
+
+    def retry_and_scan() -> float:
+        with copy_in_memory(folder) as copy:
+            return cost_of(f"{command} && rerunproof checksum app.db --jobs 1", copy).seconds
+
+    (each,) = fastest(3, retry_and_scan)
     states = swept.coverage("distinct_states")
     at_most(f"sweep of five commits into {size:.0f} MB ({swept.coverage('points')} points)", swept.cost.seconds,
             f"a scan and a retry for each of {states} states", each * states, 2)
@@ -157,7 +162,7 @@ def reference(folder: Path) -> None:
         with copy_in_memory(folder) as copy:
             return cost_of(batches, copy).seconds
 
-    (once,) = medians(9, clean)
+    (once,) = fastest(9, clean)
     row(f"every check on the reference pipeline ({every.coverage('pipeline_runs')} runs)",
         f"{every.cost.seconds:.1f} s", f"one clean run: {once:.3f} s", f"{every.cost.seconds / once:.0f} times", "",
         None)

@@ -1,7 +1,6 @@
 """Timing commands, and the harness's own runs."""
 import json
 import os
-import statistics
 import subprocess
 import tempfile
 import threading
@@ -34,10 +33,10 @@ def cost_of(script: str, folder: Path, ok: tuple[int, ...] = (0,), env: dict[str
     return Cost(seconds, usage.ru_maxrss * 1024 / MEGABYTE)
 
 
-def medians(times: int, *measures: Callable[[], float]) -> list[float]:
-    """Takes turns, so that a busy moment falls on all of them alike."""
+def fastest(times: int, *measures: Callable[[], float]) -> list[float]:
+    """A busy machine only ever adds time. The measures take turns, so that a busy spell falls on all of them alike."""
     rounds = [[measure() for measure in measures] for _ in range(times)]
-    return [statistics.median(column) for column in zip(*rounds)]
+    return [min(column) for column in zip(*rounds)]
 
 
 def disk_use_mb(folder: Path) -> float:

@@ -1,4 +1,5 @@
-// Prints the seconds that each of several recorded runs of a command takes, as a sweep would make them.
+// Prints the seconds that each of several runs of a command takes under the supervisor, which stops at every point.
+// A recorded run also keeps the files and the databases' keys at each point, as for a sweep.
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -8,19 +9,19 @@
 
 int main(int argc, char** argv) {
   using namespace rerunproof;
-  if (argc < 4) {
-    fmt::print(stderr, "usage: traced-run TIMES DATABASE COMMAND ARG...\n");
+  if (argc < 5) {
+    fmt::print(stderr, "usage: traced-run traced|recorded TIMES DATABASE COMMAND ARG...\n");
     return 2;
   }
   const Config config =
-      config_for_command({argv + 3, argv + argc}, {{"sqlite", argv[2]}}, std::filesystem::current_path());
+      config_for_command({argv + 4, argv + argc}, {{"sqlite", argv[3]}}, std::filesystem::current_path());
   Site site(config, {.jobs = 1});
   const Invocation invocation;
   const ReadOptions reading;
-  for (int left = std::stoi(argv[1]); left > 0; --left) {
-    const Run run =
-        run_unfaulted(site, {*site.first_world(), invocation, reading, config.timeout}, Recording::Kills, false);
-    if (!run.exit.succeeded || !run.sweep->trusted) {
+  const Recording recording = std::string_view(argv[1]) == "recorded" ? Recording::Kills : Recording::None;
+  for (int left = std::stoi(argv[2]); left > 0; --left) {
+    const Run run = run_unfaulted(site, {*site.first_world(), invocation, reading, config.timeout}, recording, false);
+    if (!run.exit.succeeded || (run.sweep && !run.sweep->trusted)) {
       fmt::print(stderr, "traced-run: the command failed, or could not be recorded:\n{}", run.exit.output);
       return 1;
     }

@@ -47,6 +47,6 @@ def orders(file: Path, rows: int, note_width: int = 12) -> None:
 
 
 def five_commits(folder: Path) -> str:
-    orders(folder / "app.db", 2_000_000, note_width=54)
+    orders(folder / "app.db", 2_000_000, note_width=65)
     (folder / "load.py").write_text(FIVE_COMMITS)
     return "python3 load.py"

@@ -104,6 +104,7 @@ void list(auto& io, Is<Coverage> auto& coverage) {
   io("distinct_states", coverage.distinct_states);
   io("pipeline_runs", coverage.pipeline_runs);
   io("exhaustive", coverage.exhaustive);
+  io("light", coverage.light);
   io("cut_short", coverage.cut_short);
 }
 

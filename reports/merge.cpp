@@ -100,6 +100,7 @@ void add_coverage(Coverage& sum, const Coverage& share) {
   sum.distinct_states += share.distinct_states;
   sum.pipeline_runs += share.pipeline_runs;
   sum.exhaustive = sum.exhaustive && share.exhaustive;
+  sum.light = sum.light || share.light;
   sum.cut_short = sum.cut_short || share.cut_short;
 }
 

@@ -165,7 +165,7 @@ std::string coverage_line(const Report& report) {
                                 coverage.exhaustive ? " (a real kill at each)" : ""));
     parts.push_back(count_of(coverage.distinct_states, "distinct state"));
   }
-  parts.push_back(count_of(coverage.pipeline_runs, "pipeline run"));
+  parts.push_back(count_of(coverage.pipeline_runs, "pipeline run") + (coverage.light ? " (light depth)" : ""));
   parts.push_back(fmt::format("{:.1f} s", report.seconds));
   parts.push_back(fmt::format("seed {}", report.seed));
   return join(parts, ", ");

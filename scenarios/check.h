@@ -98,6 +98,7 @@ struct PlanOptions {
   std::uint64_t seed = 0;
   unsigned cases = 0;  // How many generated scenarios a check tries.
   bool exhaustive = false;
+  bool light = false;  // Runs are dear: a check that takes a sample is to take a small one.
 };
 
 // What this machine can do.

@@ -57,6 +57,30 @@ std::vector<StruckRun> struck_runs(const Baseline& baseline) {
   return runs;
 }
 
+StruckRun usual_run(const Baseline& baseline) {
+  const std::vector<StruckRun> runs = struck_runs(baseline);
+  return runs[runs.size() - 2];
+}
+
+std::vector<Experiment> kills_everywhere(const Baseline& baseline, bool with_retry) {
+  const Fault kill = {FaultKind::Kill, Aim::Everywhere};
+  std::vector<Experiment> experiments;
+  for (const StruckRun& run : struck_runs(baseline))
+    experiments.push_back({with_retry ? run.retried(kill) : run.with(kill), run.name});
+  return experiments;
+}
+
+std::vector<Experiment> retried_faults(const Baseline& baseline, StepKind retry, const std::vector<Fault>& faults,
+                                       const std::vector<Fault>& elsewhere) {
+  const std::string usual = usual_run(baseline).name;
+  std::vector<Experiment> experiments;
+  for (const StruckRun& run : struck_runs(baseline)) {
+    for (const Fault& fault : elsewhere.empty() || run.name == usual ? faults : elsewhere)
+      experiments.push_back({run.retried(fault, retry)});
+  }
+  return experiments;
+}
+
 bool is_unmixed(const Scenario& scenario) {
   std::size_t next = 0;
   std::size_t departures = 0;

@@ -31,6 +31,16 @@ struct StruckRun {
 // The first batch into an empty target, a later batch if there is one, and a replay.
 std::vector<StruckRun> struck_runs(const Baseline& baseline);
 
+// The one of those that is most like an ordinary day's: the later batch, or else the first.
+StruckRun usual_run(const Baseline& baseline);
+
+// A timeline for each struck run: a kill at every point, and if asked a retry.
+std::vector<Experiment> kills_everywhere(const Baseline& baseline, bool with_retry);
+
+// Each fault in each struck run, and then a retry. If `elsewhere` is given, only the usual run gets `faults`.
+std::vector<Experiment> retried_faults(const Baseline& baseline, StepKind retry, const std::vector<Fault>& faults,
+                                       const std::vector<Fault>& elsewhere = {});
+
 // Whether it uses only the config's batches, and at most one step that a clean run would not take, retries aside.
 bool is_unmixed(const Scenario& scenario);
 

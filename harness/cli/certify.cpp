@@ -15,7 +15,7 @@ struct CertifyArguments {
   std::string config;
   std::string key;
   std::string level = name_of(Level::ReplaySafe);
-  Effort effort;
+  Effort effort = {.cases = kCertifyCases};
   OutputOptions output;
 };
 

@@ -69,7 +69,7 @@ int diff(const Options& options) {
   Side expected(options.expected, options);
   Side actual(options.actual, options);
   for (Side* side : {&expected, &actual})
-    side->state.relations = side->target.fingerprints(std::max(std::thread::hardware_concurrency(), 1U));
+    side->state.relations = side->target.fingerprints(std::max(std::thread::hardware_concurrency(), 1U), true);
   match_lone_relations(expected, actual);
 
   const std::vector<std::string> differing = differing_relations(expected.state, actual.state);
@@ -79,7 +79,10 @@ int diff(const Options& options) {
     DiffOptions how{.keys = {expected.target.key_of(left), actual.target.key_of(right)}};
     if (!options.key.empty()) how.keys.insert(how.keys.begin(), split(options.key, ','));
     how.samples = options.samples.value_or(how.samples);
-    print(name, diff_rows(expected.target.rows(left), actual.target.rows(right), how), how.samples);
+    const Relation& relation = expected.state.relations[name];
+    const RowSieve sieve = sieve_for(relation, actual.state.relations[name]);
+    if (sieve) how.sieved_columns = relation.columns;
+    print(name, diff_rows(expected.target.rows(left, sieve), actual.target.rows(right, sieve), how), how.samples);
   }
   for (const Side* side : {&expected, &actual}) side->target.confirm_unchanged();
   if (!differing.empty()) return 1;

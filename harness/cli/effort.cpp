@@ -19,7 +19,6 @@ unsigned in_range(const char* flag, unsigned long number, unsigned long most) {
 }  // namespace
 
 void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases) {
-  effort.cases = default_cases;
   arguments.list("--only", effort.only, "Run only these checks, separated by commas");
   arguments.number("--seed", effort.seed, "Chooses the generated scenarios; by default 1");
   arguments.number("--cases", effort.cases,
@@ -31,7 +30,7 @@ void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases
 ProofOptions proof_options_for(const Effort& effort) {
   ProofOptions options{.only = ids_in(effort.only)};
   options.plan.seed = effort.seed.value_or(options.plan.seed);
-  if (effort.cases) options.plan.cases = in_range("--cases", *effort.cases, kMostCases);
+  if (effort.cases) options.plan.cases = options.light_cases = in_range("--cases", *effort.cases, kMostCases);
   if (effort.jobs) options.jobs = in_range("--jobs", *effort.jobs, kMostJobs);
   if (!effort.budget.empty() && !(options.budget = parse_duration(effort.budget))) {
     throw UsageError("--budget takes a duration such as 90s or 5m, not " + effort.budget);

@@ -18,7 +18,6 @@ struct Effort {
   std::string budget;
 };
 
-// Sets Effort::cases to its default.
 void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases);
 
 // Throws UsageError for a value that is out of range.

@@ -20,6 +20,7 @@ struct RunArguments {
   std::vector<std::string> skip;
   std::vector<std::string> require;
   std::string shard;
+  std::string depth;
   bool exhaustive = false;
   bool keep = false;
 };
@@ -38,11 +39,21 @@ Shard shard_in(const std::string& text) {
   return shard;
 }
 
+Depth depth_of(const RunArguments& given) {
+  // Shards must agree on a plan, whatever the speed of their machines.
+  if (given.depth.empty()) return given.exhaustive || !given.shard.empty() ? Depth::Full : Depth::ByPace;
+  if (given.depth == "full") return Depth::Full;
+  if (given.depth != "light") throw UsageError("--depth takes full or light, not " + given.depth);
+  if (given.exhaustive) throw UsageError("--exhaustive strikes every point, so it cannot go with --depth light");
+  return Depth::Light;
+}
+
 ProofOptions options_of(const RunArguments& given) {
   ProofOptions options = proof_options_for(given.effort);
   options.skip = ids_in(given.skip);
   options.require = ids_in(given.require);
   options.plan.exhaustive = given.exhaustive;
+  options.depth = depth_of(given);
   if (!given.shard.empty()) options.shard = shard_in(given.shard);
   if (given.keep) options.keep_in = std::filesystem::path(given.output.out) / "workspaces";
   return options;
@@ -84,6 +95,7 @@ Action declare_run(Arguments& arguments) {
   declare_effort(arguments, given->effort, ProofOptions().plan.cases);
   arguments.list("--skip", given->skip, "Leave out these checks");
   arguments.list("--require", given->require, "Exit 3 if one of these checks cannot run");
+  arguments.text("--depth", given->depth, "How large samples are: full or light; by default light if a run is slow");
   arguments.flag("--exhaustive", given->exhaustive, "Strike every point with a real fault, and retry each");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");
   arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");

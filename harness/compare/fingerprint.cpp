@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "model/error.h"
@@ -14,6 +15,9 @@ namespace rerunproof {
 namespace {
 
 constexpr std::size_t kMostTolerantValues = 20'000'000;
+// A sketch takes half a megabyte, and every state that was ever read is kept.
+constexpr std::uint64_t kFewestSketchedRows = 500'000;
+constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
 constexpr std::size_t kLongestPrefix = 1 + sizeof(std::uint64_t);
 
 template <typename Number>
@@ -61,14 +65,18 @@ Fingerprinter::Fingerprinter(const std::vector<std::string>& columns, const Colu
     tolerant_positions_.push_back(position);
     tolerant_.tolerances.push_back(rule->second);
   }
+  if (rules.may_be_diffed && tolerant_positions_.empty()) sketch_.emplace();
 }
 
 void Fingerprinter::add(std::span<const Value> row) {
   ++rows_;
   const Digest all = hash_(row, all_.positions);
   all_sum_ += all;
+  order_ = std::rotl(order_ * kOddMultiplier, 32) + all.high;
   if (!tolerant_positions_.empty()) return add_tolerant(row);
-  compared_sum_ += compared_.positions.size() == all_.positions.size() ? all : hash_(row, compared_.positions);
+  const Digest compared = compared_.positions.size() == all_.positions.size() ? all : hash_(row, compared_.positions);
+  compared_sum_ += compared;
+  if (sketch_) sketch_->add(compared);
 }
 
 void Fingerprinter::add_tolerant(std::span<const Value> row) {
@@ -90,6 +98,7 @@ void Fingerprinter::merge(const Fingerprinter& part) {
   rows_ += part.rows_;
   all_sum_ += part.all_sum_;
   compared_sum_ += part.compared_sum_;
+  if (sketch_ && part.sketch_) sketch_->merge(*part.sketch_);
 }
 
 Digest Fingerprinter::whole() const { return checksum_of({.columns = all_.names, .rows = rows_, .digest = all_sum_}); }
@@ -99,6 +108,8 @@ Relation Fingerprinter::finish() {
   if (!tolerant_positions_.empty()) {
     tolerant_.sort();
     relation.tolerant = std::make_shared<const TolerantValues>(std::move(tolerant_));
+  } else if (sketch_ && rows_ >= kFewestSketchedRows) {
+    relation.sketch = std::make_shared<const RowSketch>(std::move(*sketch_));
   }
   return relation;
 }
@@ -111,6 +122,7 @@ Digest checksum_of(const Relation& relation) {
 }
 
 void CellSink::add(std::span<const Value> row) {
+  if (sieve_ && !sieve_(hash_(row, projection_.positions))) return;
   for (std::size_t i = 0; i < row_.size(); ++i) assign(row_[i], row[projection_.positions[i]]);
   visit_(projection_.names, row_);
 }

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "compare/row_sketch.h"
 #include "compare/value.h"
 #include "model/state.h"
 #include "model/tolerance.h"
@@ -27,6 +29,7 @@ class RowHasher {
 struct ColumnRules {
   std::set<std::string> masked;
   std::map<std::string, double> tolerance;
+  bool may_be_diffed = true;  // If not, no sketch is made, which saves a twentieth of the time.
 };
 
 // The columns that are not masked, sorted by name.
@@ -46,8 +49,9 @@ class Fingerprinter : public RowSink {
   // Takes in another part of the same relation, if no column has a tolerance.
   void merge(const Fingerprinter& part);
 
-  Digest whole() const;  // Of the names and cells of all columns, exactly.
-  Relation finish();     // Of the compared columns. Call it last.
+  Digest whole() const;                             // Of the names and cells of all columns, exactly.
+  Digest order() const { return {.low = order_}; }  // Of the same, in the order in which one part's rows came.
+  Relation finish();                                // Of the compared columns. Call it last.
 
  private:
   void add_tolerant(std::span<const Value> row);
@@ -61,20 +65,25 @@ class Fingerprinter : public RowSink {
   std::uint64_t rows_ = 0;
   Digest all_sum_;
   Digest compared_sum_;
+  std::uint64_t order_ = 0;
+  std::optional<RowSketch> sketch_;
 };
 
 // One hash of a relation's column names, row count and rows. All relations without rows have the same.
 Digest checksum_of(const Relation& relation);
 
-// Passes on the projected cells of each row.
+// Passes on the projected cells of each row that the sieve passes.
 class CellSink : public RowSink {
  public:
-  CellSink(Projection projection, RowVisitor visit) : projection_(std::move(projection)), visit_(std::move(visit)) {}
+  CellSink(Projection projection, RowVisitor visit, RowSieve sieve = {})
+      : projection_(std::move(projection)), visit_(std::move(visit)), sieve_(std::move(sieve)) {}
   void add(std::span<const Value> row) override;
 
  private:
   Projection projection_;
   RowVisitor visit_;
+  RowSieve sieve_;
+  RowHasher hash_;
   Row row_ = Row(projection_.positions.size());
 };
 

@@ -1,10 +1,11 @@
-// Two passes. The first sums each side's row hashes into buckets. The second keeps only the rows of buckets whose sums
-// differ, in a temporary SQLite database, whose sorter brings equal rows and equal keys together on disk.
+// Two passes. The first makes a sketch of each side. The second keeps only the rows that may differ, in a temporary
+// SQLite database, whose sorter brings equal rows and equal keys together on disk.
 #include "compare/row_diff.h"
 
 #include <algorithm>
 #include <cstring>
 
+#include "compare/row_sketch.h"
 #include "compare/row_tally.h"
 #include "model/text.h"
 #include "support/cancellation.h"
@@ -13,7 +14,6 @@
 namespace rerunproof {
 namespace {
 
-constexpr std::size_t kBuckets = 1U << 16U;
 using Names = std::vector<std::string>;
 
 void encode(std::string& out, const Cell& cell) {
@@ -40,7 +40,7 @@ Digest hash_of(const Row& row, std::string& buffer) {
 
 struct Side {
   std::optional<Names> columns;  // Unknown if it has no rows.
-  std::vector<Digest> buckets = std::vector<Digest>(kBuckets);
+  RowSketch sketch;
 
   bool lacks(const std::string& name) const { return columns && std::ranges::count(*columns, name) == 0; }
 };
@@ -50,9 +50,9 @@ Side summarise(const RowSource& source) {
   std::string buffer;
   source([&](const Names& columns, const Row& row) {
     if (!side.columns) side.columns = columns;
-    const Digest hash = hash_of(row, buffer);
-    side.buckets[hash.high % kBuckets] += hash;
+    side.sketch.add(hash_of(row, buffer));
   });
+  side.sketch.finish();
   return side;
 }
 
@@ -144,18 +144,19 @@ class Suspects {
 }  // namespace
 
 RowDiff diff_rows(const RowSource& expected, const RowSource& actual, const DiffOptions& options) {
-  const Side left = summarise(expected);
-  const Side right = summarise(actual);
+  const auto& sieved = options.sieved_columns;
+  const Side left = sieved ? Side{sieved} : summarise(expected);
+  const Side right = sieved ? Side{sieved} : summarise(actual);
   RowDiff diff = outline(left, right, options.keys);
-  const bool comparable = left.columns == right.columns;
-  if (comparable && left.buckets == right.buckets) return diff;
+  const bool has_sketches = !sieved && left.columns == right.columns;
+  if (has_sketches && left.sketch == right.sketch) return diff;
 
   Suspects suspects(diff, options.tolerance);
   std::string buffer;
   for (const bool is_actual : {false, true}) {
     (is_actual ? actual : expected)([&](const Names& columns, const Row& row) {
-      const std::size_t bucket = hash_of(row, buffer).high % kBuckets;
-      if (!comparable || left.buckets[bucket] != right.buckets[bucket]) suspects.add(columns, row, is_actual);
+      if (!has_sketches || left.sketch.may_differ_in(hash_of(row, buffer), right.sketch))
+        suspects.add(columns, row, is_actual);
     });
   }
   RowTally tally(std::move(diff), suspects.tolerances(), options.samples);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,9 @@ struct DiffOptions {
   // Candidates for pairing rows, best first. The first whose columns both sides have is used.
   std::vector<std::vector<std::string>> keys;
   std::map<std::string, double> tolerance;  // column: relative
-  std::size_t samples = 5;                  // Of each kind: missing, extra, changed. The same ones on every run.
+  // If set, both sources have these columns, and have been sieved already. Each is then read once, not twice.
+  std::optional<std::vector<std::string>> sieved_columns;
+  std::size_t samples = 5;  // Of each kind: missing, extra, changed. The same ones on every run.
 };
 
 // The difference of two multisets of rows. Memory is bounded, however many rows there are or differ.

@@ -96,6 +96,4 @@ bool covers(const std::string& entry, const std::string& path, const fs::path& f
   return is_within(path, entry) || lies_in(resolved(folder / path), resolved(folder / entry));
 }
 
-bool is_on_disk(const TargetSpec& target) { return target.kind != "postgres" && target.kind != "command"; }
-
 }  // namespace rerunproof

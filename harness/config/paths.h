@@ -19,7 +19,4 @@ std::string input_path(const std::string& written, const std::filesystem::path& 
 // Whether `entry` is `path` or a folder above it, by name or through a symbolic link.
 bool covers(const std::string& entry, const std::string& path, const std::filesystem::path& folder);
 
-// Whether the target's location is a path.
-bool is_on_disk(const TargetSpec& target);
-
 }  // namespace rerunproof

@@ -53,9 +53,9 @@ Candidates ends_of_series(const Candidates& all, bool with_firsts, const Alike& 
   return ends;
 }
 
-Candidates last_in_each_world(const Candidates& all) {
-  return ends_of_series(all, false, [](const Candidate& a, const Candidate& b) { return a.world == b.world; });
-}
+bool in_one_world(const Candidate& one, const Candidate& other) { return one.world == other.world; }
+
+Candidates last_in_each_world(const Candidates& all) { return ends_of_series(all, false, in_one_world); }
 
 // `chosen`, topped up to `limit` from `more`.
 Candidates topped_up(Candidates chosen, Candidates more, std::size_t limit) {
@@ -85,9 +85,16 @@ Candidates spread(const Candidates& all, std::size_t limit) {
   return topped_up(chosen, ends, limit + std::min(locks, kMostLocks));
 }
 
-Candidates few(const Candidates& all, std::size_t limit) {
+// A fault does most harm when most is under way. A pause is best made just after a change, before any lock that
+// follows.
+Candidates few(FaultKind kind, const Candidates& all, std::size_t limit) {
   if (all.empty()) return all;
-  return topped_up(topped_up({all.front()}, last_in_each_world(all), limit), all, limit);
+  Candidates best = last_in_each_world(all);
+  if (kind == FaultKind::Pause) {
+    best = all;
+    best.erase(std::unique(best.begin(), best.end(), in_one_world), best.end());
+  }
+  return topped_up(topped_up({all.front()}, best, limit), all, limit);
 }
 
 Candidates in_new_states(Session& session, const Candidates& all, const std::vector<RunPtr>& earlier,
@@ -131,7 +138,7 @@ Aiming aim(Session& session, const Fault& fault, const std::vector<RunPtr>& reco
   } else if (fault.aim == Aim::Spread && session.mode() != Session::Mode::Exhaustive) {
     chosen = spread(chosen, fault.limit);
   } else if (fault.aim == Aim::Few) {
-    chosen = few(chosen, fault.limit);
+    chosen = few(fault.kind, chosen, fault.limit);
   } else if (fault.aim == Aim::NewStates) {
     chosen = in_new_states(session, chosen, earlier, fault.limit);
   }

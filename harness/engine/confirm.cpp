@@ -117,9 +117,13 @@ std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedChec
       hearings.push_back({planned.check, key, &suspect});
   }
   const auto is_open = [](const Hearing& hearing) { return !hearing.confirmed; };
+  const auto is_of_the_second_run = [](const Hearing& hearing) {
+    return hearing.suspect->examples.begin()->second.scenario.apart;
+  };
   std::atomic<std::uint64_t> done = 0;
   for (std::size_t round = 0; round < kRounds && std::any_of(hearings.begin(), hearings.end(), is_open); ++round) {
-    const Trial fresh(trial, volatiles);
+    const Trial fresh(trial, volatiles,
+                      round == 0 && std::none_of(hearings.begin(), hearings.end(), is_of_the_second_run));
     parallel_for(hearings.size(), trial.session().site().jobs(), [&](std::size_t i) {
       if (!is_open(hearings[i])) return;
       try {

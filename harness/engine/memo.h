@@ -37,6 +37,16 @@ class Memo {
     }
   }
 
+  // Waits for a value under way, as `get` does.
+  std::optional<Value> find(const Digest& key) const {
+    std::unique_lock lock(mutex_);
+    const auto found = values_.find(key);
+    if (found == values_.end()) return std::nullopt;
+    const std::shared_future<Value> value = found->second;
+    lock.unlock();
+    return value.get();
+  }
+
   bool contains(const Digest& key) const {
     const std::lock_guard lock(mutex_);
     return values_.contains(key);

@@ -72,7 +72,9 @@ class Player {
       if (!result().fired) return true;
     }
     if (step.fault && !run_faulted(step)) return false;
-    if (!step.fault) adopt(step, run_pass(step, recorded_ ? Recording::Kills : Recording::None));
+    // No sweep follows in a confirmation.
+    const bool records = recorded_ && session_.mode() != Session::Mode::Confirming;
+    if (!step.fault) adopt(step, run_pass(step, records ? Recording::Kills : Recording::None));
 
     if (step.damage) progress_of(step.batch).extracted = false;
     if (recorded_) list_data_files(step.batch);
@@ -188,6 +190,7 @@ class Player {
   void adopt(const Step& step, const Pass& pass) {
     for (const RunPtr& each : pass) {
       world_ = each->after;
+      moment_.took += each->took;
       result().exit = each->exit;
       result().other_exit = each->other_exit;
       result().other_stalled = each->other_stalled;

@@ -14,6 +14,7 @@ struct Moment {
   WorldPtr before;
   WorldPtr after;
   WorldPtr unfaulted;
+  Duration took{0};  // By the pipeline's own commands.
 };
 
 struct Performance {

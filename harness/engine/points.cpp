@@ -5,7 +5,9 @@
 namespace rerunproof {
 
 std::optional<Point> PointNamer::name(const Operation& operation) {
-  const bool is_lock = operation.effect == Effect::Lock;
+  // SQLite keeps a WAL's locks in its index, which is scratch otherwise.
+  const bool is_lock = operation.effect == Effect::Lock &&
+                       (!layout_.is_scratch(operation.path) || layout_.role_of(operation.path) == FileRole::Index);
   if (!is_lock && !layout_.is_point(operation)) return std::nullopt;
   Point point{.stage = stage_, .call = operation.call, .file = operation.path};
   if (operation.effect == Effect::Exit) point = {.stage = stage_, .call = "exit"};

@@ -16,6 +16,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Names = std::set<std::string>;
 
+constexpr std::chrono::milliseconds kSlowRun{1500};
+
 const Check& check_named(const std::vector<Check>& checks, const std::string& id) {
   const auto found = std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.id == id; });
   if (found == checks.end()) throw UsageError(fmt::format("there is no check \"{}\"", id));
@@ -33,6 +35,7 @@ Digest digest_of(const Config& config, const ProofOptions& options, const Site& 
   for (const TargetSpec& target : config.targets)
     plan.add(target.kind).add(target.kind == "postgres" ? "" : target.location);
   for (const auto* ids : {&options.only, &options.skip, &options.require}) plan.add(join(*ids, ","));
+  if (options.depth == Depth::Light) plan.add(options.light_cases);
   return plan.add(options.plan.seed).add(options.plan.cases).add(options.plan.exhaustive ? 1U : 0U).finish();
 }
 
@@ -105,6 +108,7 @@ class Prover {
     warm_up(trial);
     find_volatiles(trial);
     trial.require_a_change();
+    describe_depth(trial);
 
     trial.session().stop_at(deadline_);
     RunTally tally;
@@ -115,6 +119,26 @@ class Prover {
     trial.session().stop_at(std::nullopt);
     const bool replayed = runs("replay") && !tally.checks["replay"].cut_short;
     report().metrics = metrics_of(trial, replayed && options_.shard.index == 1);
+  }
+
+  PlanOptions plan_options(const Trial& trial) const {
+    PlanOptions plan = options_.plan;
+    plan.light =
+        options_.depth == Depth::Light || (options_.depth == Depth::ByPace && trial.quickest_batch() >= kSlowRun);
+    if (plan.light) plan.cases = options_.light_cases;
+    return plan;
+  }
+
+  void describe_depth(const Trial& trial) {
+    report().coverage.light = plan_options(trial).light;
+    if (!report().coverage.light) return;
+    const std::string why =
+        options_.depth == Depth::Light
+            ? "As asked"
+            : fmt::format("Since a run takes {:.1f} s", std::chrono::duration<double>(trial.quickest_batch()).count());
+    report().notes.push_back(why +
+                             ", the depth was light: every kill point, but small samples of other faults and of "
+                             "generated batches. `--depth full` tries about four times as much.");
   }
 
   // The second clean run has to wait, and what is volatile is unknown until then. No verdict can be reached
@@ -161,7 +185,7 @@ class Prover {
     parallel_for(planned.size(), trial.session().site().jobs(), [&](std::size_t i) {
       CheckTally& own = tally.checks.at(planned[i].check->id);
       try {
-        planned[i].plan = planned[i].check->plan(trial, options_.plan);
+        planned[i].plan = planned[i].check->plan(trial, plan_options(trial));
       } catch (const OutOfTime&) {
         own.cut_short = true;
       } catch (const Doubt& doubt) {

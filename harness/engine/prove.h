@@ -14,6 +14,9 @@ namespace rerunproof {
 
 using Progress = std::function<void(const std::string& phase, std::uint64_t done, std::uint64_t total)>;
 
+// How large the samples are that checks take. A sweep covers every point at any depth.
+enum class Depth { Full, Light, ByPace /* Light if runs are slow. */ };
+
 struct ProofOptions {
   std::vector<Check> checks = all_checks();
   std::vector<std::string> only;  // Empty: all.
@@ -21,7 +24,9 @@ struct ProofOptions {
   std::vector<std::string> require;
 
   PlanOptions plan = {.seed = 1, .cases = 8};
-  unsigned jobs = 0;  // 0: one for each core.
+  Depth depth = Depth::Full;
+  unsigned light_cases = 2;  // For PlanOptions::cases, at light depth.
+  unsigned jobs = 0;         // 0: one for each core.
   std::optional<Duration> budget;
   Shard shard;
 

@@ -19,6 +19,7 @@ Recorder::Recorder(const Layout& layout, Bench& bench, const World& start, Stage
     loss_ = model_of(*loss);
   } else {
     view_ = bench.targets().follow(bench.sandbox().workspace);
+    start_key_ = key_ = view_->key();
   }
 }
 
@@ -43,19 +44,31 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
 }
 
 void Recorder::after(const Operation& operation) {
-  if (operation.effect >= Effect::Send) return;
+  if (operation.effect >= Effect::Send || (operation.effect == Effect::Sync && !disk_)) return;
   const Operation in_tree = in_tree_terms(operation);
   tree_ = folder_.follow(in_tree);
   if (disk_) disk_->apply(in_tree, tree_);
   // Renaming a folder moves any store in it.
   const bool may_touch_a_store = layout_.is_of_a_store(operation.path) || operation.effect == Effect::Rename;
-  if (view_ && may_touch_a_store) view_->follow(operation);
+  if (view_ && may_touch_a_store) {
+    view_->follow(operation);
+    key_.reset();
+  }
   previous_.synced = operation.synced;
   changed_ = true;
+  killed_.reset();
+  // The pipeline is running now, and at its next point it would have to wait.
+  if (view_ && layout_.is_point(operation)) killed_world();
+}
+
+const World& Recorder::killed_world() {
+  if (!key_) key_ = view_->key();
+  if (!killed_) killed_ = {.tree = tree_, .files = layout_.digests_of(tree_), .crashed = true, .recovered = key_};
+  return *killed_;
 }
 
 void Recorder::add_killed_world() {
-  World world{.tree = tree_, .files = layout_.digests_of(tree_), .crashed = true, .recovered = view_->key()};
+  World world = killed_world();
   if (!last_world_ || last_world_->recovered != world.recovered || last_world_->files.others != world.files.others) {
     last_world_ = std::make_shared<World>(std::move(world));
     sweep_.worlds.push_back(last_world_);

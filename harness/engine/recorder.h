@@ -22,9 +22,14 @@ class Recorder {
   // and otherwise tells that world what its stores recover to.
   std::string verify(World& end, const Outcome& outcome);
 
+  // What the stores recovered to before the run, unless the fault is a power cut.
+  const std::optional<Digest>& start_key() const { return start_key_; }
+
   Sweep take_sweep() { return std::move(sweep_); }
 
  private:
+  // What a kill would leave now.
+  const World& killed_world();
   void add_killed_world();
   void add_unpowered_world();
 
@@ -36,7 +41,10 @@ class Recorder {
   DiskModel::Loss loss_ = DiskModel::Loss::Everything;
 
   Tree tree_;
-  bool changed_ = true;  // Since the last point.
+  std::optional<Digest> start_key_;
+  std::optional<Digest> key_;    // Until a store is touched.
+  std::optional<World> killed_;  // Until anything is.
+  bool changed_ = true;          // Since the last point.
   Operation previous_;
   std::shared_ptr<World> last_world_;
   Sweep sweep_;

@@ -218,6 +218,7 @@ Run run_unfaulted(Site& site, const RunRequest& request, Recording recording, bo
     const std::string distrust = witness.recorder->verify(*after, outcome);
     if (!distrust.empty()) site.remark(fmt::format("Every kill was a real one, since {}.", distrust));
     run.sweep = witness.recorder->take_sweep();
+    run.found_recovered = witness.recorder->start_key();
   }
   return run;
 }

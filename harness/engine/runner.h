@@ -32,8 +32,9 @@ struct Run {
 
   // With no fault.
   std::optional<Sweep> sweep;
-  std::string unusual_recovery;  // See RecoveryWatch.
-  Digest found_stores;           // FileDigests::stores of the world that it ran in.
+  std::string unusual_recovery;           // See RecoveryWatch.
+  Digest found_stores;                    // FileDigests::stores of the world that it ran in.
+  std::optional<Digest> found_recovered;  // And World::recovered, if it was recorded.
   std::vector<Operation> changes;
   std::set<std::string> clock_blind;
 

@@ -37,6 +37,13 @@ RunPtr passing_on_crash(RunPtr run, const World& found, bool stand_in) {
 
 }  // namespace
 
+Session::Session(const Session& first, ReadOptions reading, bool adopts_runs_apart)
+    : site_(first.site_),
+      mode_(Mode::Confirming),
+      reading_(std::move(reading)),
+      first_(&first),
+      adopts_runs_apart_(adopts_runs_apart) {}
+
 void Session::read_with(ReadOptions reading) {
   reading_ = std::move(reading);
   states_.clear();
@@ -47,15 +54,25 @@ RunPtr Session::run(const WorldPtr& world, const Invocation& invocation, Recordi
     if (RunPtr run = run_as_class(world, invocation, recording)) return run;
     if (world->stand_in) throw NeedsRealKill();
   }
-  return passing_on_crash(remembered(exact_key(*world), world, invocation, recording, false), *world, false);
+  const bool goes_by_content = simulates_kills() && invocation.stage != Stage::Setup && !world->files.has_journal &&
+                               (by_class || !world->crashed);
+  const Digest key = (goes_by_content ? content_key(world) : std::nullopt).value_or(exact_key(*world));
+  return passing_on_crash(remembered(key, world, invocation, recording, false), *world, false);
+}
+
+std::optional<Digest> Session::content_key(const WorldPtr& world) {
+  if (site_.has_opaque_server()) return std::nullopt;
+  const StatePtr state = state_of(world);
+  if (state->unreadable) return std::nullopt;
+  return DigestBuilder().add(state->whole).add(state->order).add(world->files.others).finish();
 }
 
 // Null if this world cannot share a run with others that recover to the same content.
 RunPtr Session::run_as_class(const WorldPtr& world, const Invocation& invocation, Recording recording) {
-  const StatePtr state = state_of(world);
-  if (state->unreadable || site_.has_opaque_server()) return nullptr;
-  const Digest key = DigestBuilder().add(state->whole).add(world->files.others).finish();
-  const RunPtr run = remembered(key, world, invocation, recording, true);
+  const std::optional<Digest> content = content_key(world);
+  if (!content) return nullptr;
+  const RunPtr run =
+      remembered(DigestBuilder().add("to recover").add(*content).finish(), world, invocation, recording, true);
   if (run->unusual_recovery.empty()) return passing_on_crash(run, *world, true);
   site_.remark(fmt::format("Points got a real kill and a retry each where {}.", run->unusual_recovery));
   return !world->stand_in && run->found_stores == world->files.stores ? passing_on_crash(run, *world, false) : nullptr;
@@ -70,12 +87,24 @@ RunPtr Session::remembered(const Digest& world_key, const WorldPtr& world, const
     recording = Recording::Kills;
   }
   return runs_.get(run_key(world_key, invocation, recording), [&] {
+    if (RunPtr run = recording == Recording::None ? inherited(*world, invocation) : nullptr) return run;
     return finish(run_unfaulted(site_, {*world, invocation, reading_, admit_run()}, recording, watch_recovery));
   });
 }
 
+RunPtr Session::inherited(const World& world, const Invocation& invocation) const {
+  if (first_ == nullptr) return nullptr;
+  const Digest key = run_key(exact_key(world), invocation, Recording::None);
+  if (invocation.stage == Stage::Setup) return first_->runs_.find(key).value_or(nullptr);
+  const auto apart = first_->runs_apart_.find(key);
+  return adopts_runs_apart_ && apart != first_->runs_apart_.end() ? apart->second : nullptr;
+}
+
 RunPtr Session::run_apart(const WorldPtr& world, const Invocation& invocation) {
-  return finish(run_unfaulted(site_, {*world, invocation, reading_, admit_run()}, Recording::None, false));
+  RunPtr run = finish(run_unfaulted(site_, {*world, invocation, reading_, admit_run()}, Recording::None, false));
+  const std::lock_guard lock(mutex_);
+  runs_apart_.emplace(run_key(exact_key(*world), invocation, Recording::None), run);
+  return run;
 }
 
 RunPtr Session::strike(const WorldPtr& world, const Invocation& invocation, const Fault& fault, const Invocation& other,
@@ -94,19 +123,22 @@ RunPtr Session::strike(const WorldPtr& world, const Invocation& invocation, cons
       unique->serial = ++serials_;
       run.after = unique;
     }
-    if (run.state) states_.get(look_key(*run.after), [&] { return enrol(*run.state, run.after); });
-    return std::make_shared<const Run>(std::move(run));
+    return keep(std::move(run));
   });
 }
 
 RunPtr Session::finish(Run run) {
-  if (run.state) states_.get(look_key(*run.after), [&] { return enrol(*run.state, run.after); });
-  if (run.exit.timed_out) {
-    site_.hangs = true;
-  } else {
+  {
     const std::lock_guard lock(mutex_);
-    slowest_ = std::max(slowest_, run.took);
+    run.exit.timed_out ? void(site_.hangs = true) : void(slowest_ = std::max(slowest_, run.took));
+    if (run.found_recovered) recovered_.emplace(run.found_stores, *run.found_recovered);
+    if (run.after->recovered) recovered_.emplace(run.after->files.stores, *run.after->recovered);
   }
+  return keep(std::move(run));
+}
+
+RunPtr Session::keep(Run run) {
+  if (run.state) states_.get(look_key(*run.after), [&] { return enrol(*run.state, run.after); });
   return std::make_shared<const Run>(std::move(run));
 }
 
@@ -120,22 +152,36 @@ Duration Session::admit_run() {
   return site_.hangs && mode_ != Mode::Confirming ? std::min(whole, patience(slowest_)) : whole;
 }
 
-Digest Session::look_key(const World& world) const {
+Digest Session::look_key(const World& world, const std::optional<Digest>& recovered) const {
   DigestBuilder key;
-  key.add(world.recovered ? "recovered" : "as stored").add(world.recovered.value_or(world.files.stores));
+  key.add(recovered ? "recovered" : "as stored").add(recovered.value_or(world.files.stores));
   key.add(site_.has_opaque_server() ? world.files.others : world.files.data);
   for (const std::string& server : world.servers) key.add(server);
   return key.finish();
 }
 
+std::optional<Digest> Session::recovered_key(const World& world) const {
+  const std::lock_guard lock(mutex_);
+  const auto known = recovered_.find(world.files.stores);
+  return world.recovered || known == recovered_.end() ? world.recovered : known->second;
+}
+
 StatePtr Session::state_of(const WorldPtr& world) {
-  return states_.get(look_key(*world), [&] {
-    State state;
-    look_into(site_, *world, reading_, [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
-      state = targets.read(copy, reading);
-    });
-    return enrol(std::move(state), world);
+  const auto as_stored = [&] { return states_.get(look_key(*world), [&] { return read_state(world); }); };
+  // A confirmation takes nobody's word for what a store recovers to.
+  const std::optional<Digest> recovered = mode_ == Mode::Confirming ? std::nullopt : recovered_key(*world);
+  return recovered ? states_.get(look_key(*world, recovered), as_stored) : as_stored();
+}
+
+StatePtr Session::read_state(const WorldPtr& world) {
+  if (first_ != nullptr && first_->reading_.masked == reading_.masked) {
+    if (const auto known = first_->states_.find(look_key(*world))) return enrol(**known, world);
+  }
+  State state;
+  look_into(site_, *world, reading_, [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
+    state = targets.read(copy, reading);
   });
+  return enrol(std::move(state), world);
 }
 
 StatePtr Session::enrol(State state, const WorldPtr& world) {

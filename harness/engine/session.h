@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -23,7 +24,7 @@ struct OutOfTime {};
 struct NeedsRealKill {};
 
 // Remembers every run and every look, so that scenarios pay only for what no other has done. A run is a function of
-// the world that it finds and the command; worlds whose stores recover to the same content share their runs too.
+// the world that it finds and the command; worlds whose stores hold, or recover to, the same content share runs too.
 // Safe to share between threads, except for the setters.
 class Session {
  public:
@@ -35,6 +36,9 @@ class Session {
 
   Session(Site& site, Mode mode, ReadOptions reading) : site_(site), mode_(mode), reading_(std::move(reading)) {}
 
+  // For confirming. Of the runs of `first`, which is at rest, it shares only `setup` and, if asked, those made apart.
+  Session(const Session& first, ReadOptions reading, bool adopts_runs_apart);
+
   Site& site() const { return site_; }
   bool simulates_kills() const { return mode_ == Mode::Sweeping; }
   Mode mode() const { return mode_; }
@@ -43,9 +47,9 @@ class Session {
   void read_with(ReadOptions reading);
   void stop_at(const Deadline& deadline) { deadline_ = deadline; }
 
-  // Without `by_class`, only a world with the very same bytes shares the run, and NeedsRealKill is never thrown.
+  // Without `by_class`, a crashed world shares a run only with its very bytes, and NeedsRealKill is never thrown.
   RunPtr run(const WorldPtr& world, const Invocation& invocation, Recording recording, bool by_class);
-  // The same, but neither remembered nor taken from memory.
+  // The same, but shared with no scenario of this session.
   RunPtr run_apart(const WorldPtr& world, const Invocation& invocation);
   // `usual_time` is what the run takes with no fault.
   RunPtr strike(const WorldPtr& world, const Invocation& invocation, const Fault& fault, const Invocation& other,
@@ -61,15 +65,23 @@ class Session {
   RunPtr remembered(const Digest& world_key, const WorldPtr& world, const Invocation& invocation, Recording recording,
                     bool watch_recovery);
   RunPtr run_as_class(const WorldPtr& world, const Invocation& invocation, Recording recording);
+  // Equal for worlds that differ only in how their databases lay out the same rows. Nothing if that cannot be told.
+  std::optional<Digest> content_key(const WorldPtr& world);
+  RunPtr inherited(const World& world, const Invocation& invocation) const;
   RunPtr finish(Run run);
+  RunPtr keep(Run run);
   // Throws OutOfTime, or gives the run's timeout.
   Duration admit_run();
-  Digest look_key(const World& world) const;
+  Digest look_key(const World& world, const std::optional<Digest>& recovered = {}) const;
+  std::optional<Digest> recovered_key(const World& world) const;
+  StatePtr read_state(const WorldPtr& world);
   StatePtr enrol(State state, const WorldPtr& world);
 
   Site& site_;
   Mode mode_;
   ReadOptions reading_;
+  const Session* first_ = nullptr;
+  bool adopts_runs_apart_ = false;
   Deadline deadline_;
   Memo<RunPtr> runs_;
   Memo<StatePtr> states_;
@@ -77,6 +89,8 @@ class Session {
 
   mutable std::mutex mutex_;
   std::vector<WorldPtr> worlds_;  // By State::id.
+  std::map<Digest, RunPtr> runs_apart_;
+  std::map<Digest, Digest> recovered_;  // By FileDigests::stores.
   Duration slowest_{0};
 };
 

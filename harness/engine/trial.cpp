@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "compare/row_diff.h"
-#include "model/text.h"
+#include "model/tolerance.h"
 #include "scenarios/narration.h"
 
 namespace rerunproof {
@@ -45,25 +44,22 @@ void require_success(const Performance& clean) {
   }
 }
 
-// The rows of a relation that a violation's diff is about.
-RowSource rows_for(const Baseline& baseline, const Violation& violation, const StatePtr& state) {
-  return [&baseline, &violation, state](const RowVisitor& visit) {
-    const Names& unseen = violation.unseen_columns;
-    Names seen_columns;
-    Row seen_cells;
-    baseline.scan(*state, violation.relation, [&](const Names& columns, const Row& row) {
-      if (violation.row_filter && !violation.row_filter(columns, row)) return;
-      if (unseen.empty()) return visit(columns, row);
-      seen_columns.clear();
-      seen_cells.clear();
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (std::find(unseen.begin(), unseen.end(), columns[i]) != unseen.end()) continue;
-        seen_columns.push_back(columns[i]);
-        seen_cells.push_back(row[i]);
-      }
-      visit(seen_columns, seen_cells);
-    });
-  };
+// Passes on those rows and columns that a violation's diff is about.
+RowVisitor narrowed(const Violation& violation, const RowVisitor& visit) {
+  return
+      [&violation, &visit, seen_columns = Names(), seen_cells = Row()](const Names& columns, const Row& row) mutable {
+        const Names& unseen = violation.unseen_columns;
+        if (violation.row_filter && !violation.row_filter(columns, row)) return;
+        if (unseen.empty()) return visit(columns, row);
+        seen_columns.clear();
+        seen_cells.clear();
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+          if (std::find(unseen.begin(), unseen.end(), columns[i]) != unseen.end()) continue;
+          seen_columns.push_back(columns[i]);
+          seen_cells.push_back(row[i]);
+        }
+        visit(seen_columns, seen_cells);
+      };
 }
 
 }  // namespace
@@ -73,9 +69,8 @@ Trial::Trial(Site& site, Session::Mode mode, const std::set<std::string>& volati
   run_cleanly();
 }
 
-Trial::Trial(const Trial& first, const std::set<std::string>& volatiles)
-    : session_(first.session_.site(), Session::Mode::Confirming,
-               masking(first.session_.reading(), first.config(), volatiles)) {
+Trial::Trial(const Trial& first, const std::set<std::string>& volatiles, bool adopts_second_run)
+    : session_(first.session_, masking(first.session_.reading(), first.config(), volatiles), adopts_second_run) {
   run_cleanly();
 }
 
@@ -83,6 +78,7 @@ void Trial::run_cleanly() {
   clean_performance_ = perform(session_, clean_scenario(sample_batches(config())), true);
   apart_from_ = std::chrono::steady_clock::now() + kApart;
   require_success(clean_performance_);
+  note_speed(clean_performance_);
   if (!session_.reading().schema && (!config().metrics.empty() || !config().watermark.empty())) {
     ReadOptions reading = session_.reading();
     look_into(session_.site(), *clean_performance_.moments.back().after, reading,
@@ -104,7 +100,10 @@ std::shared_ptr<const History> Trial::history_of(const Scenario& scenario) const
     if (scenario.apart) std::this_thread::sleep_until(apart_from_);
     const Performance performance = perform(session_, scenario);
     if (!performance.is_whole()) throw std::logic_error("a scenario was played before its fault had a point");
-    if (scenario.apart) require_success(performance);
+    if (scenario.apart) {
+      require_success(performance);
+      note_speed(performance);
+    }
     return std::make_shared<const History>(rerunproof::history_of(session_, performance));
   };
   const std::optional<Digest> key = clean_key(scenario);
@@ -116,6 +115,19 @@ void Trial::scan(const State& state, const std::string& relation, const RowVisit
             [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
               targets.scan(copy, relation, reading, visit);
             });
+}
+
+RowSource Trial::rows_for(const Violation& violation, const StatePtr& state, const RowSieve& sieve) const {
+  return [this, &violation, state, sieve](const RowVisitor& visit) {
+    look_into(session_.site(), *session_.world_of(*state), session_.reading(),
+              [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
+                targets.scan(copy, violation.relation, reading, narrowed(violation, visit), sieve);
+              });
+  };
+}
+
+void Trial::note_speed(const Performance& clean) const {
+  for (const Moment& moment : clean.moments) quickest_batch_ = std::min(quickest_batch_.load(), moment.took);
 }
 
 Files Trial::sample_files(const std::string& id, std::uint64_t limit) const {
@@ -156,19 +168,20 @@ RowDiff Trial::diff_of(const Violation& violation) const {
             });
   if (config().records) options.keys.push_back(config().records->key);
   // With no key, the columns that agree pair the rows of two clean runs.
-  if (const auto relation = violation.expected->relations.find(violation.relation);
-      relation != violation.expected->relations.end() && !violation.columns.empty()) {
-    Names others = relation->second.columns;
+  const Relation& expected = relation_in(*violation.expected, violation.relation);
+  if (!violation.columns.empty()) {
+    Names others = expected.columns;
     std::erase_if(others, [&](const std::string& name) {
       return std::count(violation.columns.begin(), violation.columns.end(), name) > 0;
     });
     if (!others.empty()) options.keys.push_back(std::move(others));
   }
-  for (const auto& [name, tolerance] : config().tolerance) {
-    const std::string prefix = lower_case(violation.relation) + ".";
-    if (lower_case(name).starts_with(prefix)) options.tolerance[name.substr(prefix.size())] = tolerance;
-  }
-  return diff_rows(rows_for(*this, violation, violation.expected), rows_for(*this, violation, violation.actual),
+  options.tolerance = tolerances_in(config().tolerance, violation.relation);
+  const RowSieve sieve = violation.unseen_columns.empty()
+                             ? sieve_for(expected, relation_in(*violation.actual, violation.relation))
+                             : RowSieve();
+  if (sieve) options.sieved_columns = expected.columns;
+  return diff_rows(rows_for(violation, violation.expected, sieve), rows_for(violation, violation.actual, sieve),
                    options);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <set>
 #include <string>
 
+#include "compare/row_diff.h"
 #include "engine/player.h"
 #include "model/report.h"
 #include "scenarios/check.h"
@@ -17,8 +19,9 @@ class Trial : public Baseline {
   // `volatiles` are masked beside what the config ignores.
   Trial(Site& site, Session::Mode mode, const std::set<std::string>& volatiles);
 
-  // The same, for confirming findings: it shares no run with `first`, and every fault is real.
-  Trial(const Trial& first, const std::set<std::string>& volatiles);
+  // The same, for confirming findings: it shares no scenario's run with `first`, and every fault is real. If asked, it
+  // takes as its clean run the one that `first` made apart.
+  Trial(const Trial& first, const std::set<std::string>& volatiles, bool adopts_second_run);
 
   const Config& config() const override { return session_.site().config(); }
   std::shared_ptr<const History> history_of(const Scenario& scenario) const override;
@@ -31,6 +34,9 @@ class Trial : public Baseline {
   // When a run that is to be apart from the clean one may start.
   std::chrono::steady_clock::time_point apart_from() const { return apart_from_; }
 
+  // The time that the quickest batch took, in the clean run or one made apart.
+  Duration quickest_batch() const { return quickest_batch_; }
+
   // Throws Doubt unless the clean run changed something that is compared.
   void require_a_change() const;
 
@@ -42,9 +48,12 @@ class Trial : public Baseline {
 
  private:
   void run_cleanly();
+  void note_speed(const Performance& clean) const;
+  RowSource rows_for(const Violation& violation, const StatePtr& state, const RowSieve& sieve) const;
 
   mutable Session session_;
   mutable Memo<std::shared_ptr<const History>> clean_histories_;
+  mutable std::atomic<Duration> quickest_batch_ = Duration::max();
   Performance clean_performance_;
   std::shared_ptr<const History> clean_run_;
   std::chrono::steady_clock::time_point apart_from_;

@@ -32,6 +32,9 @@ struct TargetSpec {
   bool operator==(const TargetSpec&) const = default;
 };
 
+// As opposed to in a server.
+inline bool is_on_disk(const TargetSpec& target) { return target.kind != "postgres" && target.kind != "command"; }
+
 struct BatchSpec {
   std::string id;
   std::string input;  // Normal; relative to the config's folder, or outside it (../x, /x); empty if there is none.

@@ -127,6 +127,7 @@ struct Coverage {
   std::uint64_t distinct_states = 0;
   std::uint64_t pipeline_runs = 0;
   bool exhaustive = false;  // Every point got a real kill.
+  bool light = false;       // The checks that take samples took small ones.
   bool cut_short = false;   // The budget ran out.
 };
 

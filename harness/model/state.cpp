@@ -21,13 +21,13 @@ bool cell_sorts_before(const Cell& one, const Cell& other) {
   return one < other;
 }
 
-const Relation& relation_or_empty(const State& state, const std::string& name) {
-  static const Relation empty;
-  const auto found = state.relations.find(name);
-  return found == state.relations.end() ? empty : found->second;
-}
-
 }  // namespace
+
+const Relation& relation_in(const State& state, const std::string& name) {
+  static const Relation none;
+  const auto found = state.relations.find(name);
+  return found == state.relations.end() ? none : found->second;
+}
 
 bool same_rows(const Relation& one, const Relation& other) {
   if (one.rows != other.rows) return false;
@@ -43,7 +43,7 @@ std::vector<std::string> differing_relations(const State& one, const State& othe
   for (const auto& [name, relation] : other.relations) names.insert(name);
   std::vector<std::string> differing;
   for (const std::string& name : names) {
-    if (!same_rows(relation_or_empty(one, name), relation_or_empty(other, name))) differing.push_back(name);
+    if (!same_rows(relation_in(one, name), relation_in(other, name))) differing.push_back(name);
   }
   return differing;
 }

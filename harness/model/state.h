@@ -28,12 +28,15 @@ using RowVisitor = std::function<void(const std::vector<std::string>& columns, c
 
 // The columns of a relation that have a tolerance. They cannot be hashed, so their values are kept.
 struct TolerantValues;
+// Narrows down the rows in which two large relations differ.
+class RowSketch;
 
 struct Relation {
   std::vector<std::string> columns;  // The compared ones, sorted by name.
   std::uint64_t rows = 0;
   Digest digest;  // The sum of the rows' hashes.
   std::shared_ptr<const TolerantValues> tolerant;
+  std::shared_ptr<const RowSketch> sketch;
   bool is_metric = false;
   std::vector<Row> shown;  // A metric's first rows in sorted order, with cells in the order of `columns`.
 };
@@ -44,9 +47,14 @@ struct State {
   std::vector<Row> watermark;                 // The watermark query's rows, with cells in the query's order.
   std::optional<std::string> unreadable;      // Why a target could not be read. Never the same as empty.
   Digest whole;  // Every stored row and schema object, masked or not: equal only if a pipeline would find the same.
+  Digest
+      order;  // Of the rows in database files, as they are stored and numbered. No difference, but a pipeline may tell.
   std::uint64_t id = 0;  // Given by the engine, to find the rows again.
 };
 using StatePtr = std::shared_ptr<const State>;
+
+// Empty if the state has no such relation.
+const Relation& relation_in(const State& state, const std::string& name);
 
 // Equal columns and rows, within tolerance. Relations without rows are all equal.
 bool same_rows(const Relation& one, const Relation& other);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "model/digest.h"
@@ -24,6 +26,9 @@ struct TolerantValues {
   // Call once, after the last row.
   void sort();
 };
+
+// Those of Config::tolerance that are for this relation, by column.
+std::map<std::string, double> tolerances_in(const std::map<std::string, double>& all, const std::string& relation);
 
 // Whether the rows of two sorted sets can be paired off, each pair within tolerance.
 bool same_values(const TolerantValues& one, const TolerantValues& other);

@@ -127,12 +127,12 @@ bool Decoder::complete(const Tracee& tracee, Intent& intent, std::uint64_t resul
   return result != 0;
 }
 
-Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow) {
+Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow, bool only_looks) {
   if (!file.given()) return {};
   const int descriptor = file.descriptor == kNoArgument ? AT_FDCWD : static_cast<int>(stop.argument(file.descriptor));
   const std::uint64_t pointer = stop.argument(file.path);
   const std::optional<std::string> path = pointer == 0 ? "" : stop.tracee.read_path(pointer);
-  if (!path) return {};
+  if (!path || (only_looks && locator_.is_plainly_outside(stop.thread(), *path))) return {};
   if (path->empty() && descriptor != AT_FDCWD) return locator_.of_descriptor(stop.thread(), descriptor);
   return locator_.of_path(stop.thread(), descriptor, *path, follow);
 }
@@ -167,7 +167,8 @@ Intent Decoder::open(const Stop& stop) {
   if (flags & O_PATH) flags &= O_NOFOLLOW;
   const bool creates = flags & O_CREAT;
   const bool exclusive = creates && (flags & O_EXCL);
-  const Place file = locate(stop, stop.call.target, !exclusive && !(flags & O_NOFOLLOW));
+  const bool only_looks = (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY;
+  const Place file = locate(stop, stop.call.target, !exclusive && !(flags & O_NOFOLLOW), only_looks);
   if (is_stream(file)) return {};
   if (file.type == 0) return touch(stop, creates ? Effect::Create : Effect::Open, file);
   if (exclusive) flags = O_RDONLY;  // It will fail.
@@ -204,7 +205,8 @@ Intent Decoder::write(const Stop& stop) {
 
 Intent Decoder::change(const Stop& stop) {
   const Call& call = stop.call;
-  const Place target = locate(stop, call.target, call.target.follow && !(stop.flags() & AT_SYMLINK_NOFOLLOW));
+  const Place target = locate(stop, call.target, call.target.follow && !(stop.flags() & AT_SYMLINK_NOFOLLOW),
+                              call.effect == Effect::Probe);
   const Place from = locate(stop, call.from, stop.flags() & AT_SYMLINK_FOLLOW);
   if (call.effect != Effect::MakeFolder || target.type == 0) return touch(stop, call.effect, target, from);
   // Programs make a folder that exists just to be sure of it.

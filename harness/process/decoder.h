@@ -37,7 +37,7 @@ class Decoder {
  private:
   struct Stop;
 
-  Place locate(const Stop& stop, const FileArguments& file, bool follow);
+  Place locate(const Stop& stop, const FileArguments& file, bool follow, bool only_looks = false);
   Intent touch(const Stop& stop, Effect effect, const Place& target, const Place& from = {});
   Intent refuse(const Place& place);
 

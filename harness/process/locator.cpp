@@ -16,6 +16,7 @@ namespace rerunproof {
 namespace {
 
 constexpr int kMaxLinks = 40;  // The kernel's limit.
+constexpr std::size_t kMaxFolders = 16384;
 constexpr std::string_view kDeleted = " (deleted)";
 
 std::string visible_target(const std::string& link) {
@@ -145,6 +146,19 @@ Place Locator::other_name(dev_t device, ino_t inode) {
     }
   }
   return {};
+}
+
+bool Locator::is_plainly_outside(pid_t thread, const std::string& path) {
+  if (!path.starts_with('/')) return false;
+  if (folder_is_outside_.size() == kMaxFolders) folder_is_outside_.clear();
+  const auto [known, is_new] = folder_is_outside_.try_emplace(path.substr(0, path.rfind('/') + 1));
+  if (is_new) {
+    const Place folder = of_path(thread, AT_FDCWD, known->first, true);
+    const auto lies_in_it = [&](const Root& root) { return folder.name == "/" || is_within(root.seen, folder.name); };
+    known->second = folder.area == Place::Outside && std::ranges::none_of(roots_, lies_in_it);
+  }
+  struct stat file = {};
+  return known->second && (::lstat(path.c_str(), &file) != 0 || !S_ISLNK(file.st_mode));
 }
 
 Place Locator::of_path(pid_t thread, int folder, const std::string& path, bool follow) const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "process/sandbox.h"
@@ -35,6 +36,10 @@ class Locator {
   // `folder` is a descriptor or AT_FDCWD. `follow` is about a symbolic link at the very end.
   Place of_path(pid_t thread, int folder, const std::string& path, bool follow) const;
 
+  // A shortcut for the thousands of libraries and modules that a program looks for as it starts. True if this absolute
+  // path is no link, and lies in a folder that has already been found to be outside everything watched.
+  bool is_plainly_outside(pid_t thread, const std::string& path);
+
  private:
   struct Root {
     std::string seen;
@@ -48,6 +53,7 @@ class Locator {
 
   std::vector<Root> roots_;  // The first that holds a path decides.
   std::string last_found_;
+  std::unordered_map<std::string, bool> folder_is_outside_;
 };
 
 }  // namespace rerunproof

@@ -74,8 +74,10 @@ class Tracer {
     } else if (event.kind == Event::Entering) {
       enter(tracee);
     } else if (event.kind == Event::Returned) {
-      if (turn_ && turn_->thread == event.thread) end_turn(tracee.result());
+      // The thread may go on while the observer looks, since its next change has to wait for this one.
+      const auto done = has_turn(event.thread) ? end_turn(tracee.result()) : std::nullopt;
       if (!family_.doomed()) tracee.resume();
+      if (done) tell_observer(*done);
     } else if (event.kind == Event::Executed) {
       // The thread has taken over the id of its process, whose other threads are gone.
       if (event.number != event.thread) family_.remove(event.number);
@@ -89,8 +91,10 @@ class Tracer {
   void forget(pid_t thread) {
     std::erase(waiting_, thread);
     inspected_.erase(thread);
-    if (turn_ && turn_->thread == thread) end_turn(std::nullopt);
+    if (const auto done = has_turn(thread) ? end_turn(std::nullopt) : std::nullopt) tell_observer(*done);
   }
+
+  bool has_turn(pid_t thread) const { return turn_ && turn_->thread == thread; }
 
   void admit_waiting() {
     while (!turn_ && !waiting_.empty() && !family_.doomed()) {
@@ -129,8 +133,8 @@ class Tracer {
     if (turn_ && (takes_turn || intent.operation)) return waiting_.push_back(tracee.thread());
     if (intent.operation && !consult(tracee, *intent.operation)) return;
     if (skips_syncs_ && intent.operation && intent.operation->effect == Effect::Sync) {
-      tell_observer(*intent.operation);
-      return tracee.fail_call(0);
+      tracee.fail_call(0);
+      return tell_observer(*intent.operation);
     }
     if (!takes_turn) return tracee.resume();
     if (changes_files(intent)) inspect_program(tracee);
@@ -171,16 +175,16 @@ class Tracer {
     return !family_.doomed();
   }
 
-  // Without a result the thread died in its call, which may have done its work: the observer has to look.
-  void end_turn(std::optional<std::int64_t> result) {
+  // Gives what the call changed. Without a result the thread died in its call, which may have done its work.
+  std::optional<Operation> end_turn(std::optional<std::int64_t> result) {
     Turn turn = std::move(*turn_);
     turn_.reset();
-    if (family_.doomed() || result.value_or(0) < 0) return;
+    if (family_.doomed() || result.value_or(0) < 0) return std::nullopt;
     if (!turn.intent.outside.empty()) note_outside(turn.intent.outside);
-    if (!changes_files(turn.intent)) return;
+    if (!changes_files(turn.intent)) return std::nullopt;
     const bool changed = result ? Decoder::complete(Tracee(turn.thread), turn.intent, *result)
                                 : turn.intent.operation->effect != Effect::Sync;
-    if (changed) tell_observer(*turn.intent.operation);
+    return changed ? std::move(turn.intent.operation) : std::nullopt;
   }
 
   void tell_observer(const Operation& done) {

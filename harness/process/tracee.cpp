@@ -1,6 +1,7 @@
 #include "process/tracee.h"
 
 #include <elf.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
@@ -8,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <cstddef>
 #include <cstring>
@@ -18,6 +20,7 @@ namespace rerunproof {
 namespace {
 
 constexpr int kReturnTrap = SIGTRAP | 0x80;
+constexpr std::chrono::microseconds kPolling{100};
 
 // A stopped pipeline would only wait for its timeout, so stops are undone. New threads also begin with a SIGSTOP.
 int signal_to_pass_on(pid_t thread, int signal) {
@@ -52,12 +55,16 @@ std::optional<__ptrace_syscall_info> call_details(pid_t thread, int stage) {
 }  // namespace
 
 std::optional<Event> next_event() {
+  // Stops come in bursts, and waking from a sleep takes longer than most calls do.
+  const auto sleep_from = std::chrono::steady_clock::now() + kPolling;
   for (;;) {
+    const int polls = std::chrono::steady_clock::now() < sleep_from ? WNOHANG : 0;
     int status = 0;
     // Tracees count as clones, and ordinary children do not: the harness's other children are left to their owners.
-    const pid_t thread = ::waitpid(-1, &status, __WCLONE | __WNOTHREAD);
+    const pid_t thread = ::waitpid(-1, &status, __WCLONE | __WNOTHREAD | polls);
     if (thread > 0) return event_from(thread, status);
-    if (errno != EINTR) return std::nullopt;
+    if (thread < 0 && errno != EINTR) return std::nullopt;
+    ::sched_yield();
   }
 }
 

@@ -30,16 +30,19 @@ Inspection::Inspection(const TargetSpec& spec, const std::set<std::string>& igno
         fmt::format("{}: no {} there", spec.location, spec.kind == "files" ? "data files" : "Delta table"));
 }
 
-std::map<std::string, Relation> Inspection::fingerprints(unsigned jobs) {
+std::map<std::string, Relation> Inspection::fingerprints(unsigned jobs, bool may_be_diffed) {
   std::map<std::string, Relation> relations;
   naming_target([&] {
-    for (const auto& [name, table] : tables_) relations[name] = fingerprint(table, jobs);
+    for (const auto& [name, table] : tables_) {
+      ColumnRules rules = masks_.rules({name}, table.columns);
+      rules.may_be_diffed = may_be_diffed;
+      relations[name] = fingerprint(table, rules, jobs);
+    }
   });
   return relations;
 }
 
-Relation Inspection::fingerprint(const Table& table, unsigned jobs) {
-  const ColumnRules rules = masks_.rules({table.name}, table.columns);
+Relation Inspection::fingerprint(const Table& table, const ColumnRules& rules, unsigned jobs) {
   std::vector<std::future<Fingerprinter>> parts;
   for (TablePart& part : reader_->split(table, jobs)) {
     const std::launch when = parts.empty() ? std::launch::deferred : std::launch::async;
@@ -54,11 +57,11 @@ Relation Inspection::fingerprint(const Table& table, unsigned jobs) {
   return total.finish();
 }
 
-RowSource Inspection::rows(const std::string& relation) {
-  return [this, relation](const RowVisitor& visit) {
+RowSource Inspection::rows(const std::string& relation, const RowSieve& sieve) {
+  return [this, relation, sieve](const RowVisitor& visit) {
     if (!tables_.contains(relation)) return;
     const Table& table = tables_.at(relation);
-    CellSink cells(Projection(table.columns, masks_.rules({relation}, table.columns).masked), visit);
+    CellSink cells(Projection(table.columns, masks_.rules({relation}, table.columns).masked), visit, sieve);
     naming_target([&] { reader_->scan(table, cells); });
   };
 }

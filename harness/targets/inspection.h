@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compare/row_diff.h"
+#include "compare/row_sketch.h"
 #include "support/files.h"
 #include "targets/masks.h"
 #include "targets/store.h"
@@ -20,16 +21,16 @@ class Inspection {
   Inspection(const TargetSpec& spec, const std::set<std::string>& ignored);
 
   // Every relation, on up to `jobs` threads.
-  std::map<std::string, Relation> fingerprints(unsigned jobs);
+  std::map<std::string, Relation> fingerprints(unsigned jobs, bool may_be_diffed = false);
   // These give nothing for a relation that is not there.
-  RowSource rows(const std::string& relation);
+  RowSource rows(const std::string& relation, const RowSieve& sieve);
   std::vector<std::string> key_of(const std::string& relation) const;
 
   // A database is read without locks. This throws Doubt if it has been written since it was opened.
   void confirm_unchanged() const;
 
  private:
-  Relation fingerprint(const Table& table, unsigned jobs);
+  Relation fingerprint(const Table& table, const ColumnRules& rules, unsigned jobs);
   Digest stamp() const;
   void naming_target(const std::function<void()>& action) const;
 

@@ -14,6 +14,8 @@
 namespace rerunproof {
 namespace {
 
+constexpr std::uint64_t kLongestRead = 64U << 10U;
+
 class RawView : public CrashView {
  public:
   RawView(std::filesystem::path workspace, const std::vector<std::string>& paths) : workspace_(std::move(workspace)) {
@@ -92,22 +94,37 @@ Digest block_hash(std::uint64_t index, std::string_view bytes) {
 
 void BlockHashes::touch(const Touched& touched) {
   if (touched.empty()) return;
-  const std::uint64_t end = std::min<std::uint64_t>((touched.end - 1) / block_size_ + 1, hashes_.size());
-  for (std::uint64_t block = touched.begin / block_size_; block < end; ++block) stale_.insert(stale_.end(), block);
+  mark_stale(touched.begin / block_size_, std::min<std::uint64_t>((touched.end - 1) / block_size_ + 1, hashes_.size()));
 }
 
-std::set<std::uint64_t> BlockHashes::refresh(const LiveFile& file) {
+void BlockHashes::mark_stale(std::uint64_t first, std::uint64_t end) {
+  is_stale_.resize(hashes_.size());
+  for (std::uint64_t block = first; block < end; ++block) {
+    if (!is_stale_[block]) stale_.push_back(block);
+    is_stale_[block] = true;
+  }
+}
+
+std::vector<std::uint64_t> BlockHashes::refresh(const LiveFile& file) {
   const std::uint64_t count = (file.size() + block_size_ - 1) / block_size_;
   if (file.size() != size_) {
-    const std::uint64_t end = std::max<std::uint64_t>(count, hashes_.size());
-    for (std::uint64_t block = std::min(size_, file.size()) / block_size_; block < end; ++block) stale_.insert(block);
-    hashes_.resize(end);
+    hashes_.resize(std::max<std::uint64_t>(count, hashes_.size()));
+    mark_stale(std::min(size_, file.size()) / block_size_, hashes_.size());
     size_ = file.size();
   }
-  for (const std::uint64_t block : stale_) {
-    sum_ -= hashes_[block];
-    hashes_[block] = block < count ? block_hash(block, file.read(block * block_size_, block_size_)) : Digest{};
-    sum_ += hashes_[block];
+  std::ranges::sort(stale_);
+  for (std::size_t first = 0, end = 0; first < stale_.size(); first = end) {
+    const auto continues = [&] { return stale_[end] - stale_[first] == end - first; };
+    while (end < stale_.size() && continues() && (end - first) * block_size_ < kLongestRead) ++end;
+    const std::string bytes = file.read(stale_[first] * block_size_, (end - first) * block_size_);
+    for (std::size_t i = first; i < end; ++i) {
+      const std::uint64_t block = stale_[i];
+      const std::size_t start = std::min((i - first) * block_size_, bytes.size());
+      sum_ -= hashes_[block];
+      hashes_[block] = block_hash(block, std::string_view(bytes).substr(start, block_size_));
+      sum_ += hashes_[block];
+      is_stale_[block] = false;
+    }
   }
   hashes_.resize(count);
   return std::exchange(stale_, {});

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -44,18 +43,21 @@ class BlockHashes {
   explicit BlockHashes(std::uint64_t block_size = 4096) : block_size_(block_size) {}
 
   void touch(const Touched& touched);
-  // Reads what was touched or added since the last call, and returns the blocks that may have changed.
-  std::set<std::uint64_t> refresh(const LiveFile& file);
+  // Reads what was touched or added since the last call, and returns the blocks that may have changed, in order.
+  std::vector<std::uint64_t> refresh(const LiveFile& file);
 
   std::uint64_t block_size() const { return block_size_; }
   const std::vector<Digest>& hashes() const { return hashes_; }
   Digest sum() const { return sum_; }
 
  private:
+  void mark_stale(std::uint64_t first, std::uint64_t end);
+
   std::uint64_t block_size_;
   std::uint64_t size_ = 0;
   std::vector<Digest> hashes_;
-  std::set<std::uint64_t> stale_;
+  std::vector<std::uint64_t> stale_;
+  std::vector<bool> is_stale_;
   Digest sum_;
 };
 

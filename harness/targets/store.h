@@ -66,6 +66,9 @@ class Reader {
   // Up to `count` parts that together give the rows of scan(). By default there is one.
   virtual std::vector<TablePart> split(const Table& table, unsigned count);
 
+  // The numbers that the store gives a table's rows, where a pipeline could ask for them. Part of State::order.
+  virtual Digest row_numbers(const Table& /*table*/) { return {}; }
+
   // Looks for damage that scanning the tables does not meet.
   virtual void verify() {}
 

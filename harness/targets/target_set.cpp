@@ -28,6 +28,7 @@ class Relay : public RowSink {
   explicit Relay(std::string path) : path_(std::move(path)) {}
 
   RowSink& to(std::vector<RowSink*> sinks) {
+    if (path_.empty() && sinks.size() == 1) return *sinks.front();
     sinks_ = std::move(sinks);
     return *this;
   }
@@ -80,6 +81,7 @@ class Look {
 
   void read_tables(State& state) {
     DigestBuilder whole;
+    DigestBuilder order;
     for (std::size_t target = 0; target < stores_.size(); ++target) {
       in_target(target, [&](Reader& reader) {
         for (const Table& table : reader.tables()) {
@@ -89,6 +91,7 @@ class Look {
           Fingerprinter rows(table.columns, masks_.rules(names, table.columns));
           reader.scan(table, relay_.to({&rows}));
           whole.add(rows.whole());
+          if (stores_[target]->server() == nullptr) order.add(rows.order()).add(reader.row_numbers(table));
           if (table.kind == Table::Kind::Data && !masks_.hides(names)) state.relations[names[0]] = rows.finish();
         }
         reader.verify();
@@ -96,6 +99,7 @@ class Look {
       });
     }
     state.whole = whole.finish();
+    state.order = order.finish();
   }
 
   void read_metric(const std::string& name, State& state) {
@@ -132,10 +136,10 @@ class Look {
     std::sort(state.watermark.begin(), state.watermark.end(), sorts_before);
   }
 
-  void scan(const std::string& relation, const RowVisitor& visit) {
+  void scan(const std::string& relation, const RowVisitor& visit, const RowSieve& sieve) {
     std::optional<CellSink> cells;
     const auto sink_for = [&](const Names& names, const Names& columns) -> RowSink& {
-      return relay_.to({&cells.emplace(Projection(columns, masks_.rules(names, columns).masked), visit)});
+      return relay_.to({&cells.emplace(Projection(columns, masks_.rules(names, columns).masked), visit, sieve)});
     };
     if (const auto metric = config_.metrics.find(relation); metric != config_.metrics.end()) {
       if (masks_.hides({relation})) return;
@@ -280,8 +284,8 @@ State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
 }
 
 void TargetSet::scan(const fs::path& copy, const std::string& relation, const ReadOptions& options,
-                     const RowVisitor& visit) {
-  parts_->look(copy, options).scan(relation, visit);
+                     const RowVisitor& visit, const RowSieve& sieve) {
+  parts_->look(copy, options).scan(relation, visit, sieve);
 }
 
 std::vector<std::string> TargetSet::key_of(const fs::path& copy, const std::string& relation) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compare/row_sketch.h"
 #include "model/config.h"
 #include "model/operation.h"
 #include "model/state.h"
@@ -67,7 +68,7 @@ class TargetSet {
 
   // The rows behind one relation of that State, with the same columns. Visits nothing if there is no such relation.
   void scan(const std::filesystem::path& copy, const std::string& relation, const ReadOptions& options,
-            const RowVisitor& visit);
+            const RowVisitor& visit, const RowSieve& sieve = {});
 
   // The relation's primary key or first unique index, if the store knows one.
   std::vector<std::string> key_of(const std::filesystem::path& copy, const std::string& relation);

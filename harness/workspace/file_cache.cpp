@@ -8,14 +8,18 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <ctime>
+#include <thread>
 #include <utility>
 
 namespace rerunproof {
 namespace {
 
 constexpr std::int64_t second = 1'000'000'000;
+constexpr std::int64_t large_file = 16 << 20;
+constexpr std::int64_t read_in_a_millisecond = 1 << 20;
 
 // The kernel refuses a read lease on a file that is open, or mapped, for writing.
 bool open_for_writing(int file) {
@@ -70,6 +74,13 @@ bool FileCache::settled(const struct stat& status) {
   // A round time suggests a file system that keeps coarser times than the kernel does.
   const std::int64_t granularity = status.st_ctim.tv_nsec % 1'000'000 == 0 ? 2 * second : 1000;
   return nanoseconds_of(status.st_ctim) + granularity < nanoseconds_of(tick);
+}
+
+void FileCache::await_settling(const struct stat& status) {
+  if (status.st_size < large_file) return;
+  for (std::int64_t left = status.st_size; left > 0 && !settled(status); left -= read_in_a_millisecond) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 void FileCache::remember(const struct stat& status, const Tree& file) {

@@ -33,6 +33,9 @@ class FileCache {
   // Whether a change from now on would give the file another ctime.
   static bool settled(const struct stat& status);
 
+  // Waits, if that is quicker than reading the file again, until it is settled.
+  static void await_settling(const struct stat& status);
+
   void remember(const struct stat& status, const Tree& file);
 
   // Drops what was neither found nor remembered since the last call.

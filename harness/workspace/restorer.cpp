@@ -59,6 +59,7 @@ class Rewriter {
     // Last, and children first: a folder may be read-only, and making its entries moves its time.
     for (const auto& [path, folder] : folders_) set_metadata(path, *folder.node());
     for (const auto& [status, file] : written_) {
+      FileCache::await_settling(status);
       if (FileCache::settled(status)) cache_.remember(status, file);
     }
   }

@@ -30,8 +30,6 @@ struct Scanner::Place {
 
 namespace {
 
-constexpr std::uint64_t large_file = 16 << 20;
-
 // Gives the owner access to a file or folder, until the end of the scope.
 class Unlocked {
  public:
@@ -222,14 +220,8 @@ Tree Scanner::read_file(const Place& place, struct stat status, const Tree& befo
     errno = error;
     throw_system_error("cannot read " + path);
   }
-  BlockList content = before ? before.node()->content : BlockList();
-  // A large file that has only just changed would have to be read all over again next time. Reading its start twice
-  // now outlasts the clock tick instead.
-  for (std::uint64_t offset = 0;
-       cache_ != nullptr && offset + large_file < stored_bytes(status) && !FileCache::settled(status);
-       offset += BlockList::page_bytes) {
-    content = read_blocks(store_, file.get(), status, content, offset, offset + BlockList::page_bytes, path);
-  }
+  const BlockList content = before ? before.node()->content : BlockList();
+  if (cache_ != nullptr) FileCache::await_settling(status);
   const bool watched = cache_ != nullptr && cache_->watch(file.get(), status);
   Node node = with_metadata({.size = static_cast<std::uint64_t>(status.st_size)}, status);
   node.content = read_blocks(store_, file.get(), status, content, 0, node.size, path);

@@ -4,13 +4,7 @@
 namespace rerunproof::checks {
 namespace {
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Plan plan;
-  for (const StruckRun& run : struck_runs(baseline)) {
-    plan.experiments.push_back({run.with({FaultKind::Kill, Aim::Everywhere}), run.name});
-  }
-  return plan;
-}
+Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) { return {kills_everywhere(baseline, false)}; }
 
 std::vector<Violation> judge(const History& history, const Baseline& baseline) {
   return broken_rule("atomicity", history, baseline);

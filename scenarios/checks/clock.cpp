@@ -26,7 +26,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   };
   const std::vector<StruckRun> runs = struck_runs(baseline);
   for (const StruckRun& run : runs) add_late(run.scenario);
-  add_late(runs[runs.size() - 2].retried({FaultKind::Kill, Aim::Few, kKills}));
+  add_late(usual_run(baseline).retried({FaultKind::Kill, Aim::Few, kKills}));
   for (const char* zone : kZones) {
     Scenario elsewhere = baseline.clean_run().scenario;
     for (Step& step : elsewhere.steps) step.time_zone = zone;

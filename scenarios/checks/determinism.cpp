@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/text.h"
+#include "model/tolerance.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/planning.h"
 
@@ -71,9 +72,7 @@ Cause cause_of(const ColumnProfile& first, const ColumnProfile& second) {
 
 Names tolerated_columns(const Config& config, const std::string& relation) {
   Names columns;
-  for (const auto& [name, tolerance] : config.tolerance) {
-    if (lower_case(name).starts_with(lower_case(relation) + ".")) columns.push_back(name.substr(relation.size() + 1));
-  }
+  for (const auto& [column, tolerance] : tolerances_in(config.tolerance, relation)) columns.push_back(column);
   return columns;
 }
 

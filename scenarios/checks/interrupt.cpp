@@ -6,17 +6,22 @@ namespace {
 
 constexpr std::uint64_t kPoints = 12;
 constexpr std::uint64_t kFewPoints = 4;
+constexpr std::uint64_t kLightPoints = 2;
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  const std::vector<Fault> faults = {{FaultKind::Terminate, Aim::Spread, kPoints},
-                                     {FaultKind::Interrupt, Aim::Few, kFewPoints},
-                                     {FaultKind::KillParent, Aim::Few, kFewPoints},
-                                     {FaultKind::KillChild, Aim::Spread, kPoints}};
-  Plan plan;
-  for (const StruckRun& run : struck_runs(baseline)) {
-    for (const Fault& fault : faults) plan.experiments.push_back({run.retried(fault, StepKind::RetryIfFailed)});
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
+  using enum FaultKind;
+  if (options.light) {
+    const std::vector<Fault> faults = {{Terminate, Aim::Few, kLightPoints},
+                                       {Interrupt, Aim::Few, kLightPoints},
+                                       {KillParent, Aim::Few, kLightPoints},
+                                       {KillChild, Aim::Spread}};
+    return {retried_faults(baseline, StepKind::RetryIfFailed, faults, {faults.front()})};
   }
-  return plan;
+  const std::vector<Fault> faults = {{Terminate, Aim::Spread, kPoints},
+                                     {Interrupt, Aim::Few, kFewPoints},
+                                     {KillParent, Aim::Few, kFewPoints},
+                                     {KillChild, Aim::Spread, kPoints}};
+  return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
 }
 
 std::vector<Violation> judge(const History& history, const Baseline& baseline) {

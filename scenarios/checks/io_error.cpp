@@ -8,28 +8,26 @@ namespace {
 
 constexpr std::uint64_t kPoints = 32;
 constexpr std::uint64_t kFewPoints = 3;
+constexpr std::uint64_t kLightPoints = 2;
 
 std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
-  const auto is_in_files = [](const TargetSpec& target) {
-    return target.kind != "postgres" && target.kind != "command";
-  };
-  if (config.extract || std::any_of(config.targets.begin(), config.targets.end(), is_in_files)) return std::nullopt;
+  if (config.extract || std::ranges::any_of(config.targets, is_on_disk)) return std::nullopt;
   return Unmet{"every target is a server, whose disk the harness cannot fail", "targets: [{files: out/}]"};
 }
 
 Plan plan(const Baseline& baseline, const PlanOptions& options) {
+  using enum FaultKind;
   // A disk stays full and a bad sector passes, so those two get the most points.
-  const Aim rarer = options.exhaustive ? Aim::Spread : Aim::Few;
-  const std::vector<Fault> faults = {
-      {.kind = FaultKind::NoSpace, .aim = Aim::Spread, .limit = kPoints, .lasting = true},
-      {.kind = FaultKind::IoError, .aim = Aim::Spread, .limit = kPoints},
-      {.kind = FaultKind::NoSpace, .aim = rarer, .limit = kFewPoints},
-      {.kind = FaultKind::IoError, .aim = rarer, .limit = kFewPoints, .lasting = true}};
-  Plan plan;
-  for (const StruckRun& run : struck_runs(baseline)) {
-    for (const Fault& fault : faults) plan.experiments.push_back({run.retried(fault, StepKind::RetryIfFailed)});
+  if (options.light) {
+    const Fault full_disk = {.kind = NoSpace, .aim = Aim::Few, .limit = kLightPoints, .lasting = true};
+    return {retried_faults(baseline, StepKind::RetryIfFailed, {full_disk, {IoError, Aim::Spread}}, {full_disk})};
   }
-  return plan;
+  const Aim rarer = options.exhaustive ? Aim::Spread : Aim::Few;
+  const std::vector<Fault> faults = {{.kind = NoSpace, .aim = Aim::Spread, .limit = kPoints, .lasting = true},
+                                     {.kind = IoError, .aim = Aim::Spread, .limit = kPoints},
+                                     {.kind = NoSpace, .aim = rarer, .limit = kFewPoints},
+                                     {.kind = IoError, .aim = rarer, .limit = kFewPoints, .lasting = true}};
+  return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
 }
 
 std::vector<Violation> judge(const History& history, const Baseline& baseline) {

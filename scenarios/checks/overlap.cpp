@@ -10,18 +10,20 @@ namespace rerunproof::checks {
 namespace {
 
 constexpr std::uint64_t kPoints = 12;
+constexpr std::uint64_t kLightPoints = 3;
 
 std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
   if (config.promises.concurrent) return std::nullopt;
   return Unmet{"overlapping runs are not promised to be safe", "promises: {concurrent: true}"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
   Plan plan;
+  const Aim aim = options.light ? Aim::Few : Aim::Spread;
+  const std::uint64_t limit = options.light ? kLightPoints : kPoints;
   const auto add = [&](const StruckRun& run, std::size_t other) {
-    Scenario scenario =
-        run.retried({.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = kPoints, .other_batch = other},
-                    StepKind::RetryIfFailed);
+    Scenario scenario = run.retried({.kind = FaultKind::Pause, .aim = aim, .limit = limit, .other_batch = other},
+                                    StepKind::RetryIfFailed);
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };

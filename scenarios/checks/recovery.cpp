@@ -8,13 +8,7 @@ namespace {
 
 constexpr std::uint64_t kSecondKills = 8;
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Plan plan;
-  for (const StruckRun& run : struck_runs(baseline)) {
-    plan.experiments.push_back({run.retried({FaultKind::Kill, Aim::Everywhere}), run.name});
-  }
-  return plan;
-}
+Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) { return {kills_everywhere(baseline, true)}; }
 
 std::vector<Experiment> follow_up(const History& history, const Baseline& baseline) {
   const Scenario& retried = history.scenario;

@@ -15,6 +15,7 @@ using namespace records;
 using Drift = std::function<void(Table&)>;
 
 constexpr std::size_t kMostDropped = 8;
+constexpr std::size_t kLightDropped = 1;
 
 Drift adding(const Profile& profile) {
   std::string name = "added_column";
@@ -37,14 +38,14 @@ Drift dropping(const std::string& name) {
 }
 
 // A column added at the end, and each ordinary one dropped: first those that a pipeline is likeliest to do without.
-std::vector<Drift> drifts_for(const Profile& profile, bool exhaustive) {
+std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options) {
   std::vector<const Column*> droppable;
   for (std::size_t index = profile.columns.size(); index-- > 0;) {
     const Column& column = profile.columns[index];
     if (!column.in_key && index != profile.version && index != profile.partition) droppable.push_back(&column);
   }
   std::stable_partition(droppable.begin(), droppable.end(), [](const Column* column) { return column->nullable; });
-  if (!exhaustive && droppable.size() > kMostDropped) droppable.resize(kMostDropped);
+  if (!options.exhaustive) droppable.resize(std::min(droppable.size(), options.light ? kLightDropped : kMostDropped));
   std::vector<Drift> drifts{adding(profile)};
   for (const Column* column : droppable) drifts.push_back(dropping(column->name));
   return drifts;
@@ -58,7 +59,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
     if (plan.unmet) return plan;
     // The second batch goes back to the old columns, which is drift too.
     const Draft draft{ordinary_batch(*profile, 1, 2), ordinary_batch(*profile, 2, 2)};
-    for (const Drift& drift : drifts_for(*profile, options.exhaustive)) {
+    for (const Drift& drift : drifts_for(*profile, options)) {
       const auto convert = [&config, profile, drift](const Draft& some) {
         std::vector<Batch> batches = batches_of(*profile, some);
         const std::vector<Batch> reference = after_samples(config, batches);

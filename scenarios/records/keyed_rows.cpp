@@ -33,12 +33,6 @@ bool names_a_batch(const std::string& text, const std::vector<Batch>& batches) {
 
 }  // namespace
 
-const Relation& relation_in(const State& state, const std::string& name) {
-  static const Relation none;
-  const auto found = state.relations.find(name);
-  return found == state.relations.end() ? none : found->second;
-}
-
 bool holds_columns(const Relation& relation, const Names& wanted) {
   return std::ranges::all_of(wanted, [&](const auto& name) { return find_column(relation.columns, name).has_value(); });
 }

@@ -15,9 +15,6 @@ namespace rerunproof::records {
 using Names = std::vector<std::string>;
 using RowFilter = std::function<bool(const Names& columns, const Row& row)>;
 
-// Empty if the state has no such relation.
-const Relation& relation_in(const State& state, const std::string& name);
-
 bool holds_columns(const Relation& relation, const Names& wanted);
 
 // The stored relations that have all these columns in either state.

@@ -104,6 +104,31 @@ TEST(Tolerance, PairsRowsThatNoiseHasReordered) {
                         with({{high, real_value(1)}, {low, real_value(2)}})));
 }
 
+TEST(Sketch, OfLargeRelationsPassesTheRowsThatDifferAndFewOthers) {
+  constexpr std::int64_t kRows = 600'000;
+  const std::vector<std::string> columns = {"id"};
+  const auto feed = [](RowSink& sink, std::int64_t first, std::int64_t end) {
+    for (std::int64_t id = first; id < end; ++id) sink.add(std::vector{integer_value(id)});
+  };
+  Fingerprinter whole(columns, {});
+  feed(whole, 0, kRows);
+  Fingerprinter in_parts(columns, {});
+  for (const auto& [first, end] : {std::pair<std::int64_t, std::int64_t>{100, 110}, {110, kRows}}) {
+    Fingerprinter part(columns, {});
+    feed(part, first, end);
+    in_parts.merge(part);
+  }
+  std::vector<std::string> passed;
+  CellSink sieved(
+      {columns, {}}, [&](const auto& /*names*/, const Row& row) { passed.push_back(row[0].text); },
+      sieve_for(whole.finish(), in_parts.finish()));
+  feed(sieved, 0, kRows);
+  ASSERT_GE(passed.size(), 100U);
+  EXPECT_EQ(passed[99], "99");
+  EXPECT_LT(passed.size(), 200U);
+  EXPECT_FALSE(sieve_for(relation_of({{{}, {}}}), relation_of({})));
+}
+
 TEST(State, AMissingRelationEqualsAnEmptyOne) {
   const State one{.relations = {{"empty", relation_of({})}, {"full", relation_of({{{}, {}}})}}};
   EXPECT_EQ(differing_relations(one, {}), std::vector<std::string>{"full"});

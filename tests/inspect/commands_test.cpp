@@ -35,6 +35,17 @@ TEST_F(Inspect, AChecksumIsOfTheRowsAlone) {
   EXPECT_NE(run("checksum a.db --ignore t.b").out, first.out);
 }
 
+TEST_F(Inspect, DiffAndRunCountTheSameFewRowsAmongMany) {
+  const std::string change =
+      "DELETE FROM t WHERE id = 7; UPDATE t SET v = -v WHERE id IN (8, 9); INSERT INTO t VALUES (1, 1)";
+  sql("a.db", "CREATE TABLE t AS SELECT value AS id, value AS v FROM generate_series(1, 500001)");
+  folder.shell("cp a.db b.db");
+  sql("b.db", change);
+  EXPECT_THAT(run("diff a.db b.db --key id").out, HasSubstr("1 missing row, 1 extra row, 2 changed rows; 1 duplicate"));
+  EXPECT_THAT(run("run --only replay --target a.db -- sqlite3 a.db '" + change + "'").out,
+              HasSubstr("2 missing rows and 3 extra rows"));
+}
+
 TEST_F(Inspect, ThreadsMakeNoDifference) {
   sql("a.db",
       "CREATE TABLE t(id INTEGER PRIMARY KEY); INSERT INTO t SELECT value FROM generate_series(-20000, 30000);"

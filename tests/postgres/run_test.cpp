@@ -1,5 +1,6 @@
 // `rerunproof run` on server targets, with psql as the pipeline.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "tests/postgres/fixture.h"
 
@@ -67,6 +68,15 @@ TEST_F(Postgres, TheClockCheckIsNotPassedForAClockThatItCannotMove) {
   const Report report = check(
       "--only clock --target postgres:throwaway -- psql -Xqc 'create table if not exists t as select current_date'", 3);
   EXPECT_NE(result_of(report, "clock").status, Status::Pass);
+}
+
+TEST_F(Postgres, AnOrdinaryUserGetsAThrowawayClusterToo) {
+  const std::string as_nobody = ::geteuid() == 0 ? "setpriv --reuid 65534 --regid 65534 --clear-groups " : "";
+  const Finished done = folder.shell("cp \"$(command -v rerunproof)\" .. && chmod -R a+rwX .. && " + as_nobody +
+                                     "../rerunproof run --only replay --target postgres:throwaway -- psql -Xqc "
+                                     "'create table if not exists t (a int); insert into t values (1)'");
+  EXPECT_EQ(done.status, 1) << done.out << done.err;
+  EXPECT_THAT(done.out, HasSubstr("t has 1 extra row"));
 }
 
 TEST_F(Postgres, TheClusterGoesEvenIfTheHarnessIsKilled) {

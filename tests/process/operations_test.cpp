@@ -105,6 +105,14 @@ TEST_P(Supervised, ReportsLocksAndReadsOnlyOnRequest) {
               ElementsAre("open a", "lock a", "lock a", "probe a", "probe missing", "open missing", "exit"));
 }
 
+TEST_P(Supervised, ReportsReadsThatComeInThroughLinksOutside) {
+  std::filesystem::create_symlink(launch.sandbox.seen_workspace() + "/a", beside("bin/file"));
+  std::filesystem::create_symlink(launch.sandbox.seen_workspace(), beside("bin/folder"));
+  launch.watch.reads = true;
+  run({"sh", "-c", "test -e $0/none; test -e $0/file; test -e $0/folder/b", beside("bin")});
+  EXPECT_THAT(recorder.begun, testing::IsSupersetOf({"probe a", "probe b"}));
+}
+
 TEST_P(Supervised, ReportsSendsToServersOnRequest) {
   launch.watch.sends = true;
   EXPECT_EQ(act("sends").output, "");

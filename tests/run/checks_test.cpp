@@ -37,6 +37,20 @@ TEST(SoundPipeline, AStagedAppendPassesTheChecksOfItsOwnParts) {
   expect_passes(Project().run_config(appending("none", kStrict), "--only " + ids), ids);
 }
 
+TEST(SoundPipeline, IsNotPausedAtLocksOnItsScratchFiles) {
+  const auto pauses = [](const std::string& scratch) {
+    return Project()
+        .run_config(
+            "run: flock turn sqlite3 app.db 'create table if not exists t as select 1'\n"
+            "setup: touch turn\ntargets: [{sqlite: app.db}]\npromises: {concurrent: true}\n" +
+                scratch,
+            "--only overlap --exhaustive")
+        .check("overlap")
+        .cases;
+  };
+  EXPECT_EQ(pauses("scratch: [turn]") + 1, pauses(""));
+}
+
 struct Flaw {
   std::string check;
   std::string (*config)(const std::string&, const std::string&);

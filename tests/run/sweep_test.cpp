@@ -88,6 +88,31 @@ TEST(Sweep, ACommitAcrossAttachedDatabasesIsAtomic) {
   EXPECT_EQ(checked.status, 0) << checked.out;
 }
 
+TEST(Sharing, DatabasesThatDifferOnlyInTheirBytesShareTheirRuns) {
+  const std::string config =
+      "run: sqlite3 app.db 'drop table if exists t; create table t as select 1'\ntargets: [{sqlite: app.db}]";
+  const Checked shared = Project().run_config(config, "--only replay");
+  const Checked unshared = Project().run_config(config, "--only replay --exhaustive");
+  EXPECT_EQ(shared.status, 0) << shared.out;
+  EXPECT_EQ(shared.report.coverage.pipeline_runs + 1, unshared.report.coverage.pipeline_runs);
+}
+
+// The first replay leaves the same rows, and only the second shows the flaw.
+TEST(Sharing, RowsThatAreNumberedOrOrderedOtherwiseShareNothing) {
+  for (const char* script :
+       {"create table if not exists t (key text primary key); replace into t values ('a'); delete from t where rowid > "
+        "2",
+        "create table if not exists t as select 'a' as key union all select 'b' union all select 'c';"
+        "update t set key = char(97 + (unicode(key) - 96) % 3); delete from t where rowid = 1 and key = 'a'"}) {
+    const Project project;
+    project.write("load.sql", script);
+    const Checked checked =
+        project.run_config("run: sqlite3 -bail app.db < load.sql\ntargets: [{sqlite: app.db}]", "--only replay");
+    EXPECT_EQ(checked.finding("replay").cause, "lost-rows") << script;
+    EXPECT_EQ(checked.finding("replay").steps.size(), 3U) << script;
+  }
+}
+
 TEST(Sweep, ABudgetThatRunsOutIsNeverAPass) {
   const Checked checked = Project().run_config(merging("none"), "--budget 1ms");
   EXPECT_EQ(checked.status, 3) << checked.out;

@@ -35,6 +35,19 @@ TEST_F(Sqlite, AMissingOrEmptyFileHasNoRelations) {
   EXPECT_EQ(relations(), Lines{});
 }
 
+TEST_F(Sqlite, ReadsATableOfAnyWidth) {
+  Lines cells;
+  for (int column = 0; column < 1500; ++column) cells.push_back(std::to_string(10000 + column));
+  sql("CREATE TABLE t AS SELECT " + join(cells, ", "));
+  EXPECT_EQ(rows("t"), Lines{join(cells, " ")});
+}
+
+TEST_F(Sqlite, AScanEndsWithWhateverItsVisitorThrows) {
+  sql("CREATE TABLE t AS SELECT 1");
+  const auto refuse = [](const Lines&, const Row&) { throw UsageError("enough"); };
+  EXPECT_THROW(targets().scan(folder.path(), "t", options, refuse), UsageError);
+}
+
 TEST_F(Sqlite, RollsBackAHotJournal) {
   crash_after(
       "CREATE TABLE t(a); INSERT INTO t VALUES (1); PRAGMA cache_size = 1; BEGIN; UPDATE t SET a = 2;"

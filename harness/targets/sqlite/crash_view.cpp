@@ -30,14 +30,16 @@ class RecoveredPages {
   std::uint64_t page_size() const { return stored_.block_size(); }
   void touch(const Touched& touched) { stored_.touch(touched); }
 
-  // `stale` has the pages that have entered, left or changed in an overlay since the last call.
-  void update(const LiveFile& database, const Overlay& overlay, std::uint64_t count, std::set<std::uint64_t> stale) {
-    stale.merge(stored_.refresh(database));
+  // `overlaid` has the pages that have entered, left or changed in an overlay since the last call.
+  void update(const LiveFile& database, const Overlay& overlay, std::uint64_t count,
+              const std::set<std::uint64_t>& overlaid) {
+    std::vector<std::uint64_t> stale = stored_.refresh(database);
+    stale.insert(stale.end(), overlaid.begin(), overlaid.end());
     if (count != hashes_.size()) free_list_.reset();
     for (; hashes_.size() > count; hashes_.pop_back()) sum_ -= hashes_.back();
-    for (; hashes_.size() < count; hashes_.emplace_back()) stale.insert(hashes_.size());
+    for (; hashes_.size() < count; hashes_.emplace_back()) stale.push_back(hashes_.size());
     for (const std::uint64_t index : stale) {
-      if (index >= count) break;
+      if (index >= count) continue;
       Digest hash = index < stored_.hashes().size() ? stored_.hashes()[index] : Digest{};
       if (const auto page = overlay.pages.find(index); page != overlay.pages.end()) hash = page->second.hash;
       replace(index, hash);
@@ -149,7 +151,7 @@ class RecoveredView : public CrashView {
     if (!pages_ || pages_->page_size() != page_size) pages_.emplace(page_size);
     std::set<std::uint64_t> stale = std::exchange(journal.changed, {});
     stale.merge(std::exchange(wal.changed, {}));
-    pages_->update(database, overlay, count, std::move(stale));
+    pages_->update(database, overlay, count, stale);
     const Digest sum = is_hot ? pages_->sum_of_used(database, journal_file, journal) : pages_->sum();
     return DigestBuilder().add(page_size).add(count).add(sum).finish();
   }

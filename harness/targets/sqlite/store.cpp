@@ -52,10 +52,6 @@ Database connect(const fs::path& file, bool may_change) {
   return database;
 }
 
-std::string select_all(const Table& table) {
-  return fmt::format("SELECT {} FROM {} NOT INDEXED", name_list(table.columns), quote_name(table.name));
-}
-
 class SqliteReader : public Reader {
  public:
   explicit SqliteReader(DatabaseStore::Located located) : located_(std::move(located)) {}
@@ -65,10 +61,13 @@ class SqliteReader : public Reader {
   }
 
   void scan(const Table& table, RowSink& sink) override {
-    guarded([&] {
-      Statement rows(database_, select_all(table));
-      send_rows(rows, sink);
-    });
+    guarded([&] { send_table(database_, table, "1", sink); });
+  }
+
+  Digest row_numbers(const Table& table) override {
+    if (!guarded([&] { return has_rowid(table); })) return {};
+    const auto [first, last] = guarded([&] { return rowid_range(table); });
+    return {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last)};
   }
 
   std::vector<TablePart> split(const Table& table, unsigned count) override {
@@ -83,15 +82,11 @@ class SqliteReader : public Reader {
       const auto bound = [&, start = first](std::uint64_t n) {
         return static_cast<std::int64_t>(static_cast<std::uint64_t>(start) + n * step);
       };
-      std::string sql = select_all(table) + " WHERE 1";
-      if (part > 0) sql += fmt::format(" AND _rowid_ >= {}", bound(part));
-      if (part < span / step) sql += fmt::format(" AND _rowid_ < {}", bound(part + 1));
-      parts.emplace_back([file = located_.file, sql](RowSink& sink) {
-        guarded([&] {
-          const Database own = open_immutable(file);
-          Statement rows(own, sql);
-          send_rows(rows, sink);
-        });
+      std::string condition = "1";
+      if (part > 0) condition += fmt::format(" AND _rowid_ >= {}", bound(part));
+      if (part < span / step) condition += fmt::format(" AND _rowid_ < {}", bound(part + 1));
+      parts.emplace_back([file = located_.file, table, condition](RowSink& sink) {
+        guarded([&] { send_table(open_immutable(file), table, condition, sink); });
       });
     }
     return parts;
