@@ -28,7 +28,9 @@ std::vector<Experiment> draw(const rc::Gen<Experiment>& generator, const PlanOpt
   rc::Random random(rc::Random::Key{{key.high, key.low, 0, 0}});
   std::vector<Experiment> experiments;
   for (std::uint64_t i = 0; i < options.cases; ++i) {
-    const int size = i == 0 ? rc::kNominalSize : static_cast<int>(rc::kNominalSize * (i + 1) / options.cases);
+    // The first is of full size, and the others grow towards that.
+    const std::uint64_t step = options.light ? i : i + 1;
+    const int size = i == 0 ? rc::kNominalSize : static_cast<int>(rc::kNominalSize * step / options.cases);
     experiments.push_back(shrinkable_experiment(generator(random.split(), size)));
   }
   return experiments;

@@ -97,7 +97,7 @@ class Campaign {
   // Whatever goes wrong within one check leaves that check in doubt, and no other.
   void guarded(const PlannedCheck& planned, const std::function<void()>& work) {
     try {
-      if (has_passed(options_.deadline)) throw OutOfTime();
+      session_.throw_if_out_of_time();
       work();
     } catch (const OutOfTime&) {
       const std::lock_guard lock(tally_.mutex);

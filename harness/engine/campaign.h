@@ -17,11 +17,11 @@ struct PlannedCheck {
 
 struct CampaignOptions {
   Shard shard;
-  Deadline deadline;  // No scenario is started after this.
   Progress progress;
 };
 
 // Runs and judges the checks' scenarios on all benches, the most different states first.
+// No scenario is started once the session is out of time.
 void run_campaign(const Trial& trial, const std::vector<PlannedCheck>& checks, const CampaignOptions& options,
                   RunTally& tally);
 

@@ -47,7 +47,9 @@ std::map<std::string, std::string> moved_clock(Duration offset, const std::strin
           {"FAKETIME", fmt::format("{:+}", std::chrono::ceil<std::chrono::seconds>(offset).count())},
           {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
           // The workaround for timed waits makes a JVM spin, and is not needed while the monotonic clock is real.
-          {"FAKETIME_FORCE_MONOTONIC_FIX", "0"}};
+          {"FAKETIME_FORCE_MONOTONIC_FIX", "0"},
+          // Files' times move too, so Python would take all its installed bytecode for stale, and write over it.
+          {"PYTHONDONTWRITEBYTECODE", "1"}};
 }
 
 }  // namespace rerunproof

@@ -56,6 +56,8 @@ bool is_shared_memory_litter(const std::string& path) {
   return path.starts_with("/dev/shm/sem.") || path.starts_with("/dev/shm/faketime_");
 }
 
+bool is_bytecode_cache(const std::string& path) { return path.find("__pycache__") != std::string::npos; }
+
 Layout::Layout(const Config& config, const TargetSet& targets, Tree start)
     : config_(config),
       targets_(targets),
@@ -67,8 +69,8 @@ Layout::Layout(const Config& config, const TargetSet& targets, Tree start)
 }
 
 bool Layout::is_scratch(const std::string& path) const {
-  return is_within_any(path, config_.scratch) || is_shared_memory_litter(path) ||
-         path.find("__pycache__") != std::string::npos || role_of(path) == FileRole::Index;
+  return is_within_any(path, config_.scratch) || is_shared_memory_litter(path) || is_bytecode_cache(path) ||
+         role_of(path) == FileRole::Index;
 }
 
 bool Layout::is_side_effect(const std::string& path) const { return is_within_any(path, config_.side_effects); }

@@ -23,6 +23,9 @@ Operation in_tree_terms(Operation operation);
 // Semaphores and libfaketime's clock, which a killed process cannot remove.
 bool is_shared_memory_litter(const std::string& path);
 
+// Python's, which holds no state.
+bool is_bytecode_cache(const std::string& path);
+
 // What each file is to the harness. Paths are named as in Operation.
 class Layout {
  public:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "engine/confirm.h"
 #include "engine/parallel.h"
@@ -105,7 +106,6 @@ class Prover {
     if (options_.progress) options_.progress("Running the pipeline cleanly", 0, 0);
     Trial trial(site, options_.plan.exhaustive ? Session::Mode::Exhaustive : Session::Mode::Sweeping, {});
     trial.require_a_change();
-    warm_up(trial);
     find_volatiles(trial);
     trial.require_a_change();
     describe_depth(trial);
@@ -113,10 +113,10 @@ class Prover {
     trial.session().stop_at(deadline_);
     RunTally tally;
     const std::vector<PlannedCheck> planned = plan_checks(trial, tally);
-    run_campaign(trial, planned, {options_.shard, deadline_, options_.progress}, tally);
+    run_campaign(trial, planned, {options_.shard, options_.progress}, tally);
     add_coverage(report(), tally);
     add_findings(trial, planned, tally, volatiles_);
-    trial.session().stop_at(std::nullopt);
+    trial.session().stop_at(kNoDeadline);
     const bool replayed = runs("replay") && !tally.checks["replay"].cut_short;
     report().metrics = metrics_of(trial, replayed && options_.shard.index == 1);
   }
@@ -141,20 +141,30 @@ class Prover {
                              "generated batches. `--depth full` tries about four times as much.");
   }
 
-  // The second clean run has to wait, and what is volatile is unknown until then. No verdict can be reached
-  // meanwhile, but the runs are remembered.
-  void warm_up(const Trial& trial) {
-    const Deadline until = std::min(trial.apart_from(), deadline_.value_or(trial.apart_from()));
-    RunTally unused;
-    trial.session().stop_at(until);
-    run_campaign(trial, plan_checks(trial, unused), {options_.shard, until}, unused);
-    trial.session().stop_at(std::nullopt);
+  // The second clean run has to wait, takes only one bench, and until it ends what is volatile is unknown. No verdict
+  // can be reached meanwhile, but the runs that the checks will need are made and remembered.
+  std::shared_ptr<const History> play_while_warming_up(const Trial& trial, const Scenario& apart) const {
+    Session& session = trial.session();
+    session.stop_at(deadline_);
+    std::future<void> warm_up = std::async(std::launch::async, [&] {
+      RunTally unused;
+      run_campaign(trial, plan_checks(trial, unused), {options_.shard}, unused);
+    });
+    std::shared_ptr<const History> history;
+    {
+      const std::unique_ptr<Session, void (*)(Session*)> stops(&session,
+                                                               [](Session* it) { it->stop_at(Clock::now()); });
+      history = trial.history_of(apart);
+    }
+    warm_up.get();
+    session.stop_at(kNoDeadline);
+    return history;
   }
 
   void find_volatiles(Trial& trial) {
     const PlannedCheck planned{&determinism_, determinism_.plan(trial, options_.plan)};
     const Experiment& again = planned.plan.experiments.front();
-    const std::vector<Violation> violations = determinism_.judge(*trial.history_of(again.scenario), trial);
+    const std::vector<Violation> violations = determinism_.judge(*play_while_warming_up(trial, again.scenario), trial);
     if (runs(determinism_.id)) {
       RunTally tally;
       CheckTally& own = tally.checks[determinism_.id];
@@ -226,7 +236,7 @@ class Prover {
   const ProofOptions& options_;
   const Check& determinism_;
   const Clock::time_point started_ = Clock::now();
-  Deadline deadline_;
+  Deadline deadline_ = kNoDeadline;
   std::vector<const Check*> chosen_;
   Names volatiles_;
   Proof proof_;

@@ -101,7 +101,7 @@ RunPtr Session::inherited(const World& world, const Invocation& invocation) cons
 }
 
 RunPtr Session::run_apart(const WorldPtr& world, const Invocation& invocation) {
-  RunPtr run = finish(run_unfaulted(site_, {*world, invocation, reading_, admit_run()}, Recording::None, false));
+  RunPtr run = finish(run_unfaulted(site_, {*world, invocation, reading_, timeout()}, Recording::None, false));
   const std::lock_guard lock(mutex_);
   runs_apart_.emplace(run_key(exact_key(*world), invocation, Recording::None), run);
   return run;
@@ -144,9 +144,17 @@ RunPtr Session::keep(Run run) {
 
 std::uint64_t Session::runs_by_this_thread() { return runs_made; }
 
+void Session::throw_if_out_of_time() const {
+  if (std::chrono::steady_clock::now() >= deadline_.load()) throw OutOfTime();
+}
+
 Duration Session::admit_run() {
-  if (has_passed(deadline_)) throw OutOfTime();
+  throw_if_out_of_time();
   ++runs_made;
+  return timeout();
+}
+
+Duration Session::timeout() const {
   const Duration whole = site_.config().timeout;
   const std::lock_guard lock(mutex_);
   return site_.hangs && mode_ != Mode::Confirming ? std::min(whole, patience(slowest_)) : whole;

@@ -13,9 +13,8 @@
 namespace rerunproof {
 
 using RunPtr = std::shared_ptr<const Run>;
-using Deadline = std::optional<std::chrono::steady_clock::time_point>;
-
-inline bool has_passed(const Deadline& deadline) { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+using Deadline = std::chrono::steady_clock::time_point;
+inline constexpr Deadline kNoDeadline = Deadline::max();
 
 // Thrown instead of starting a run once the budget is spent.
 struct OutOfTime {};
@@ -25,7 +24,7 @@ struct NeedsRealKill {};
 
 // Remembers every run and every look, so that scenarios pay only for what no other has done. A run is a function of
 // the world that it finds and the command; worlds whose stores hold, or recover to, the same content share runs too.
-// Safe to share between threads, except for the setters.
+// Safe to share between threads, except for `read_with`.
 class Session {
  public:
   enum class Mode {
@@ -45,7 +44,9 @@ class Session {
 
   const ReadOptions& reading() const { return reading_; }
   void read_with(ReadOptions reading);
-  void stop_at(const Deadline& deadline) { deadline_ = deadline; }
+  // From then on only runs apart are started. Any thread may call this at any time.
+  void stop_at(Deadline deadline) { deadline_ = deadline; }
+  void throw_if_out_of_time() const;
 
   // Without `by_class`, a crashed world shares a run only with its very bytes, and NeedsRealKill is never thrown.
   RunPtr run(const WorldPtr& world, const Invocation& invocation, Recording recording, bool by_class);
@@ -72,6 +73,7 @@ class Session {
   RunPtr keep(Run run);
   // Throws OutOfTime, or gives the run's timeout.
   Duration admit_run();
+  Duration timeout() const;
   Digest look_key(const World& world, const std::optional<Digest>& recovered = {}) const;
   std::optional<Digest> recovered_key(const World& world) const;
   StatePtr read_state(const WorldPtr& world);
@@ -82,7 +84,7 @@ class Session {
   ReadOptions reading_;
   const Session* first_ = nullptr;
   bool adopts_runs_apart_ = false;
-  Deadline deadline_;
+  std::atomic<Deadline> deadline_ = kNoDeadline;
   Memo<RunPtr> runs_;
   Memo<StatePtr> states_;
   std::atomic<std::uint64_t> serials_ = 0;

@@ -92,14 +92,18 @@ Bench& Site::add_bench() {
 
 Site::Lease Site::lease() {
   std::unique_lock lock(benches_mutex_);
-  if (free_benches_.empty() && benches_.size() < jobs_) free_benches_.push_back(&add_bench());
-  bench_freed_.wait(lock, [&] { return !free_benches_.empty(); });
+  if (free_benches_.size() <= tickets_given_ - tickets_served_ && benches_.size() < jobs_)
+    free_benches_.push_back(&add_bench());
+  const std::uint64_t ticket = tickets_given_++;
+  bench_freed_.wait(lock, [&] { return ticket == tickets_served_ && !free_benches_.empty(); });
+  ++tickets_served_;
+  bench_freed_.notify_all();
   Bench* bench = free_benches_.back();
   free_benches_.pop_back();
   return {bench, [this](Bench* freed) {
             const std::lock_guard relock(benches_mutex_);
             free_benches_.push_back(freed);
-            bench_freed_.notify_one();
+            bench_freed_.notify_all();
           }};
 }
 
@@ -117,8 +121,9 @@ std::vector<std::string> Site::save_servers(Bench& bench, const std::optional<Di
 void Site::account_for(const Outcome& outcome) {
   ++pipeline_runs_;
   std::set<std::string> outside = outcome.outside_writes;
-  std::erase_if(
-      outside, [](const std::string& path) { return is_shared_memory_litter(path) && (::unlink(path.c_str()), true); });
+  std::erase_if(outside, [](const std::string& path) {
+    return is_bytecode_cache(path) || (is_shared_memory_litter(path) && (::unlink(path.c_str()), true));
+  });
   const std::lock_guard lock(notes_mutex_);
   gather(escapes_.outside_writes, outside);
   gather(escapes_.blocked_writes, outcome.blocked_writes);

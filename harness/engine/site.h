@@ -45,7 +45,7 @@ class Site {
   // Before `setup`.
   const WorldPtr& first_world() const { return first_world_; }
 
-  // Waits for a free bench. Never ask for a second while holding one.
+  // Waits in line for a free bench. Never ask for a second while holding one.
   using Lease = std::unique_ptr<Bench, std::function<void(Bench*)>>;
   Lease lease();
 
@@ -80,6 +80,8 @@ class Site {
   std::condition_variable bench_freed_;
   std::vector<std::unique_ptr<Bench>> benches_;
   std::vector<Bench*> free_benches_;
+  std::uint64_t tickets_given_ = 0;
+  std::uint64_t tickets_served_ = 0;
 
   std::optional<Layout> layout_;
   WorldPtr first_world_;

@@ -31,9 +31,6 @@ class Trial : public Baseline {
 
   Session& session() const { return session_; }
 
-  // When a run that is to be apart from the clean one may start.
-  std::chrono::steady_clock::time_point apart_from() const { return apart_from_; }
-
   // The time that the quickest batch took, in the clean run or one made apart.
   Duration quickest_batch() const { return quickest_batch_; }
 
@@ -56,7 +53,7 @@ class Trial : public Baseline {
   mutable std::atomic<Duration> quickest_batch_ = Duration::max();
   Performance clean_performance_;
   std::shared_ptr<const History> clean_run_;
-  std::chrono::steady_clock::time_point apart_from_;
+  std::chrono::steady_clock::time_point apart_from_;  // When a run that is to be apart from the clean one may start.
 };
 
 }  // namespace rerunproof

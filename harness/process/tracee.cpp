@@ -56,13 +56,17 @@ std::optional<__ptrace_syscall_info> call_details(pid_t thread, int stage) {
 
 std::optional<Event> next_event() {
   // Stops come in bursts, and waking from a sleep takes longer than most calls do.
-  const auto sleep_from = std::chrono::steady_clock::now() + kPolling;
+  thread_local bool in_a_burst = false;
+  const auto waited = [start = std::chrono::steady_clock::now()] { return std::chrono::steady_clock::now() - start; };
   for (;;) {
-    const int polls = std::chrono::steady_clock::now() < sleep_from ? WNOHANG : 0;
+    const int polls = in_a_burst && waited() < kPolling ? WNOHANG : 0;
     int status = 0;
     // Tracees count as clones, and ordinary children do not: the harness's other children are left to their owners.
     const pid_t thread = ::waitpid(-1, &status, __WCLONE | __WNOTHREAD | polls);
-    if (thread > 0) return event_from(thread, status);
+    if (thread > 0) {
+      in_a_burst = waited() < 2 * kPolling;
+      return event_from(thread, status);
+    }
     if (thread < 0 && errno != EINTR) return std::nullopt;
     ::sched_yield();
   }

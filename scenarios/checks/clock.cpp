@@ -18,15 +18,18 @@ std::optional<Unmet> needs(const Config& /*config*/, const Abilities& abilities)
   return Unmet{"libfaketime or the time zone database is not installed", "apt-get install libfaketime tzdata"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
   Plan plan;
   const auto add_late = [&](Scenario scenario) {
     scenario.steps.back().clock_shift = kWeek;
     plan.experiments.push_back({std::move(scenario)});
   };
   const std::vector<StruckRun> runs = struck_runs(baseline);
-  for (const StruckRun& run : runs) add_late(run.scenario);
-  add_late(usual_run(baseline).retried({FaultKind::Kill, Aim::Few, kKills}));
+  const StruckRun usual = usual_run(baseline);
+  for (const StruckRun& run : runs) {
+    if (!options.light || run.is_replay || run.name == usual.name) add_late(run.scenario);
+  }
+  add_late(usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}));
   for (const char* zone : kZones) {
     Scenario elsewhere = baseline.clean_run().scenario;
     for (Step& step : elsewhere.steps) step.time_zone = zone;

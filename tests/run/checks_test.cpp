@@ -1,4 +1,6 @@
 // Each check passes a sound pipeline, and catches a broken one with the right diagnosis.
+#include <ctime>
+
 #include "model/text.h"
 #include "tests/run/project.h"
 
@@ -49,6 +51,18 @@ TEST(SoundPipeline, IsNotPausedAtLocksOnItsScratchFiles) {
         .cases;
   };
   EXPECT_EQ(pauses("scratch: [turn]") + 1, pauses(""));
+}
+
+TEST(SoundPipeline, KeepsItsInstalledBytecodeUnderAMovedClock) {
+  const Project project;
+  project.write("load.py",
+                "import sqlite3, sys, time\n"
+                "assert sys.dont_write_bytecode or time.time() < " +
+                    std::to_string(std::time(nullptr) + 3600) +
+                    "\n"
+                    "sqlite3.connect('app.db').executescript('create table if not exists t as select 1')");
+  expect_passes(project.run("--only clock --target app.db -- python3 -S load.py", "env -u PYTHONDONTWRITEBYTECODE"),
+                "clock");
 }
 
 struct Flaw {

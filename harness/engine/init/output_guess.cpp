@@ -9,6 +9,7 @@
 
 #include "config/batch_guess.h"
 #include "config/paths.h"
+#include "engine/layout.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -47,8 +48,7 @@ std::string scratch_for(const std::string& path, const Survey& survey) {
 // The harness knows these by itself.
 bool needs_no_mention(const std::string& path) {
   const auto ends_so = [&](const char* end) { return path.ends_with(end); };
-  return path.find("__pycache__") != std::string::npos ||
-         std::ranges::any_of(std::array{"-journal", "-wal", "-shm", ".wal"}, ends_so);
+  return is_bytecode_cache(path) || std::ranges::any_of(std::array{"-journal", "-wal", "-shm", ".wal"}, ends_so);
 }
 
 // The folder above any partitions. Where that holds more than results, the file, with a * for what varies by batch.

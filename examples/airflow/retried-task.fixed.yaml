@@ -1,0 +1,15 @@
+name: Airflow retried-task (fixed)
+setup: airflow db migrate && sqlite3 -bail warehouse.db < schema.sql
+run: airflow dags test orders {batch}
+env:
+  AIRFLOW_HOME: "{workspace}/home"
+  AIRFLOW__CORE__DAGS_FOLDER: "{workspace}/retried-task/fixed.py"
+  AIRFLOW__CORE__LOAD_EXAMPLES: "false"
+  PYTHONPATH: "{workspace}"
+scratch: [home/]
+timeout: 3m
+targets:
+  - sqlite: warehouse.db
+batches:
+  - {id: "2026-03-01", input: data/2026-03-01.csv}
+  - {id: "2026-03-02", input: data/2026-03-02.csv}
