@@ -43,7 +43,7 @@ TEST_F(Inspect, DiffAndRunCountTheSameFewRowsAmongMany) {
   sql("b.db", change);
   EXPECT_THAT(run("diff a.db b.db --key id").out, HasSubstr("1 missing row, 1 extra row, 2 changed rows; 1 duplicate"));
   EXPECT_THAT(run("run --only replay --target a.db -- sqlite3 a.db '" + change + "'").out,
-              HasSubstr("2 missing rows and 3 extra rows"));
+              HasSubstr("2 missing rows, 3 extra rows (1 duplicate)"));
 }
 
 TEST_F(Inspect, ThreadsMakeNoDifference) {
