@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Checked, check
+from measure import ROOT, Checked, check
 
-ROOT = Path(__file__).resolve().parent.parent
 QUICK_STACKS = ("sql", "duckdb", "delta", "psql")
 
 

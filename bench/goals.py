@@ -12,11 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import workloads
-from measure import MEGABYTE, check, cost_of, fastest
+from measure import MEGABYTE, ROOT, check, cost_of, fastest
 
 SWEEP = "--only atomicity,recovery --jobs 1"
 CALLS = "pwrite64,fdatasync,fsync,unlink"
-REFERENCE = Path(__file__).resolve().parent.parent / "reference_pipeline"
+REFERENCE = ROOT / "reference_pipeline"
 
 
 def row(what: str, measured: str, beside: str, ratio: str, goal: str, met: bool | None) -> None:
@@ -178,9 +178,22 @@ def diff(folder: Path) -> None:
         "under 200 MB", cost.memory_mb < 200)
 
 
+def dbt(folder: Path) -> None:
+    what = "every check on the dbt example"
+    if not shutil.which("dbt"):
+        row(what, "not measured: `dbt` is not on the PATH", "", "", "", None)
+        return
+    shutil.copytree(ROOT / "examples/dbt", folder, dirs_exist_ok=True)
+    every = check("lookback.fixed.yaml", folder)
+    with copy_in_memory(folder) as copy:
+        cost_of("mkdir landing && cp data/* landing", copy)
+        (once,) = fastest(5, lambda: cost_of("MODELS=lookback/fixed dbt run", copy).seconds)
+    at_most(f"{what} ({every.coverage('pipeline_runs')} runs)", every.cost.seconds, "one `dbt run`", once, 60)
+
+
 def main() -> None:
     goals = {goal.__name__: goal for goal in (upsert, transaction, strace, tracing, checksum, jobs, large_target,
-                                              scaling, reference, diff)}
+                                              scaling, reference, diff, dbt)}
     names = sys.argv[1:] or list(goals)
     if unknown := set(names) - set(goals):
         raise SystemExit(f"no such row: {', '.join(unknown)}; the rows are {', '.join(goals)}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 MEGABYTE = 1_000_000
+ROOT = Path(__file__).resolve().parent.parent
 
 
 @dataclass

@@ -13,6 +13,7 @@ struct PlannedCheck {
   const Check* check = nullptr;
   Plan plan;
   std::vector<Experiment> saved;  // From an earlier run. They go first, and their points may be gone.
+  bool light = false;             // Runs are slow, so few are spent on shrinking.
 };
 
 struct CampaignOptions {

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kRounds = 3;
 
 struct Hearing {
-  const Check* check;
+  const PlannedCheck* planned;
   std::string key;
   const Suspect* suspect;
   std::optional<Confirmed> confirmed;
@@ -53,8 +53,9 @@ void hear(Hearing& hearing, std::size_t round, const Trial& trial, const Trial& 
           const std::vector<PlannedCheck>& checks) {
   const auto& examples = hearing.suspect->examples;
   const auto& [order, example] = *std::next(examples.begin(), static_cast<std::ptrdiff_t>(round % examples.size()));
-  const Shrunk shrunk = shrink(trial, *hearing.check, example, hearing.key);
-  const Check* owner = example.shrinks ? rightful_owner(trial, *hearing.check, shrunk, checks) : hearing.check;
+  const Shrunk shrunk = shrink(trial, *hearing.planned, example, hearing.key);
+  const Check* finder = hearing.planned->check;
+  const Check* owner = example.shrinks ? rightful_owner(trial, *finder, shrunk, checks) : finder;
   const auto history = fresh.history_of(shrunk.scenario);
   if (!history->fired()) return;
   std::vector<Confirmed> found = findings_in(fresh, *owner, *history, shrunk.key);
@@ -63,7 +64,7 @@ void hear(Hearing& hearing, std::size_t round, const Trial& trial, const Trial& 
   finding.scenarios = hearing.suspect->scenarios;
   finding.ranges = ranges_of(*hearing.suspect);
   // A check's own scenario is the better example.
-  finding.order = owner == hearing.check ? order : order | std::uint64_t{1} << 52U;
+  finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
 }
 
 }  // namespace
@@ -114,7 +115,7 @@ std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedChec
   std::vector<Hearing> hearings;
   for (const PlannedCheck& planned : checks) {
     for (const auto& [key, suspect] : tally.checks[planned.check->id].suspects)
-      hearings.push_back({planned.check, key, &suspect});
+      hearings.push_back({&planned, key, &suspect});
   }
   const auto is_open = [](const Hearing& hearing) { return !hearing.confirmed; };
   const auto is_of_the_second_run = [](const Hearing& hearing) {
@@ -137,14 +138,15 @@ std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedChec
 
   std::vector<Confirmed> confirmed;
   for (Hearing& hearing : hearings) {
-    CheckTally& own = tally.checks[hearing.check->id];
+    const std::string finder = hearing.planned->check->id;
+    CheckTally& own = tally.checks[finder];
     if (!hearing.confirmed) {
       own.doubt = !hearing.doubt.empty() ? hearing.doubt
                                          : fmt::format("this was seen once, but not in {} more tries: {}", kRounds,
                                                        hearing.suspect->summary);
       continue;
     }
-    if (hearing.confirmed->saved.check != hearing.check->id) own.reported_under.insert(hearing.confirmed->saved.check);
+    if (hearing.confirmed->saved.check != finder) own.reported_under.insert(hearing.confirmed->saved.check);
     hearing.confirmed->saved.volatiles = volatiles;
     confirmed.push_back(std::move(*hearing.confirmed));
   }

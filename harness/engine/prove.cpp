@@ -138,7 +138,7 @@ class Prover {
             : fmt::format("Since a run takes {:.1f} s", std::chrono::duration<double>(trial.quickest_batch()).count());
     report().notes.push_back(why +
                              ", the depth was light: every kill point, but small samples of other faults and of "
-                             "generated batches. `--depth full` tries about four times as much.");
+                             "generated batches. `--depth full` tries more.");
   }
 
   // The second clean run has to wait, takes only one bench, and until it ends what is volatile is unknown. No verdict
@@ -186,7 +186,7 @@ class Prover {
     std::vector<PlannedCheck> planned;
     for (const Check* check : chosen_) {
       if (check->id == std::string_view(determinism_.id)) continue;
-      planned.push_back({check});
+      planned.push_back({.check = check, .light = plan_options(trial).light});
       for (const SavedCase& saved : options_.saved) {
         if (saved.check == check->id && options_.shard.index == 1) planned.back().saved.push_back({saved.scenario});
       }

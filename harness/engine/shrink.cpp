@@ -8,6 +8,7 @@ namespace rerunproof {
 namespace {
 
 constexpr std::uint64_t kMostRuns = 300;
+constexpr std::uint64_t kMostLightRuns = 20;
 constexpr std::uint64_t kMostCandidates = 3000;
 
 const Violation* with_key(const std::vector<Violation>& violations, const std::string& key) {
@@ -28,11 +29,12 @@ Scenario up_to_failure(const Trial& trial, const Check& check, History history, 
 
 }  // namespace
 
-Shrunk shrink(const Trial& trial, const Check& check, const Experiment& failing, const std::string& key) {
+Shrunk shrink(const Trial& trial, const PlannedCheck& planned, const Experiment& failing, const std::string& key) {
+  const Check& check = *planned.check;
   Shrunk shrunk{failing.scenario, key};
   if (failing.scenario.apart) return shrunk;
   // Counted for this thread alone, so that what other benches do meanwhile does not change the result.
-  const std::uint64_t last_run = Session::runs_by_this_thread() + kMostRuns;
+  const std::uint64_t last_run = Session::runs_by_this_thread() + (planned.light ? kMostLightRuns : kMostRuns);
   try {
     Shrinks candidates = failing.shrinks ? failing.shrinks() : Shrinks();
     for (std::uint64_t tried = 0; candidates && tried < kMostCandidates && Session::runs_by_this_thread() < last_run;

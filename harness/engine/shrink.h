@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/trial.h"
+#include "engine/campaign.h"
 
 namespace rerunproof {
 
@@ -10,6 +10,6 @@ struct Shrunk {
 };
 
 // The smallest variant found, within a cap on runs, that still fails the check; cut off after its failing step.
-Shrunk shrink(const Trial& trial, const Check& check, const Experiment& failing, const std::string& key);
+Shrunk shrink(const Trial& trial, const PlannedCheck& planned, const Experiment& failing, const std::string& key);
 
 }  // namespace rerunproof

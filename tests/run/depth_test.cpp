@@ -1,4 +1,5 @@
 // A slow pipeline gets smaller samples, and the report says so.
+#include "model/text.h"
 #include "tests/run/project.h"
 
 namespace rerunproof::test {
@@ -21,6 +22,15 @@ TEST(Depth, LightStillCatchesSwallowedErrorsAndSignals) {
     const Checked checked = Project().run_config(merging(flaw), std::string("--depth light --only ") + check);
     EXPECT_EQ(checked.finding(check).cause, "false-success") << checked.out;
   }
+}
+
+TEST(Depth, LightSpendsFewerRunsOnShrinkingAndNamesTheSameWindow) {
+  const std::string options =
+      shell_quote(SOURCE_DIR "/examples/sql/lookback.broken.yaml") + " --only rebatch --cases 1 --depth ";
+  const Checked full = Project().run(options + "full");
+  const Checked light = Project().run(options + "light");
+  EXPECT_LT(light.report.coverage.pipeline_runs, full.report.coverage.pipeline_runs);
+  EXPECT_THAT(light.finding("rebatch").summary, HasSubstr("more than 3h late"));
 }
 
 TEST(Depth, IsLightForASlowPipelineUnlessShardsMustAgree) {
