@@ -70,6 +70,24 @@ std::optional<Violation> short_of_unfaulted(const StepResult& result, const Base
   return violation;
 }
 
+// As when a scheduler retries a task that failed after its commit.
+bool did_its_work_twice(const StepResult& result, const std::string& relation) {
+  const auto rows = [&](const StatePtr& state) { return relation_in(*state, relation).rows; };
+  return rows(result.unfaulted) > rows(result.before) &&
+         rows(result.after) == 2 * rows(result.unfaulted) - rows(result.before);
+}
+
+std::optional<Violation> judge_success(FaultKind kind, const StepResult& result, const Baseline& baseline) {
+  auto violation = short_of_unfaulted(result, baseline, Cause::FalseSuccess, "reported success with its work undone");
+  if (!violation) return violation;
+  if (did_its_work_twice(result, violation->relation)) {
+    violation->cause = Cause::DoubledRows;
+    violation->summary = "went on, and added its rows twice";
+  }
+  violation->summary = fmt::format("After {} the run {}", describe(kind), violation->summary);
+  return violation;
+}
+
 std::optional<Violation> owned_by(const std::string& rule, std::optional<Violation> violation) {
   if (violation) violation->rule = rule;
   return violation;
@@ -121,8 +139,7 @@ std::optional<Violation> judge_fault(const Step& step, const StepResult& result,
     return owned_by("power-loss", std::move(violation));
   }
   if (!result.exit.succeeded) return std::nullopt;
-  const std::string summary = fmt::format("After {} the run reported success with its work undone", describe(kind));
-  return owned_by(recovery_rule(kind), short_of_unfaulted(result, baseline, Cause::FalseSuccess, summary));
+  return owned_by(recovery_rule(kind), judge_success(kind, result, baseline));
 }
 
 std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Baseline& baseline) {

@@ -111,6 +111,19 @@ INSTANTIATE_TEST_SUITE_P(Flaws, BrokenPipeline,
                            return replace_all(each.param.check + "_" + each.param.name, "-", "_");
                          });
 
+TEST(IoError, ARunThatTriesAgainByItselfHasDoubledRowsAndIsNoFalseSuccess) {
+  const Project project;
+  project.write("task.sh",
+                "sqlite3 app.db 'insert into t select 1 where not exists (select 1 from done)' && touch receipt &&\n"
+                "  sqlite3 app.db 'insert or ignore into done values (1)'\n");
+  const Checked checked = project.run_config(
+      "setup: sqlite3 app.db 'create table t(x); create table done(x primary key)'\n"
+      "run: sh task.sh || sh task.sh\ntargets: [{sqlite: app.db}]",
+      "--only io-error");
+  ASSERT_EQ(checked.status, 1) << checked.out;
+  for (const Finding& finding : checked.check("io-error").findings) EXPECT_EQ(finding.cause, "doubled-rows");
+}
+
 TEST(Clock, AWindowFromTodayIsCaughtAWeekLater) {
   std::string config = replace_all(merging("by-today"), "first.csv}", "first.csv, at: 2026-03-01T23:00:00Z}");
   config = replace_all(config, "second.csv}", "second.csv, at: 2026-03-02T23:00:00Z}");
