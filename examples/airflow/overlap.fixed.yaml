@@ -7,6 +7,7 @@ env:
   AIRFLOW__CORE__DAGS_FOLDER: "{workspace}/overlap/fixed.py"
   AIRFLOW__CORE__LOAD_EXAMPLES: "false"
   PYTHONPATH: "{workspace}"
+  TMPDIR: "{workspace}/home"
 scratch: [home/]
 timeout: 3m
 targets:

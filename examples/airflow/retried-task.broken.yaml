@@ -6,6 +6,7 @@ env:
   AIRFLOW__CORE__DAGS_FOLDER: "{workspace}/retried-task/broken.py"
   AIRFLOW__CORE__LOAD_EXAMPLES: "false"
   PYTHONPATH: "{workspace}"
+  TMPDIR: "{workspace}/home"
 scratch: [home/]
 timeout: 3m
 targets:

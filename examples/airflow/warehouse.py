@@ -11,6 +11,10 @@ def changes_of(day: str) -> list[dict[str, str]]:
         return [row | {"day": day} for row in csv.DictReader(lines)]
 
 
+def append(database: sqlite3.Connection, changes: list[dict[str, str]]) -> None:
+    database.executemany("insert into changes values (:day, :order_id, :total_cents, :updated_at)", changes)
+
+
 @contextmanager
 def transaction() -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect("warehouse.db", isolation_level=None)) as database, database:

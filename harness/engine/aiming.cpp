@@ -85,16 +85,10 @@ Candidates spread(const Candidates& all, std::size_t limit) {
   return topped_up(chosen, ends, limit + std::min(locks, kMostLocks));
 }
 
-// A fault does most harm when most is under way. A pause is best made just after a change, before any lock that
-// follows.
-Candidates few(FaultKind kind, const Candidates& all, std::size_t limit) {
+// A fault does most harm when most is under way.
+Candidates few(const Candidates& all, std::size_t limit) {
   if (all.empty()) return all;
-  Candidates best = last_in_each_world(all);
-  if (kind == FaultKind::Pause) {
-    best = all;
-    best.erase(std::unique(best.begin(), best.end(), in_one_world), best.end());
-  }
-  return topped_up(topped_up({all.front()}, best, limit), all, limit);
+  return topped_up(topped_up({all.front()}, last_in_each_world(all), limit), all, limit);
 }
 
 Candidates in_new_states(Session& session, const Candidates& all, const std::vector<RunPtr>& earlier,
@@ -138,7 +132,7 @@ Aiming aim(Session& session, const Fault& fault, const std::vector<RunPtr>& reco
   } else if (fault.aim == Aim::Spread && session.mode() != Session::Mode::Exhaustive) {
     chosen = spread(chosen, fault.limit);
   } else if (fault.aim == Aim::Few) {
-    chosen = few(fault.kind, chosen, fault.limit);
+    chosen = few(chosen, fault.limit);
   } else if (fault.aim == Aim::NewStates) {
     chosen = in_new_states(session, chosen, earlier, fault.limit);
   }

@@ -10,7 +10,6 @@ namespace rerunproof::checks {
 namespace {
 
 constexpr std::uint64_t kPoints = 12;
-constexpr std::uint64_t kLightPoints = 3;
 
 std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
   if (config.promises.concurrent) return std::nullopt;
@@ -19,11 +18,11 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
 
 Plan plan(const Baseline& baseline, const PlanOptions& options) {
   Plan plan;
-  const Aim aim = options.light ? Aim::Few : Aim::Spread;
-  const std::uint64_t limit = options.light ? kLightPoints : kPoints;
+  // A race needs its very moment, so even a light run pauses at each kind of call and before each lock.
+  const std::uint64_t limit = options.light ? 0 : kPoints;
   const auto add = [&](const StruckRun& run, std::size_t other) {
-    Scenario scenario = run.retried({.kind = FaultKind::Pause, .aim = aim, .limit = limit, .other_batch = other},
-                                    StepKind::RetryIfFailed);
+    Scenario scenario = run.retried(
+        {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, StepKind::RetryIfFailed);
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };

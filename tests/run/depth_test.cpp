@@ -24,6 +24,19 @@ TEST(Depth, LightStillCatchesSwallowedErrorsAndSignals) {
   }
 }
 
+TEST(Depth, LightStillCatchesARaceBetweenAWriteAndALock) {
+  const Project project;
+  project.write("task.sh",
+                "echo $1 > staged\n"
+                "sqlite3 -cmd '.timeout 5000' app.db \"begin immediate;\n"
+                "  insert or replace into t values ($1, readfile('staged')); commit\"\n");
+  const Checked checked = project.run_config(
+      "setup: sqlite3 app.db 'create table t(batch primary key, staged)'\nrun: sh task.sh {batch}\n"
+      "targets: [{sqlite: app.db}]\nbatches: [{id: '1'}, {id: '2'}]\npromises: {concurrent: true}",
+      "--only overlap --depth light");
+  EXPECT_EQ(checked.finding("overlap").cause, "race") << checked.out;
+}
+
 TEST(Depth, LightSpendsFewerRunsOnShrinkingAndNamesTheSameWindow) {
   const std::string options =
       shell_quote(SOURCE_DIR "/examples/sql/lookback.broken.yaml") + " --only rebatch --cases 1 --depth ";

@@ -1,18 +1,15 @@
-"""The newest version of each order wins, in whatever order the days run."""
+"""The newest change to each order wins, in whatever order the days run."""
 
 from airflow.sdk import DAG, task
-from warehouse import changes_of, transaction
-
-UPSERT = """
-insert into orders values (:order_id, :total_cents, :updated_at)
-on conflict (order_id) do update set total_cents = excluded.total_cents, updated_at = excluded.updated_at
-where excluded.updated_at > orders.updated_at
-"""
+from warehouse import append, changes_of, transaction
 
 
 def load(ds: str) -> None:
     with transaction() as database:
-        database.executemany(UPSERT, changes_of(ds))
+        database.execute("delete from changes where day = ?", [ds])
+        append(database, changes_of(ds))
+        database.execute("delete from orders where order_id not in (select order_id from changes)")
+        database.execute("replace into orders select order_id, total_cents, max(updated_at) from changes group by 1")
 
 
 with DAG("orders", schedule=None):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from airflow.sdk import DAG, task
-from warehouse import changes_of, transaction
+from warehouse import append, changes_of, transaction
 
 STAGING = Path("staging.json")
 
@@ -13,8 +13,7 @@ def load(ds: str) -> None:
     STAGING.write_text(json.dumps(changes_of(ds)), encoding="utf-8")
     with transaction() as database:
         database.execute("delete from changes where day = ?", [ds])
-        database.executemany("insert into changes values (:day, :order_id, :total_cents, :updated_at)",
-                             json.loads(STAGING.read_text(encoding="utf-8")))
+        append(database, json.loads(STAGING.read_text(encoding="utf-8")))
 
 
 with DAG("orders", schedule=None, max_active_runs=1):

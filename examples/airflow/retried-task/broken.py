@@ -4,12 +4,12 @@ from datetime import timedelta
 from pathlib import Path
 
 from airflow.sdk import DAG, task
-from warehouse import changes_of, transaction
+from warehouse import append, changes_of, transaction
 
 
 def load(ds: str) -> None:
     with transaction() as database:
-        database.executemany("insert into changes values (:day, :order_id, :total_cents, :updated_at)", changes_of(ds))
+        append(database, changes_of(ds))
     Path(f"{ds}.loaded").touch()
 
 
