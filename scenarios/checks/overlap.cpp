@@ -16,13 +16,13 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"overlapping runs are not promised to be safe", "promises: {concurrent: true}"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+// The same at light depth, since a race needs its very moment.
+Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   Plan plan;
-  // A race needs its very moment, so even a light run pauses at each kind of call and before each lock.
-  const std::uint64_t limit = options.light ? 0 : kPoints;
   const auto add = [&](const StruckRun& run, std::size_t other) {
-    Scenario scenario = run.retried(
-        {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, StepKind::RetryIfFailed);
+    Scenario scenario =
+        run.retried({.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = kPoints, .other_batch = other},
+                    StepKind::RetryIfFailed);
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };
