@@ -120,7 +120,11 @@ def checksum(folder: Path) -> None:
 
 def jobs(folder: Path) -> None:
     arguments = f"--target app.db -- {workloads.upsert(folder, 250)}"
-    one, two = (check(f"--jobs {count} {arguments}", folder).cost.seconds for count in (1, 2))
+
+    def timer(count: int) -> Callable[[], float]:
+        return lambda: check(f"--jobs {count} {arguments}", folder).cost.seconds
+
+    one, two = fastest(3, timer(1), timer(2))
     faster("every check on `sqlite-utils`, `--jobs 2`", two, "`--jobs 1`", one, 1.7)
 
 
