@@ -9,7 +9,7 @@ def load(ds: str) -> None:
         database.execute("delete from changes where day = ?", [ds])
         append(database, changes_of(ds))
         database.execute("delete from orders where order_id not in (select order_id from changes)")
-        database.execute("replace into orders select order_id, total_cents, updated_at from changes where day = ?", [ds])
+        database.execute("replace into orders select order_id, total_cents, updated_at from changes where day=?", [ds])
 
 
 with DAG("orders", schedule=None):
