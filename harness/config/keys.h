@@ -10,10 +10,11 @@ constexpr int kVersion = 1;
 
 using Words = std::vector<std::string>;
 
-inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extract",      "raw",      "run",
-                           "env",       "timeout", "ok_exit", "network",   "scratch",      "targets",  "batches",
-                           "manifest",  "records", "metrics", "watermark", "side_effects", "promises", "ignore",
-                           "tolerance", "waive",   "certify", "$schema"};
+inline const Words kTop = {"version",      "name",     "setup",       "deliver",     "extract",  "raw",
+                           "run",          "env",      "timeout",     "ok_exit",     "network",  "scratch",
+                           "targets",      "batches",  "manifest",    "records",     "metrics",  "watermark",
+                           "side_effects", "promises", "ignore",      "tolerance",   "waive",    "certify",
+                           "$schema",      "strict",   "blind_spots", "passthrough", "volatile", "depth"};
 inline const Words kTarget = {"sqlite", "duckdb", "postgres", "files", "delta", "command"};
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard"};
 inline const Words kBatch = {"id", "input", "at"};
@@ -27,6 +28,8 @@ inline const Words kSignal = {"exit", "output"};
 inline const Words kColumnTypes = {"integer", "text", "date", "instant"};  // In the order of contract::Type.
 inline const Words kAtomic = {"together", "per-table"};
 inline const Words kOnReuse = {"reject", "replace"};
+inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.
+inline const Words kDepth = {"full", "light"};            // In the order of Depth.
 inline const Words kOnLate = {"apply", "reject"};
 
 }  // namespace rerunproof::config_keys

@@ -140,6 +140,8 @@ class Loader {
   void read_settings() {
     if (const auto field = top_.find("name")) config_.name = field->text();
     if (const auto field = top_.find("network")) config_.network = field->boolean();
+    if (const auto field = top_.find("strict")) config_.strict = field->boolean();
+    if (const auto field = top_.find("depth")) config_.depth = static_cast<Depth>(field->one_of(config_keys::kDepth));
     if (const auto field = top_.find("timeout")) {
       config_.timeout = field->duration();
       if (config_.timeout == Duration::zero()) field->refuse("must be longer than zero");
@@ -350,6 +352,13 @@ class Loader {
 
   void read_exceptions(const Names& check_ids) {
     for (const Field& entry : reasons("ignore")) config_.ignore[entry.key()] = entry.text();
+    for (const Field& entry : reasons("blind_spots")) config_.blind_spots[entry.key()] = entry.text();
+    if (const auto field = top_.find("volatile"); field && field->node().kind != YamlNode::Kind::Mapping)
+      field->refuse("give each column with its kind, as 'orders.loaded_at: clock' or 'orders.id: surrogate'");
+    for (const Field& entry : entries_of("volatile")) {
+      if (entry.key().find('.') == std::string::npos) entry.refuse("name a column, as relation.column");
+      config_.volatiles[entry.key()] = static_cast<Volatility>(entry.one_of(config_keys::kVolatility));
+    }
     for (const Field& entry : reasons("waive")) {
       if (!contains(check_ids, entry.key())) entry.refuse("no such check; " + suggestion_for(entry.key(), check_ids));
       config_.waive[entry.key()] = entry.text();

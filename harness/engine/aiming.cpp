@@ -118,7 +118,9 @@ Digest outline_of(Session& session, const WorldPtr& world) {
   outline.add(world->files.outline).add(state->unreadable ? 1U : 0U);
   for (const auto& [name, relation] : state->relations) outline.add(name).add(relation.rows).add(relation.digest);
   // With nothing volatile, rows that are left out of the comparison can tell states apart too.
-  if (session.reading().masked.empty()) outline.add(state->whole);
+  if (session.reading().masked.empty() && session.reading().varying.empty() &&
+      session.site().config().volatiles.empty())
+    outline.add(state->whole);
   return outline.finish();
 }
 

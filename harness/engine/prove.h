@@ -14,9 +14,6 @@ namespace rerunproof {
 
 using Progress = std::function<void(const std::string& phase, std::uint64_t done, std::uint64_t total)>;
 
-// How large the samples are that checks take. A sweep covers every point at any depth.
-enum class Depth { Full, Light, ByPace /* Light if runs are slow. */ };
-
 struct ProofOptions {
   std::vector<Check> checks = all_checks();
   std::vector<std::string> only;  // Empty: all.

@@ -182,7 +182,7 @@ StatePtr Session::state_of(const WorldPtr& world) {
 }
 
 StatePtr Session::read_state(const WorldPtr& world) {
-  if (first_ != nullptr && first_->reading_.masked == reading_.masked) {
+  if (first_ != nullptr && first_->reading_.masked == reading_.masked && first_->reading_.varying == reading_.varying) {
     if (const auto known = first_->states_.find(look_key(*world))) return enrol(**known, world);
   }
   State state;

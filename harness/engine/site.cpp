@@ -136,6 +136,14 @@ void Site::remark(const std::string& note) {
   remarks_.insert(note);
 }
 
+std::set<BlindSpot> Site::blind_spots() const {
+  std::set<BlindSpot> spots;
+  for (const auto& bench : benches_) {
+    for (const Server* server : bench->targets().servers()) spots.merge(server->blind_spots());
+  }
+  return spots;
+}
+
 std::vector<std::string> Site::notes() const {
   const std::lock_guard lock(notes_mutex_);
   std::vector<std::string> notes;

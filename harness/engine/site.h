@@ -56,6 +56,8 @@ class Site {
   void account_for(const Outcome& outcome);
   void remark(const std::string& note);
   std::vector<std::string> notes() const;
+  // Those that show in runs, as against in states: servers, and processes that outlive a clean run.
+  std::set<BlindSpot> blind_spots() const;
   std::uint64_t pipeline_runs() const { return pipeline_runs_; }
 
   // Learnt on the way, and kept for every session.

@@ -22,7 +22,7 @@ struct Command {
 
 struct TargetSpec {
   std::string kind;      // sqlite, duckdb, postgres, files, delta or command
-  std::string location;  // A path or glob relative to the workspace, a DSN, or "throwaway".
+  std::string location;  // A path or glob relative to the workspace, which may start with .., a DSN, or "throwaway".
   // For the kind "command" only.
   std::map<std::string, Command> relations;
   Command snapshot;
@@ -61,7 +61,17 @@ struct Promises {
   bool durable = false;
 };
 
-// A validated config. Paths are relative to `folder`, normal, and have no trailing slash.
+// How far a column that differs from run to run can still be compared.
+enum class Volatility {
+  Clock,      // Only whether it is NULL.
+  Surrogate,  // Any unique values. A column that refers to it is compared through the row that it points to.
+};
+
+// How large the samples are that checks take. A sweep covers every point at any depth.
+enum class Depth { Full, Light, ByPace /* Light if runs are slow. */ };
+
+// A validated config. Paths are normal, and have no trailing slash. They are relative to `folder`, but an entry of
+// `scratch`, `side_effects` or `passthrough` that lies outside it is absolute.
 struct Config {
   std::string file;    // As the user named it; empty for a command given on the command line.
   std::string folder;  // Absolute, with symbolic links resolved.
@@ -77,6 +87,9 @@ struct Config {
   std::vector<int> ok_exit = {0};
   bool network = false;
   std::vector<std::string> scratch;
+  std::vector<std::string> passthrough;  // Written for real; never reset or struck.
+  std::optional<Depth> depth;
+  bool strict = false;  // A blind spot that is not accepted is doubt.
 
   std::vector<TargetSpec> targets;
   std::vector<BatchSpec> batches;  // Never empty: with none given there is one, with no input.
@@ -87,9 +100,13 @@ struct Config {
   std::vector<std::string> side_effects;
   Promises promises;
 
-  std::map<std::string, std::string> ignore;  // relation or relation.column: why
-  std::map<std::string, double> tolerance;    // relation.column: relative
-  std::map<std::string, std::string> waive;   // check: why
+  // In the names of these four, * matches any text.
+  std::map<std::string, std::string> ignore;       // relation or relation.column: why
+  std::map<std::string, Volatility> volatiles;     // relation.column
+  std::map<std::string, double> tolerance;         // relation.column: relative
+  std::map<std::string, std::string> blind_spots;  // name: why it is harmless
+
+  std::map<std::string, std::string> waive;  // check: why
 
   // If set, the harness makes the batches' inputs itself, and the contract fixes `manifest` and `records`.
   std::optional<contract::Mapping> certify;

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/blind_spot.h"
+#include "model/config.h"
 #include "model/state.h"
 
 // What report.json holds. Only members marked "data" may contain cell values, and --redact drops those.
@@ -44,6 +46,12 @@ struct PointRange {
   auto operator<=>(const PointRange&) const = default;
 };
 
+struct RelationDiff {
+  std::string relation;
+  std::string cause;
+  RowDiff diff;
+};
+
 struct Finding {
   std::string key;    // Cause and relation: the same from run to run, and unique within its check.
   std::string cause;  // doubled-rows, lost-rows, stale-lock and so on.
@@ -52,6 +60,9 @@ struct Finding {
   std::string relation;
   std::vector<std::string> columns;
   RowDiff diff;
+  // The other relations that differ, in any of its scenarios, by name. Only those that differ in the scenario shown
+  // have a diff. Unset in a report of a release that did not look for them.
+  std::optional<std::vector<RelationDiff>> others;
   std::string fix;
   std::vector<std::string> clean_up;  // Files that a person must remove before a rerun can work.
 
@@ -72,6 +83,7 @@ struct CheckResult {
   std::optional<std::string> reason;  // Why it is skipped, waived or inconclusive.
   std::string enable;                 // For a skipped check, the config line or package that would enable it.
   std::uint64_t cases = 0;            // Scenarios judged.
+  std::uint64_t not_judged = 0;       // Scenarios that were played, and of which nothing could be said.
   std::uint64_t planned = 0;          // Scenarios planned; more than `cases` if the run was cut short.
   std::vector<Finding> findings;      // A waived check keeps its findings.
   std::vector<std::string> notes;
@@ -119,6 +131,8 @@ struct Mask {
   std::string name;  // relation or relation.column
   std::string reason;
   bool is_volatile = false;  // Found by `determinism`, not named in the config.
+  // How far it is still compared. Unset: not at all.
+  std::optional<Volatility> compared_as;
 };
 
 struct Coverage {
@@ -180,6 +194,8 @@ struct Report {
   std::vector<Timeline> timelines;
   std::vector<Metric> metrics;
   std::vector<Mask> masks;
+  std::vector<BlindSpot> blind_spots;
+  bool strict = false;                          // A blind spot that is not accepted is doubt.
   std::map<std::string, std::uint64_t> shapes;  // How often each awkward shape occurred in generated batches.
   std::vector<std::string> notes;
   std::optional<Comparison> baseline;

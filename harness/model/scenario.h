@@ -70,7 +70,7 @@ enum class FaultKind {
   Interrupt,    // SIGINT to the process group.
   KillParent,   // SIGKILL to the first process alone.
   KillChild,    // SIGKILL to the child that is at the point.
-  NoSpace,      // ENOSPC
+  NoSpace,      // A short write where there can be one, and then ENOSPC.
   IoError,      // EIO
   SideEffects,  // Every change under `side_effects` fails. It has no point.
   PowerCut,

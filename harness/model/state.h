@@ -5,9 +5,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "model/blind_spot.h"
 #include "model/digest.h"
 
 namespace rerunproof {
@@ -34,11 +36,21 @@ class RowSketch;
 struct Relation {
   std::vector<std::string> columns;  // The compared ones, sorted by name.
   std::uint64_t rows = 0;
-  Digest digest;  // The sum of the rows' hashes.
+  Digest digest;     // The sum of the rows' hashes.
+  Digest numbering;  // Of which row has which surrogate value. Zero if it has no such column.
   std::shared_ptr<const TolerantValues> tolerant;
   std::shared_ptr<const RowSketch> sketch;
   bool is_metric = false;
   std::vector<Row> shown;  // A metric's first rows in sorted order, with cells in the order of `columns`.
+};
+
+// One thing that a reader gets besides rows: a key, an index, a view, a trigger, a marker file, a header.
+struct ShapePart {
+  std::string relation;     // What it belongs to, named as in State::relations. A view is its own.
+  std::string description;  // With no cell values, to follow "lacks" or "has an extra": "primary key (id)".
+  Digest definition;        // Of whatever else must be equal.
+
+  auto operator<=>(const ShapePart&) const = default;
 };
 
 // The fingerprints of everything compared, at one moment.
@@ -46,9 +58,12 @@ struct State {
   std::map<std::string, Relation> relations;  // Tables, files and metrics, less what is masked.
   std::vector<Row> watermark;                 // The watermark query's rows, with cells in the query's order.
   std::optional<std::string> unreadable;      // Why a target could not be read. Never the same as empty.
-  Digest whole;  // Every stored row and schema object, masked or not: equal only if a pipeline would find the same.
-  Digest
-      order;  // Of the rows in database files, as they are stored and numbered. No difference, but a pipeline may tell.
+  std::set<ShapePart> shape;                  // Less that of ignored relations.
+  std::set<BlindSpot> blind_spots;            // EmptyTarget for each target that has no row in this state.
+  // Every stored row and schema object, masked or not: equal only if a pipeline would find the same.
+  Digest whole;
+  // Of the rows in databases, as they are stored and numbered. No difference, but a pipeline may tell.
+  Digest order;
   std::uint64_t id = 0;  // Given by the engine, to find the rows again.
 };
 using StatePtr = std::shared_ptr<const State>;

@@ -1,5 +1,7 @@
 #include "model/text.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cctype>
 #include <limits>
@@ -82,6 +84,12 @@ std::string shell_quote(std::string_view word) {
 
 bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+bool matches_wildcard(std::string_view pattern, std::string_view name) {
+  std::string escaped;
+  for (const char letter : pattern) escaped += letter == '*' ? std::string("*") : std::string{'\\', letter};
+  return ::fnmatch(lower_case(escaped).c_str(), lower_case(name).c_str(), 0) == 0;
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {

@@ -22,6 +22,9 @@ std::string shell_quote(std::string_view word);
 // Whether `path` is `folder` or lies under it. Both are normal, with no trailing slash.
 bool is_within(std::string_view path, std::string_view folder);
 
+// Whether a name matches a pattern in which * stands for any text. Case does not count.
+bool matches_wildcard(std::string_view pattern, std::string_view name);
+
 // The candidate closest to a misspelt word, or nothing if there are no candidates.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "model/blind_spot.h"
 #include "model/config.h"
 #include "model/operation.h"
 
@@ -43,6 +45,9 @@ class Server {
 
   // After a run: drops its connections, and waits until the server has finished or undone their work.
   virtual void settle() = 0;
+
+  // What runs so far have changed, or may have, in the server beside the content that is saved and loaded.
+  virtual std::set<BlindSpot> blind_spots() const { return {}; }
 
   // Keeps the current content until the harness exits. Any worker's Server can load the name that it returns.
   virtual std::string save() = 0;

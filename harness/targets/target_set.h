@@ -29,6 +29,8 @@ struct KnownSchema;
 
 struct ReadOptions {
   std::set<std::string> masked;  // relation or relation.column; these are left out of all but State::whole.
+  // Found to vary between clean runs: a relation, which is left out, or relation.column, which is compared as a clock.
+  std::set<std::string> varying;
   std::shared_ptr<const KnownSchema> schema;
   std::string workspace_path;  // If set, text holding this path is read as if it held "{workspace}".
 };
