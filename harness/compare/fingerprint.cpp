@@ -105,6 +105,10 @@ Digest Fingerprinter::whole() const { return checksum_of({.columns = all_.names,
 
 Relation Fingerprinter::finish() {
   Relation relation{.columns = compared_.names, .rows = rows_, .digest = compared_sum_};
+  for (std::size_t i = 0; i < tolerant_positions_.size(); ++i) {
+    const auto place = std::ranges::find(compared_.positions, tolerant_positions_[i]) - compared_.positions.begin();
+    relation.tolerance[compared_.names[static_cast<std::size_t>(place)]] = tolerant_.tolerances[i];
+  }
   if (!tolerant_positions_.empty()) {
     tolerant_.sort();
     relation.tolerant = std::make_shared<const TolerantValues>(std::move(tolerant_));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <set>
 
@@ -21,6 +22,51 @@ bool cell_sorts_before(const Cell& one, const Cell& other) {
   return one < other;
 }
 
+constexpr double kNoiseAtZero = 1e-9;
+
+struct Leeway {
+  std::optional<double> relative;  // Unset: the column is compared exactly.
+  bool is_noise = false;
+};
+using Leeways = std::map<std::string, Leeway>;
+
+void add_leeways(const Rows& side, const std::map<std::string, double>& tolerance, double float_noise, Leeways& all) {
+  for (std::size_t i = 0; i < side.columns.size(); ++i) {
+    Leeway& leeway = all[side.columns[i]];
+    const auto is_float = [i](const Row& row) { return row.at(i).kind == CellKind::Real; };
+    if (const auto own = tolerance.find(side.columns[i]); own != tolerance.end()) {
+      leeway = {own->second};
+    } else if (float_noise > 0 && std::ranges::any_of(side.rows, is_float)) {
+      leeway = {float_noise, true};
+    }
+  }
+}
+
+TolerantValues values_of(const Rows& side, const Leeways& leeways) {
+  static const Cell absent;
+  TolerantValues values;
+  std::vector<std::pair<std::size_t, Leeway>> places;
+  for (const auto& [name, leeway] : leeways) {
+    places.emplace_back(std::ranges::find(side.columns, name) - side.columns.begin(), leeway);
+    if (leeway.relative) values.tolerances.push_back(*leeway.relative);
+  }
+  for (const Row& row : side.rows) {
+    DigestBuilder exact;
+    const std::size_t first = values.values.size();
+    for (const auto& [place, leeway] : places) {
+      const Cell& cell = place < row.size() ? row[place] : absent;
+      const std::optional<double> number = leeway.relative ? number_in(cell) : std::nullopt;
+      const bool is_zero = !number || (leeway.is_noise && std::abs(*number) < kNoiseAtZero);
+      if (leeway.relative) values.values.push_back(is_zero ? 0 : *number);
+      exact.add(static_cast<std::uint64_t>(number ? CellKind::Real : cell.kind));
+      exact.add(number ? std::string_view() : cell.text);
+    }
+    values.entries.push_back({exact.finish(), first});
+  }
+  values.sort();
+  return values;
+}
+
 }  // namespace
 
 const Relation& relation_in(const State& state, const std::string& name) {
@@ -35,6 +81,13 @@ bool same_rows(const Relation& one, const Relation& other) {
   if (one.digest != other.digest || one.columns != other.columns) return false;
   if (one.tolerant == other.tolerant) return true;
   return one.tolerant && other.tolerant && same_values(*one.tolerant, *other.tolerant);
+}
+
+bool same_rows(const Rows& one, const Rows& other, const std::map<std::string, double>& tolerance, double float_noise) {
+  if (one.rows.size() != other.rows.size()) return false;
+  Leeways leeways;
+  for (const Rows* side : {&one, &other}) add_leeways(*side, tolerance, float_noise, leeways);
+  return same_values(values_of(one, leeways), values_of(other, leeways));
 }
 
 std::vector<std::string> differing_relations(const State& one, const State& other) {

@@ -38,6 +38,12 @@ struct Relation {
   std::uint64_t rows = 0;
   Digest digest;     // The sum of the rows' hashes.
   Digest numbering;  // Of which row has which surrogate value. Zero if it has no such column.
+  // The columns that are not compared exactly, spelt as in `columns`. The cells of the last three are replaced by what
+  // is compared of them, in `digest` and in a scan alike.
+  std::map<std::string, double> tolerance;  // column: relative
+  std::set<std::string> clocks;             // NULL, or one fixed text.
+  std::set<std::string> surrogates;  // NULL, one fixed text if the value is unique, or a text for its duplicates.
+  std::set<std::string> references;  // To a surrogate: NULL, or a text that names the row pointed to.
   std::shared_ptr<const TolerantValues> tolerant;
   std::shared_ptr<const RowSketch> sketch;
   bool is_metric = false;
@@ -73,6 +79,18 @@ const Relation& relation_in(const State& state, const std::string& name);
 
 // Equal columns and rows, within tolerance. Relations without rows are all equal.
 bool same_rows(const Relation& one, const Relation& other);
+
+// Some of a relation's rows, as a scan gives them.
+struct Rows {
+  std::vector<std::string> columns;
+  std::vector<Row> rows;
+};
+
+// Whether two multisets of rows are equal, with Relation::tolerance. Columns are matched by name, and one that a side
+// lacks is NULL there. `float_noise` is the tolerance of each other column that holds a float, for sums whose order
+// differs; with it, a float within a billionth of zero is zero.
+bool same_rows(const Rows& one, const Rows& other, const std::map<std::string, double>& tolerance,
+               double float_noise = 0);
 
 // The names of the relations that differ, sorted. A missing relation equals an empty one.
 std::vector<std::string> differing_relations(const State& one, const State& other);
