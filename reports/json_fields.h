@@ -24,6 +24,24 @@ void list(auto& io, Is<PointRange> auto& range) {
   io.required("last", range.last);
 }
 
+// These stand among the members of whatever has the diff.
+void list(auto& io, Is<RowDiff> auto& diff) {
+  io("missing_rows", diff.missing);
+  io("extra_rows", diff.extra);
+  io("changed_rows", diff.changed);
+  io("doubled_rows", diff.doubled);
+  io("key_columns", diff.key);
+  io("changed_columns", diff.changed_columns);
+  io("sample_columns", diff.columns);
+  io("samples", diff.samples);
+}
+
+void list(auto& io, Is<RelationDiff> auto& other) {
+  io.required("relation", other.relation);
+  io("cause", other.cause);
+  list(io, other.diff);
+}
+
 void list(auto& io, Is<Finding> auto& finding) {
   io("key", finding.key);
   io("cause", finding.cause);
@@ -31,14 +49,8 @@ void list(auto& io, Is<Finding> auto& finding) {
   io("detail", finding.detail);
   io("relation", finding.relation);
   io("columns", finding.columns);
-  io("missing_rows", finding.diff.missing);
-  io("extra_rows", finding.diff.extra);
-  io("changed_rows", finding.diff.changed);
-  io("doubled_rows", finding.diff.doubled);
-  io("key_columns", finding.diff.key);
-  io("changed_columns", finding.diff.changed_columns);
-  io("sample_columns", finding.diff.columns);
-  io("samples", finding.diff.samples);
+  list(io, finding.diff);
+  io("others", finding.others);
   io("fix", finding.fix);
   io("clean_up", finding.clean_up);
   io("steps", finding.steps);
@@ -57,6 +69,7 @@ void list(auto& io, Is<CheckResult> auto& check) {
   io("reason", check.reason);
   io("enable", check.enable);
   io("cases", check.cases);
+  io("not_judged", check.not_judged);
   io("planned", check.planned);
   io("findings", check.findings);
   io("notes", check.notes);
@@ -96,6 +109,14 @@ void list(auto& io, Is<Mask> auto& mask) {
   io.required("name", mask.name);
   io("reason", mask.reason);
   io("volatile", mask.is_volatile);
+  io("compared_as", mask.compared_as);
+}
+
+void list(auto& io, Is<BlindSpot> auto& spot) {
+  io.required("name", spot.name);
+  io.required("kind", spot.kind);
+  io("reason", spot.reason);
+  io("accepted", spot.accepted);
 }
 
 void list(auto& io, Is<Coverage> auto& coverage) {
@@ -152,6 +173,8 @@ void list(auto& io, Is<Report> auto& report) {
   io("baseline", report.baseline);
   io("metrics", report.metrics);
   io("masks", report.masks);
+  io("strict", report.strict);
+  io("blind_spots", report.blind_spots);
   io("shapes", report.shapes);
   io("notes", report.notes);
   io("timelines", report.timelines);

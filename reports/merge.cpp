@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <tuple>
 
 #include "model/error.h"
 #include "model/text.h"
@@ -85,6 +87,7 @@ void add_check(CheckResult& sum, CheckResult&& share) {
     sum.reason = "only some shards ran it" + (sum.reason ? ": " + *sum.reason : "");
   }
   sum.cases += share.cases;
+  sum.not_judged += share.not_judged;
   sum.planned += share.planned;
   for (Finding& finding : share.findings) add_finding(sum.findings, std::move(finding));
   unite(sum.notes, std::move(share.notes), std::identity());
@@ -104,6 +107,18 @@ void add_coverage(Coverage& sum, const Coverage& share) {
   sum.cut_short = sum.cut_short || share.cut_short;
 }
 
+// A target never had a row only if it had none in any shard. For the other kinds, one shard's sight is enough.
+void add_blind_spots(std::vector<BlindSpot>& sum, const std::vector<BlindSpot>& share) {
+  const auto identity = [](const BlindSpot& spot) { return std::tie(spot.name, spot.kind); };
+  const auto is_empty_target = [](const BlindSpot& spot) { return spot.kind == BlindSpot::Kind::EmptyTarget; };
+  std::erase_if(sum, [&](const BlindSpot& spot) {
+    return is_empty_target(spot) && std::ranges::find(share, identity(spot), identity) == share.end();
+  });
+  std::ranges::remove_copy_if(share, std::back_inserter(sum), is_empty_target);
+  std::ranges::sort(sum);
+  sum.erase(std::ranges::unique(sum, {}, identity).begin(), sum.end());
+}
+
 void add_shard(Report& sum, Report share) {
   if (!sum.reason && share.reason) {
     sum.reason = share.reason;
@@ -120,6 +135,8 @@ void add_shard(Report& sum, Report share) {
   sum.started = std::min(sum.started, share.started);
   sum.seconds = std::max(sum.seconds, share.seconds);
   sum.redacted = sum.redacted || share.redacted;
+  sum.strict = sum.strict || share.strict;
+  add_blind_spots(sum.blind_spots, share.blind_spots);
   add_coverage(sum.coverage, share.coverage);
   unite(sum.checks, std::move(share.checks), &CheckResult::id, add_check);
   unite(sum.timelines, std::move(share.timelines), &Timeline::run, [](Timeline& timeline, Timeline&& part) {

@@ -17,6 +17,8 @@ void redact(Report& report) {
       finding.detail.clear();
       finding.output.clear();
       finding.diff.samples.clear();
+      if (!finding.others) continue;
+      for (RelationDiff& other : *finding.others) other.diff.samples.clear();
     }
   }
   for (Metric& metric : report.metrics) drop_values(metric);

@@ -14,6 +14,7 @@
 #include "cli/publish_report.h"
 #include "engine/player.h"
 #include "model/text.h"
+#include "reports/names.h"
 #include "reports/safe_text.h"
 #include "targets/parse_target.h"
 
@@ -62,7 +63,8 @@ Draft draft_here(const InitArguments& given) {
 
 std::string summary_of(const Draft& draft) {
   const Config& config = draft.config;
-  std::map<std::string, Names> found = {{"scratch", config.scratch}, {"side_effects", config.side_effects}};
+  std::map<std::string, Names> found = {
+      {"scratch", config.scratch}, {"side_effects", config.side_effects}, {"passthrough", config.passthrough}};
   // A server's location may hold a password.
   for (const TargetSpec& target : config.targets) {
     found["targets"].push_back(target.kind == "postgres" ? target.kind : target.kind + ":" + target.location);
@@ -71,12 +73,15 @@ std::string summary_of(const Draft& draft) {
     if (!batch.input.empty()) found["batches"].push_back(batch.input);
   }
   if (config.records) found["records"].push_back("key " + join(config.records->key, " and "));
+  if (config.depth == Depth::Light) found["depth"].emplace_back("light");
+  for (const auto& [name, why] : config.blind_spots) found["blind_spots"].push_back(name);
+  for (const auto& [name, kind] : config.volatiles) found["volatile"].push_back(name + " (" + name_of(kind) + ")");
   for (const auto& [name, why] : config.ignore) found["ignore"].push_back(name);
   for (const auto& [name, relative] : config.tolerance) found["tolerance"].push_back(name);
 
   std::string text = fmt::format("Wrote {}.\n\n", kDefaultConfig);
-  for (const char* key :
-       {"run", "setup", "targets", "batches", "records", "scratch", "side_effects", "ignore", "tolerance"}) {
+  for (const char* key : {"run", "setup", "targets", "batches", "records", "scratch", "passthrough", "side_effects",
+                          "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
     Names lines = draft.notes.contains(key) ? draft.notes.at(key) : Names();
     if (!found[key].empty()) lines.insert(lines.begin(), join(found[key], ", "));
     for (std::size_t i = 0; i < lines.size(); ++i)

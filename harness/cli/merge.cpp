@@ -103,6 +103,7 @@ Action declare_merge(Arguments& arguments) {
   arguments.list("REPORT", options->files, "The report.json of every shard");
   arguments.text("--out", options->output.out, "The folder for the merged report");
   arguments.text("--baseline", options->output.baseline, "A report.json whose findings are known");
+  arguments.flag("--strict", options->output.strict, "Exit 3 on a blind spot that the config does not accept");
   arguments.flag("--redact", options->output.redact, "Drop cell values and the pipeline's output");
   return [options] { return merge(*options); };
 }

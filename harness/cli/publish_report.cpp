@@ -63,6 +63,7 @@ int publish_report(Report report, const OutputOptions& options) {
   if (!options.baseline.empty()) {
     report.baseline = compare_with_baseline(report, load_baseline(options.baseline), options.baseline);
   }
+  report.strict = report.strict || options.strict;
   report.verdict = verdict_of(report);
   if (options.redact || report.redacted) redact(report);
 

@@ -10,6 +10,7 @@ struct OutputOptions {
   std::string out = "rerunproof-out";
   std::string baseline;
   bool redact = false;
+  bool strict = false;
 };
 
 // For use before a long run. Throws UsageError if the baseline is unreadable or the folder unwritable. Creates nothing.

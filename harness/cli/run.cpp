@@ -39,9 +39,12 @@ Shard shard_in(const std::string& text) {
   return shard;
 }
 
-Depth depth_of(const RunArguments& given) {
-  // Shards must agree on a plan, whatever the speed of their machines.
-  if (given.depth.empty()) return given.exhaustive || !given.shard.empty() ? Depth::Full : Depth::ByPace;
+Depth depth_of(const RunArguments& given, const Config& config) {
+  if (given.depth.empty()) {
+    if (given.exhaustive) return Depth::Full;
+    // Shards must agree on a plan, whatever the speed of their machines.
+    return config.depth.value_or(given.shard.empty() ? Depth::ByPace : Depth::Full);
+  }
   if (given.depth == "full") return Depth::Full;
   if (given.depth != "light") throw UsageError("--depth takes full or light, not " + given.depth);
   if (given.exhaustive) throw UsageError("--exhaustive strikes every point, so it cannot go with --depth light");
@@ -53,7 +56,6 @@ ProofOptions options_of(const RunArguments& given) {
   options.skip = ids_in(given.skip);
   options.require = ids_in(given.require);
   options.plan.exhaustive = given.exhaustive;
-  options.depth = depth_of(given);
   if (!given.shard.empty()) options.shard = shard_in(given.shard);
   if (given.keep) options.keep_in = std::filesystem::path(given.output.out) / "workspaces";
   return options;
@@ -79,8 +81,9 @@ CaseProject source_of(CaseProject source) {
 }
 
 int run(const RunArguments& given) {
-  const ProofOptions options = options_of(given);
+  ProofOptions options = options_of(given);
   const Project project = open_project(source_of(given.source), check_ids());
+  options.depth = depth_of(given, project.config);
   return publish_report(run_project(project, options, given.output), given.output);
 }
 
@@ -95,11 +98,12 @@ Action declare_run(Arguments& arguments) {
   declare_effort(arguments, given->effort, ProofOptions().plan.cases);
   arguments.list("--skip", given->skip, "Leave out these checks");
   arguments.list("--require", given->require, "Exit 3 if one of these checks cannot run");
-  arguments.text("--depth", given->depth, "How large samples are: full or light; by default light if a run is slow");
+  arguments.text("--depth", given->depth, "How large samples are: full or light. It outranks the config's depth");
   arguments.flag("--exhaustive", given->exhaustive, "Strike every point with a real fault, and retry each");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");
   arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");
   arguments.list("--ignore", given->source.ignore, "Do not compare this relation or relation.column");
+  arguments.flag("--strict", given->output.strict, "Exit 3 on a blind spot that the config does not accept");
   arguments.flag("--redact", given->output.redact, "Drop cell values and the pipeline's output from the report");
   arguments.flag("--keep", given->keep, "Keep each finding's last workspace in the output folder");
   arguments.trailing_command(given->source.command);

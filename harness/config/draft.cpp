@@ -86,6 +86,18 @@ class Writer {
 
 std::string block(const Lines& lines) { return lines.empty() ? "" : "\n  " + join(lines, "\n  "); }
 
+Lines volatile_lines(const Config& config) {
+  Lines lines;
+  for (const auto& [name, kind] : config.volatiles)
+    lines.push_back(yaml_scalar(name) + ": " + config_keys::kVolatility.at(static_cast<std::size_t>(kind)));
+  return lines;
+}
+
+std::string depth_word(const Config& config) {
+  if (!config.depth || config.depth == Depth::ByPace) return "";
+  return config_keys::kDepth.at(static_cast<std::size_t>(*config.depth));
+}
+
 std::string list_if_any(const Lines& items) { return items.empty() ? "" : list_of(items); }
 
 }  // namespace
@@ -106,14 +118,22 @@ std::string yaml_of(const Draft& draft) {
     tolerated.push_back(fmt::format("{}: {:.1e}", yaml_scalar(name), relative));
 
   Writer writer(draft);
-  writer.key("run", "The pipeline. It runs many times, always in a scratch copy of this folder.",
+  writer.key("run", "The pipeline. It runs many times, always on private copies of the files that it writes.",
              config.run.is_script ? quoted_text(config.run.words.front()) : list_of(config.run.words), "");
   writer.key("setup", "Runs once in the copy, before the first batch.", list_if_any(config.setup.words), "");
   writer.key("env", "Variables for the pipeline.", block(entry_lines(config.env)), "");
   writer.key("timeout", "For one run.", format_duration(config.timeout), "");
+  writer.key("depth", "How large the samples of faults and generated batches are: full or light. --depth outranks it.",
+             depth_word(config), "");
+  writer.key("strict", "A blind spot is something that the pipeline may change unseen. With true, one gives exit 3.",
+             config.strict ? "true" : "", "true");
+  writer.key("blind_spots", "The blind spots that are harmless, each by its name in the report, with the reason.",
+             block(entry_lines(config.blind_spots)), "{\"127.0.0.1:8080\": a read-only API}");
   writer.key("targets", "Where it leaves its results.", block(target_lines(config)), "");
   writer.key("scratch", "Logs and caches: no fault strikes them, and they are not compared.",
              list_if_any(config.scratch), "[logs]");
+  writer.key("passthrough", "Files and folders that are written for real, and are never reset or struck.",
+             list_if_any(config.passthrough), "");
   writer.key("side_effects",
              "Notifications and audit files: a replay must add none, and their failure must not publish twice.",
              list_if_any(config.side_effects), "[outbox]");
@@ -129,6 +149,10 @@ std::string yaml_of(const Draft& draft) {
              "", "select source, upper_bound from watermarks");
   writer.key("promises", "What the pipeline claims. concurrent: runs may overlap. durable: it survives a power cut.",
              "", "{atomic: together, on_reuse: reject, on_late: apply, concurrent: false, durable: false}");
+  writer.key(
+      "volatile",
+      "Columns that differ from run to run. clock: only whether it is NULL counts. surrogate: any unique values.",
+      block(volatile_lines(config)), "");
   writer.key("ignore", "Columns that are not compared, each with the reason that the report shows.",
              block(entry_lines(config.ignore)), "");
   writer.key("tolerance", "The relative difference allowed in floats that are summed in varying order.",

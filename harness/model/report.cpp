@@ -33,6 +33,16 @@ bool is_better_example(const Finding& one, const Finding& other) {
          std::tie(other.order, other.key, other.steps, other.summary);
 }
 
+// Gives `shown` each relation and cause that only `hidden` has, without the diff, which is of another scenario.
+void add_others(Finding& shown, const Finding& hidden) {
+  if (!hidden.others) return;
+  std::vector<RelationDiff>& others = shown.others ? *shown.others : shown.others.emplace();
+  for (const RelationDiff& other : *hidden.others) others.push_back({other.relation, other.cause});
+  const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
+  std::ranges::stable_sort(others, {}, identity);
+  others.erase(std::ranges::unique(others, {}, identity).begin(), others.end());
+}
+
 // The part of a stretch from `first` to `last`. The operation at a new end is unknown until another stretch names it.
 Stretch slice(Stretch stretch, std::uint64_t first, std::uint64_t last) {
   if (first != stretch.first) stretch.first_operation.clear();
@@ -93,7 +103,8 @@ void add_finding(std::vector<Finding>& findings, Finding finding) {
   if (same != findings.end()) {
     const std::uint64_t scenarios = same->scenarios + finding.scenarios;
     ranges = std::move(same->ranges);
-    if (!is_better_example(finding, *same)) finding = std::move(*same);
+    if (!is_better_example(finding, *same)) std::swap(finding, *same);
+    add_others(finding, *same);
     finding.scenarios = scenarios;
     findings.erase(same);
   }
@@ -157,7 +168,8 @@ Verdict verdict_of(const Report& report) {
   const bool any_ran =
       any([](const CheckResult& check) { return check.status == Status::Pass || check.status == Status::Fail; });
   if (!any_ran || report.reason || is_incomplete(report) || any(is_in_doubt)) return Verdict::Inconclusive;
-  return Verdict::Pass;
+  const bool sees_enough = !report.strict || std::ranges::all_of(report.blind_spots, &BlindSpot::accepted);
+  return sees_enough ? Verdict::Pass : Verdict::Inconclusive;
 }
 
 int exit_status(Verdict verdict) {
