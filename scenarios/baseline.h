@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "model/history.h"
 
 namespace rerunproof {
+
+using RowFilter = std::function<bool(const std::vector<std::string>& columns, const Row& row)>;
 
 // All that a check may know besides the history in front of it. Answers depend on the question alone, so checks stay
 // pure: the engine computes and remembers them, and a test writes them out. Safe to call from several threads.
@@ -31,6 +34,13 @@ class Baseline {
 
   std::shared_ptr<const History> clean(const std::vector<Batch>& batches) const {
     return history_of(clean_scenario(batches));
+  }
+
+  // The config's batches once more, sharing no run with the clean one.
+  Scenario second_clean_run() const {
+    Scenario again = clean_run().scenario;
+    again.apart = true;
+    return again;
   }
 };
 

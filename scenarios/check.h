@@ -47,6 +47,7 @@ enum class Cause {
   Race,
   UnsafeAttempt,
   NotDurable,
+  WrongShape,
   // Against the publisher contract.
   UnlistedFile,
   InvalidAccepted,
@@ -78,10 +79,32 @@ struct Violation {
   StatePtr actual;
   std::vector<std::string> unseen_columns;  // Left out of the row diff.
   // If set, only rows for which this holds are in the row diff.
-  std::function<bool(const std::vector<std::string>& columns, const Row& row)> row_filter;
+  RowFilter row_filter;
   std::vector<std::string> clean_up;
   std::optional<RowDiff> diff;  // From a judge that has the expected rows itself, and no state that holds them.
+  // The other relations that are wrong at this step. Of each, only the cause and what gives its row diff count.
+  std::vector<Violation> others;
 };
+
+// Why a check cannot run.
+struct Unmet {
+  std::string reason;
+  std::string enable;  // The config line, or the command, that would enable it.
+};
+
+// A judge's answer: the rule held, it was violated, or the history does not tell.
+struct Judgement {
+  std::vector<Violation> violations;
+  // With no violation: why nothing can be said. No cell values, no batch ids and no full stop.
+  std::optional<std::string> not_judged;
+  std::optional<Unmet> unmet;  // With `not_judged`: the check's other scenarios cannot make up for this one.
+
+  bool is_judged() const { return !violations.empty() || !not_judged; }
+};
+
+inline Judgement held() { return {}; }
+inline Judgement violated(Violation violation) { return {.violations = {std::move(violation)}}; }
+inline Judgement not_judged(std::string why) { return {.not_judged = std::move(why)}; }
 
 struct Experiment;
 // Each call gives the next smaller variant, most promising first, and nothing when there are no more.
@@ -99,17 +122,12 @@ struct PlanOptions {
   unsigned cases = 0;  // How many generated scenarios a check tries.
   bool exhaustive = false;
   bool light = false;  // Runs are dear: a check that takes a sample is to take a small one.
+  Instant now;         // When the harness started.
 };
 
 // What this machine can do.
 struct Abilities {
   bool moves_clock = true;
-};
-
-// Why a check cannot run.
-struct Unmet {
-  std::string reason;
-  std::string enable;  // The config line, or the command, that would enable it.
 };
 
 struct Plan {
@@ -125,7 +143,7 @@ struct Check {
   const char* id;
   std::optional<Unmet> (*needs)(const Config&, const Abilities&);  // Null: it needs nothing.
   Plan (*plan)(const Baseline&, const PlanOptions&);
-  std::vector<Violation> (*judge)(const History&, const Baseline&);
+  Judgement (*judge)(const History&, const Baseline&);
 
   // Optional. More to try after a history that passed, once for each state that its fault can leave.
   std::vector<Experiment> (*follow_up)(const History&, const Baseline&) = nullptr;

@@ -4,12 +4,16 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 
 #include "model/text.h"
 #include "scenarios/narration.h"
 
 namespace rerunproof {
 namespace {
+
+constexpr std::size_t kOthersNamed = 3;
+constexpr std::size_t kOthersDiffed = 32;  // Each diff reads two states, and a folder can hold thousands of relations.
 
 struct Advice {
   Cause cause;
@@ -31,10 +35,10 @@ constexpr Advice kAdvice[] = {
      "Guard the update with the record's version, so that only a newer version replaces a row."},
     {Cause::ClockColumn, "clock-column",
      "The column follows the clock. Derive it from the batch or its records; if it is only for audit, list it under "
-     "`ignore`."},
+     "`volatile` as a `clock`."},
     {Cause::UnstableColumn, "unstable-column",
      "Derive generated ids from the natural key, and give every choice among rows a full ORDER BY; if the values do "
-     "not matter, list them under `ignore`."},
+     "not matter, list the column under `volatile` as a `surrogate`."},
     {Cause::FloatOrder, "float-order",
      "Floats were summed in varying order. Sum integers or decimals, or give the column a `tolerance`."},
     {Cause::PartialState, "partial-state",
@@ -93,6 +97,10 @@ constexpr Advice kAdvice[] = {
     {Cause::NotDurable, "not-durable",
      "Sync each file, and its folder after a create, rename or delete, before reporting success. In SQLite, use "
      "`pragma synchronous = extra`."},
+    {Cause::WrongShape, "wrong-shape",
+     "Change keys, indexes and views in the same transaction as the rows, or set them, and any marker file, on every "
+     "run, even one that finds its batch done. Give temporary files a name that starts with a dot, and remove old "
+     "ones."},
     {Cause::UnlistedFile, "unlisted-file", "Read the files that the manifest lists, and never scan the folder."},
     {Cause::InvalidAccepted, "invalid-accepted",
      "Check the manifest's version, datasets, paths, sizes, row counts and checksums first, roll back on a bad record, "
@@ -123,6 +131,17 @@ const Advice& advice_for(Cause cause) {
   return *found;
 }
 
+bool is_told_by_rows(Cause cause) {
+  return cause == Cause::DoubledRows || cause == Cause::LostRows || cause == Cause::ChangedRows ||
+         cause == Cause::OldOverwritesNew || cause == Cause::BatchBoundary;
+}
+
+// The cause that another relation would have if it were the only one to differ.
+const char* cause_beside(const Violation& violation, const Violation& other) {
+  const bool is_told_by_step = !is_told_by_rows(violation.cause) && is_told_by_rows(other.cause);
+  return advice_for(is_told_by_step ? violation.cause : other.cause).name;
+}
+
 std::string counts_of(const RowDiff& diff) {
   std::vector<std::string> counts;
   if (diff.missing > 0) counts.push_back(count_of(diff.missing, "missing row"));
@@ -131,31 +150,78 @@ std::string counts_of(const RowDiff& diff) {
   return join(counts, ", ");
 }
 
+// " Also, payments has 2 extra rows; revenue has 1 changed row."
+std::string sentence_on(const Violation& violation, const std::vector<RelationDiff>& others) {
+  std::vector<std::string> phrases;
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    const Violation& other = violation.others[i];
+    const std::string counts = counts_of(others[i].diff);
+    if (other.cause == Cause::WrongShape) {
+      if (!other.summary.empty()) phrases.push_back(other.summary);
+    } else {
+      phrases.push_back(other.relation + (counts.empty() ? " differs" : " has " + counts));
+    }
+  }
+  if (phrases.size() > kOthersNamed) {
+    const std::size_t more = phrases.size() - kOthersNamed;
+    phrases.resize(kOthersNamed);
+    phrases.push_back("and " + count_of(more, "more relation differs", "more relations differ"));
+  }
+  return phrases.empty() ? "" : " Also, " + join(phrases, "; ") + ".";
+}
+
 }  // namespace
+
+RelationCauses relations_in(const Violation& violation) {
+  RelationCauses relations;
+  for (const Violation& other : violation.others) relations.emplace(other.relation, cause_beside(violation, other));
+  if (!violation.relation.empty()) relations.emplace(violation.relation, advice_for(violation.cause).name);
+  return relations;
+}
+
+void add_others(Finding& finding, const RelationCauses& relations) {
+  std::vector<RelationDiff>& others = finding.others ? *finding.others : finding.others.emplace();
+  for (const auto& [relation, cause] : relations) {
+    if (relation != finding.relation) others.push_back({relation, cause});
+  }
+  const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
+  std::ranges::stable_sort(others, {}, identity);
+  others.erase(std::ranges::unique(others, {}, identity).begin(), others.end());
+}
 
 std::string finding_key(const Violation& violation) {
   const std::string name = advice_for(violation.cause).name;
   return violation.relation.empty() ? name : name + ":" + violation.relation;
 }
 
-Finding finding_from(const Violation& violation, const RowDiff& diff, const History& history) {
+Finding finding_from(const Violation& violation, const History& history, const Differ& diff_of) {
+  const RowDiff diff = diff_of(violation);
+  std::vector<RelationDiff> others;
+  for (const Violation& other : violation.others) {
+    others.push_back(
+        {other.relation, cause_beside(violation, other), others.size() < kOthersDiffed ? diff_of(other) : RowDiff()});
+  }
   const Advice& advice = advice_for(violation.cause);
   const std::string counts = counts_of(diff);
   const std::string inputs = generated_inputs(history.scenario);
-  return {
+  Finding finding{
       .key = finding_key(violation),
       .cause = advice.name,
-      .summary = violation.summary + (counts.empty() ? "." : fmt::format(": {} has {}.", violation.relation, counts)),
+      .summary = violation.summary + (counts.empty() ? "." : fmt::format(": {} has {}.", violation.relation, counts)) +
+                 sentence_on(violation, others),
       .detail = violation.detail + (violation.detail.empty() || inputs.empty() ? "" : "\n") + inputs,
       .relation = violation.relation,
       .columns = violation.columns.empty() ? diff.changed_columns : violation.columns,
       .diff = diff,
+      .others = others,
       .fix = violation.fix.empty() ? advice.fix : violation.fix,
       .clean_up = violation.clean_up,
       .steps = narrate(history),
       .failing_step = violation.step + 1,
       .output = history.results.at(violation.step).exit.output,
   };
+  add_others(finding, {});
+  return finding;
 }
 
 }  // namespace rerunproof

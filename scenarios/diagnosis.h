@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "model/report.h"
 #include "scenarios/check.h"
@@ -10,7 +13,18 @@ namespace rerunproof {
 // Equal for the violations that are one finding.
 std::string finding_key(const Violation& violation);
 
+// Each is a relation and the name of a cause.
+using RelationCauses = std::set<std::pair<std::string, std::string>>;
+
+// Every relation that a violation is about.
+RelationCauses relations_in(const Violation& violation);
+
+// Adds those that the finding does not name yet to its `others`, with no diff.
+void add_others(Finding& finding, const RelationCauses& relations);
+
+using Differ = std::function<RowDiff(const Violation&)>;
+
 // Everything about a finding but where its case is saved and how many scenarios share it.
-Finding finding_from(const Violation& violation, const RowDiff& diff, const History& history);
+Finding finding_from(const Violation& violation, const History& history, const Differ& diff_of);
 
 }  // namespace rerunproof

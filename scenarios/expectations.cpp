@@ -10,11 +10,14 @@
 #include "scenarios/fault_rules.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/shape.h"
 
 namespace rerunproof {
 namespace {
 
 using Objection = std::optional<Violation>;
+
+constexpr const char* kCleanRule = "determinism";
 
 Objection saying(Objection violation, std::string summary, std::optional<Cause> cause = std::nullopt) {
   if (!violation) return violation;
@@ -47,7 +50,7 @@ class StepJudge {
   StepJudge(const History& history, const Baseline& baseline)
       : history_(history), scenario_(history.scenario), baseline_(baseline), promises_(baseline.config().promises) {}
 
-  std::vector<Violation> judge() {
+  JudgedSteps judge() {
     for (index_ = 0; index_ < history_.results.size() && !stopped_; ++index_) {
       replaced_ = false;
       if (Objection violation = judge_step()) {
@@ -55,10 +58,11 @@ class StepJudge {
         if (violation->rule.empty()) violation->rule = rule_;
         note(std::move(violation));
       }
+      if (rule_ != kCleanRule && !answer_.judgement.not_judged) ++answer_.departures_judged;
       // Replaced content is as if it had come first, and so is its watermark.
       if (!replaced_) note(judge_watermark(step(), result(), baseline_));
     }
-    return std::move(violations_);
+    return std::move(answer_);
   }
 
  private:
@@ -69,10 +73,11 @@ class StepJudge {
   void note(Objection violation) {
     if (!violation) return;
     violation->step = index_;
-    violations_.push_back(std::move(*violation));
+    answer_.judgement.violations.push_back(std::move(*violation));
   }
 
-  Objection stop() {
+  Objection give_up(const char* why) {
+    answer_.judgement.not_judged = why;
     stopped_ = true;
     return std::nullopt;
   }
@@ -102,7 +107,8 @@ class StepJudge {
   }
 
   Objection judge_step() {
-    if (step().attempt == Attempt::Existing || step().fault.kind == FaultKind::Pause) return stop();
+    if (step().attempt == Attempt::Existing || step().fault.kind == FaultKind::Pause)
+      return give_up("no one state is right after an overlap or a second extract into one attempt");
     if (!result().ran) {
       if (unfinished_.erase(step().batch) > 0) publish();
       return std::nullopt;
@@ -140,16 +146,19 @@ class StepJudge {
   Objection retry() {
     blame("");
     const auto clean = reference();
-    if (!clean->succeeded()) return stop();
+    if (!clean->succeeded()) return give_up(kNoReference);
     unfinished_.erase(step().batch);
     publish();
     const std::string opening = fmt::format("After {} the retry", describe(scenario_.steps[fault_index_].fault.kind));
     if (!result().exit.succeeded) return stuck(failure(opening, Cause::Stuck));
     if (!unfinished_.empty()) return std::nullopt;
     Objection wrong = saying(mismatch(clean->last_state(), result().after), opening + " left the wrong data");
-    if (wrong && went_on_ && is_also_reached_unfaulted()) return stop();
-    if (wrong && same_state(*result().before, *result().after)) return stuck(std::move(wrong));
-    return wrong;
+    if (wrong && went_on_ && is_also_reached_unfaulted(same_state))
+      return give_up("the same order of batches gives the same wrong data with no fault");
+    if (wrong && same_state(*result().before, *result().after)) wrong = stuck(std::move(wrong));
+    if (!wrong && !same_shape(*clean->last_state(), *result().after) && is_also_reached_unfaulted(same_shape))
+      return std::nullopt;
+    return with_shape(std::move(wrong), *clean->last_state(), *result().after, opening, baseline_);
   }
 
   Objection stuck(Objection violation) const {
@@ -166,7 +175,7 @@ class StepJudge {
   }
 
   // If the same runs with no fault end in this state too, lateness or the replay is to blame, and has its own check.
-  bool is_also_reached_unfaulted() const {
+  bool is_also_reached_unfaulted(bool (*same)(const State&, const State&)) const {
     Scenario completed = scenario_;
     completed.steps.resize(index_ + 1);
     for (Step& each : completed.steps) {
@@ -175,8 +184,8 @@ class StepJudge {
     }
     Scenario never_started = completed;
     never_started.steps.erase(never_started.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_));
-    return same_state(*baseline_.history_of(never_started)->last_state(), *result().after) ||
-           same_state(*baseline_.history_of(completed)->last_state(), *result().after);
+    return same(*baseline_.history_of(never_started)->last_state(), *result().after) ||
+           same(*baseline_.history_of(completed)->last_state(), *result().after);
   }
 
   Objection failure(const std::string& who, Cause cause) const {
@@ -199,7 +208,9 @@ class StepJudge {
   }
 
   // A batch that even a clean run refuses proves nothing, and the scenario can go on only if it left no trace.
-  Objection without_reference() { return result().exit.succeeded || change() ? stop() : std::nullopt; }
+  Objection without_reference(const char* why = kNoReference) {
+    return result().exit.succeeded || change() ? give_up(why) : std::nullopt;
+  }
 
   Objection fresh() {
     blame("");
@@ -217,13 +228,14 @@ class StepJudge {
       const bool may_refuse = is_behind() && promises_.on_late == OnLate::Reject;
       return may_refuse ? unless_refused(what, Cause::RerunFails) : failure(what, Cause::RerunFails);
     }
-    if (Objection changed = saying(mismatch(result().before, result().after), what + " changed the data")) {
-      if (is_behind() && changed->cause == Cause::ChangedRows) changed->cause = Cause::OldOverwritesNew;
-      return changed;
+    Objection wrong = saying(mismatch(result().before, result().after), what + " changed the data");
+    if (!wrong) wrong = renumbering(*result().before, *result().after, what);
+    if (wrong && is_behind()) explain_changes(*wrong, Cause::OldOverwritesNew);
+    if (!wrong && !result().notices.empty()) {
+      wrong = {.cause = Cause::RepeatedNotice,
+               .summary = fmt::format("{} repeated a side effect, in {}", what, result().notices.front())};
     }
-    if (result().notices.empty()) return std::nullopt;
-    return Violation{.cause = Cause::RepeatedNotice,
-                     .summary = fmt::format("{} repeated a side effect, in {}", what, result().notices.front())};
+    return with_shape(std::move(wrong), *result().before, *result().after, what, baseline_);
   }
 
   Objection late() {
@@ -235,14 +247,16 @@ class StepJudge {
     publish();
     if (!result().exit.succeeded) return failure(what, Cause::LateAgainstPromise);
     Objection wrong = saying(mismatch(clean->last_state(), result().after), what + " left the wrong data");
-    if (wrong && wrong->cause == Cause::ChangedRows) wrong->cause = Cause::OldOverwritesNew;
+    if (wrong) explain_changes(*wrong, Cause::OldOverwritesNew);
     return wrong;
   }
 
   Objection reuse() {
     blame("id-reuse");
     const auto control = reference();
-    if (!control->succeeded() || same_state(*control->last_state(), *result().before)) return without_reference();
+    if (!control->succeeded()) return without_reference();
+    if (same_state(*control->last_state(), *result().before))
+      return without_reference("the other content under a reused id gives the same data");
     const std::string what = fmt::format("Other content under the published id {}", id());
     if (!result().exit.succeeded) {
       if (promises_.on_reuse == OnReuse::Replace) return failure(what, Cause::ReuseAgainstPromise);
@@ -269,7 +283,7 @@ class StepJudge {
       return unless_refused(what, Cause::DamageAccepted);
     }
     const auto clean = reference();
-    if (!clean->succeeded()) return stop();
+    if (!clean->succeeded()) return give_up(kNoReference);
     publish();
     return saying(mismatch(clean->last_state(), result().after), what + " was published wrong",
                   kind == DamageKind::Stray ? Cause::UnlistedFile : Cause::DamageAccepted);
@@ -286,21 +300,26 @@ class StepJudge {
   std::size_t fault_index_ = 0;                   // The step that left the first of them.
   bool went_on_ = false;                          // Another batch ran before the retry.
   bool replaced_ = false;
-  std::string rule_ = "determinism";  // Owns the last thing done that a clean run would not do.
+  std::string rule_ = kCleanRule;  // Owns the last thing done that a clean run would not do.
   bool stopped_ = false;
-  std::vector<Violation> violations_;
+  JudgedSteps answer_;
 };
 
 }  // namespace
 
-std::vector<Violation> judge_steps(const History& history, const Baseline& baseline) {
+JudgedSteps judge_steps(const History& history, const Baseline& baseline) {
   return StepJudge(history, baseline).judge();
 }
 
-std::vector<Violation> broken_rule(const std::string& rule, const History& history, const Baseline& baseline) {
-  std::vector<Violation> violations = judge_steps(history, baseline);
-  std::erase_if(violations, [&](const Violation& violation) { return violation.rule != rule; });
-  return violations;
+Judgement broken_rule(const std::string& rule, const History& history, const Baseline& baseline) {
+  Judgement judgement = judge_steps(history, baseline).judgement;
+  for (const Violation& violation : judgement.violations) {
+    const bool stopped_early = violation.rule != "watermark" && !history.scenario.steps[violation.step].fault &&
+                               violation.step + 1 < history.results.size();
+    if (stopped_early) judgement.not_judged = fmt::format("an earlier step breaks the rule of `{}`", violation.rule);
+  }
+  std::erase_if(judgement.violations, [&](const Violation& violation) { return violation.rule != rule; });
+  return judgement;
 }
 
 }  // namespace rerunproof

@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/shape.h"
 #include "scenarios/watermarks.h"
 
 namespace rerunproof {
@@ -79,13 +80,13 @@ bool did_its_work_twice(const StepResult& result, const std::string& relation) {
 
 std::optional<Violation> judge_success(FaultKind kind, const StepResult& result, const Baseline& baseline) {
   auto violation = short_of_unfaulted(result, baseline, Cause::FalseSuccess, "reported success with its work undone");
-  if (!violation) return violation;
-  if (did_its_work_twice(result, violation->relation)) {
+  if (violation && did_its_work_twice(result, violation->relation)) {
     violation->cause = Cause::DoubledRows;
     violation->summary = "went on, and added its rows twice";
   }
-  violation->summary = fmt::format("After {} the run {}", describe(kind), violation->summary);
-  return violation;
+  const std::string who = fmt::format("After {} the run", describe(kind));
+  if (violation) violation->summary = who + " " + violation->summary;
+  return with_shape(std::move(violation), *result.unfaulted, *result.after, who + " reported success, and", baseline);
 }
 
 std::optional<Violation> owned_by(const std::string& rule, std::optional<Violation> violation) {

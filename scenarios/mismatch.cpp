@@ -1,6 +1,10 @@
 #include "scenarios/mismatch.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <functional>
+#include <set>
 #include <tuple>
 
 namespace rerunproof {
@@ -16,10 +20,21 @@ bool is_metric(const State& state, const std::string& name) {
   return found != state.relations.end() && found->second.is_metric;
 }
 
+Violation difference_in(const std::string& name, const StatePtr& expected, const StatePtr& actual) {
+  const auto order = rows_of(*actual, name) <=> rows_of(*expected, name);
+  const Cause cause = std::is_gt(order) ? Cause::DoubledRows : std::is_lt(order) ? Cause::LostRows : Cause::ChangedRows;
+  return {.cause = cause, .relation = name, .expected = expected, .actual = actual};
+}
+
 }  // namespace
 
 bool same_state(const State& one, const State& other) {
   return !one.unreadable && !other.unreadable && differing_relations(one, other).empty();
+}
+
+bool has_unreadable_state(const History& history) {
+  return std::ranges::any_of(history.results,
+                             [](const StepResult& result) { return result.after->unreadable.has_value(); });
 }
 
 std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Baseline& baseline) {
@@ -46,13 +61,48 @@ std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actu
   };
   const std::string& name = *std::max_element(relations.begin(), relations.end(),
                                               [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
-  const auto order = rows_of(*actual, name) <=> rows_of(*expected, name);
-  const Cause cause = std::is_gt(order) ? Cause::DoubledRows : std::is_lt(order) ? Cause::LostRows : Cause::ChangedRows;
-  return Violation{.cause = cause, .relation = name, .expected = expected, .actual = actual};
+  Violation violation = difference_in(name, expected, actual);
+  for (const std::string& other : relations) {
+    if (other != name) violation.others.push_back(difference_in(other, expected, actual));
+  }
+  return violation;
 }
 
 std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actual) {
   return mismatch(expected, actual, differing_relations(*expected, *actual));
+}
+
+void explain_changes(Violation& violation, Cause cause) {
+  if (violation.cause == Cause::ChangedRows) violation.cause = cause;
+  for (Violation& other : violation.others) {
+    if (other.cause == Cause::ChangedRows) other.cause = cause;
+  }
+}
+
+std::optional<Violation> as_one(std::vector<Violation> violations) {
+  if (violations.empty()) return std::nullopt;
+  Violation first = std::move(violations.front());
+  first.others.insert(first.others.end(), violations.begin() + 1, violations.end());
+  return first;
+}
+
+std::optional<Violation> renumbering(const State& before, const State& after, const std::string& who) {
+  std::vector<Violation> renumbered;
+  for (const auto& [name, relation] : after.relations) {
+    if (relation.rows == 0 || relation.numbering == relation_in(before, name).numbering) continue;
+    renumbered.push_back({.cause = Cause::ChangedRows, .relation = name});
+  }
+  std::ranges::stable_sort(renumbered, std::greater(),
+                           [&](const Violation& each) { return rows_of(after, each.relation); });
+  std::optional<Violation> violation = as_one(std::move(renumbered));
+  if (!violation) return violation;
+  violation->summary = fmt::format("{} gave rows of {} other surrogate ids", who, violation->relation);
+  const std::set<std::string>& surrogates = relation_in(after, violation->relation).surrogates;
+  violation->columns.assign(surrogates.begin(), surrogates.end());
+  violation->fix =
+      "Update a row in place rather than delete it and insert it again, or derive its id from the natural key. If "
+      "nothing keeps these ids, list the column under `ignore`.";
+  return violation;
 }
 
 }  // namespace rerunproof

@@ -161,13 +161,14 @@ SavedCase case_from(const Json& json) {
                                  json["case_version"].dump(), kCaseVersion));
   }
   const Json& project = json.at("project");
-  SavedCase saved{.check = json.at("check"),
-                  .finding = json.at("finding"),
-                  .summary = json.value("summary", ""),
-                  .project = {project.at("path"), project.value("command", Names()), project.value("targets", Names()),
-                              project.value("ignore", Names())},
-                  .terms = json.value("terms", ""),
-                  .volatiles = json.value("volatile", std::set<std::string>())};
+  SavedCase saved{
+      .check = json.at("check"),
+      .finding = json.at("finding"),
+      .summary = json.value("summary", ""),
+      .project = {project.at("path"), project.value("command", Names()), project.value("targets", Names()),
+                  project.value("ignore", Names())},
+      .terms = json.value("terms", ""),
+      .volatiles = {json.value("volatile", std::set<std::string>()), json.value("hidden", std::set<std::string>())}};
   Scenario& scenario = saved.scenario;
   scenario.batches = batches_from(json.at("batches"));
   scenario.reference = batches_from(json.value("reference", Json::array()));
@@ -201,10 +202,15 @@ std::string to_json(const SavedCase& saved) {
   if (!saved.project.command.empty()) project["command"] = saved.project.command;
   if (!saved.project.targets.empty()) project["targets"] = saved.project.targets;
   if (!saved.project.ignore.empty()) project["ignore"] = saved.project.ignore;
-  Json json = {{"case_version", kCaseVersion}, {"check", saved.check},
-               {"finding", saved.finding},     {"summary", saved.summary},
-               {"project", project},           {"terms", saved.terms},
-               {"volatile", saved.volatiles},  {"batches", to_json(saved.scenario.batches)}};
+  Json json = {{"case_version", kCaseVersion},
+               {"check", saved.check},
+               {"finding", saved.finding},
+               {"summary", saved.summary},
+               {"project", project},
+               {"terms", saved.terms},
+               {"volatile", saved.volatiles.names},
+               {"batches", to_json(saved.scenario.batches)}};
+  if (!saved.volatiles.hidden.empty()) json["hidden"] = saved.volatiles.hidden;
   if (!saved.scenario.reference.empty()) json["reference"] = to_json(saved.scenario.reference);
   if (saved.scenario.apart) json["apart"] = true;
   for (const Step& step : saved.scenario.steps) json["steps"].push_back(to_json(step));

@@ -20,14 +20,22 @@ struct CaseProject {
   bool operator==(const CaseProject&) const = default;
 };
 
+// What differs between two clean runs, each as relation or relation.column.
+struct Volatiles {
+  std::set<std::string> names;   // A relation is left out, and a column is compared as a clock.
+  std::set<std::string> hidden;  // Those of the columns that differ even so, and are left out.
+
+  bool operator==(const Volatiles&) const = default;
+};
+
 // A scenario that broke a check's rule, with all that is needed to judge it again.
 struct SavedCase {
   std::string check;
   std::string finding;  // Finding::key
   std::string summary;
   CaseProject project;
-  std::string terms;                // terms_of the config that it was planned for.
-  std::set<std::string> volatiles;  // What `determinism` had masked.
+  std::string terms;  // terms_of the config that it was planned for.
+  Volatiles volatiles;
   Scenario scenario;
 
   bool operator==(const SavedCase&) const = default;

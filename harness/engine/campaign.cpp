@@ -54,9 +54,9 @@ std::uint64_t far_apart(std::uint64_t index, std::uint64_t count) {
   return reversed;
 }
 
-Healing healing_of(const std::vector<Violation>& violations) {
-  if (violations.empty()) return Healing::Healed;
-  const Cause cause = violations.front().cause;
+Healing healing_of(const Judgement& judgement) {
+  if (judgement.violations.empty()) return judgement.is_judged() ? Healing::Healed : Healing::Untested;
+  const Cause cause = judgement.violations.front().cause;
   return cause == Cause::Stuck || cause == Cause::StaleLock || cause == Cause::Hang ? Healing::Stuck : Healing::Wrong;
 }
 
@@ -180,25 +180,25 @@ class Campaign {
     const auto history = std::make_shared<const History>(history_of(session_, performance));
     if (!history->fired()) return note_miss(task);
 
-    const std::vector<Violation> violations = check.judge(*history, trial_);
+    const Judgement judgement = check.judge(*history, trial_);
     const Experiment played{.scenario = history->scenario, .shrinks = entry.experiment.shrinks};
     judge_for_others(task, *history, played);
     const bool is_charted = task.at && !entry.experiment.timeline.empty();
-    const bool is_followed = task.at && entry.round == kPlanned && check.follow_up != nullptr && violations.empty();
+    const bool is_followed = task.at && entry.round == kPlanned && check.follow_up != nullptr &&
+                             judgement.is_judged() && judgement.violations.empty();
     const Digest outline =
         is_charted || is_followed ? outline_of(session_, performance.moments[swept].after) : Digest();
-    const Stretch stretch = is_charted ? stretch_of(task, *history, swept, violations) : Stretch();
+    const Stretch stretch = is_charted ? stretch_of(task, *history, swept, judgement) : Stretch();
 
     const std::lock_guard lock(tally_.mutex);
     CheckTally& tally = tally_of(*entry.owner);
-    ++tally.cases;
-    tally.own_cases += entry.round == kSaved ? 0 : 1;
+    tally.own_cases += entry.round == kSaved || !judgement.is_judged() ? 0 : 1;
     for (const auto& [shape, count] : entry.experiment.shapes) tally_.shapes[shape] += count;
     // An example that does not depend on timing is the one to show and save.
     const bool is_racy = history->results[swept].other_stalled;
-    add_suspects(tally, violations, played, task.order() + (is_racy ? kRacy << kRoundShift : 0));
+    add_judgement(tally, judgement, played, task.order() + (is_racy ? kRacy << kRoundShift : 0));
     if (is_charted) {
-      for (const Violation& each : violations)
+      for (const Violation& each : judgement.violations)
         tally.suspects[finding_key(each)].points[entry.experiment.timeline].insert(task.at->number);
       Chart& chart = tally_.charts[entry.place];
       add_stretch(chart.timeline, stretch);
@@ -224,22 +224,20 @@ class Campaign {
     for (const PlannedCheck& other : checks_) {
       if (!other.check->judges_all || &other == task.entry->owner) continue;
       guarded(other, [&] {
-        const std::vector<Violation> violations = other.check->judge(history, trial_);
+        const Judgement judgement = other.check->judge(history, trial_);
         const std::lock_guard lock(tally_.mutex);
         ++tally_of(other).planned;
-        ++tally_of(other).cases;
         const auto owner = static_cast<std::uint64_t>(task.entry->owner - checks_.data());
-        add_suspects(tally_of(other), violations, played, task.order() + (kBorrowed * (owner + 1) << kRoundShift));
+        add_judgement(tally_of(other), judgement, played, task.order() + (kBorrowed * (owner + 1) << kRoundShift));
       });
     }
   }
 
-  Stretch stretch_of(const Task& task, const History& history, std::size_t swept,
-                     const std::vector<Violation>& violations) const {
+  Stretch stretch_of(const Task& task, const History& history, std::size_t swept, const Judgement& judgement) const {
     const StepResult& killed = history.results[swept];
     const std::string operation = describe(task.at->point);
     Stretch stretch{task.at->number, task.at->number, operation, operation, seen_after(killed, trial_)};
-    if (swept + 1 < history.results.size()) stretch.retry = healing_of(violations);
+    if (swept + 1 < history.results.size()) stretch.retry = healing_of(judgement);
     for (const auto& [name, relation] : killed.after->relations) {
       if (!relation.is_metric) stretch.rows[name] = relation.rows;
     }
@@ -257,14 +255,22 @@ class Campaign {
 
 }  // namespace
 
-void add_suspects(CheckTally& tally, const std::vector<Violation>& violations, const Experiment& experiment,
-                  std::uint64_t order) {
+void add_judgement(CheckTally& tally, const Judgement& judgement, const Experiment& experiment, std::uint64_t order) {
+  if (!judgement.is_judged()) {
+    ++tally.not_judged;
+    tally.why_not_judged.insert(*judgement.not_judged);
+    if (judgement.unmet && (!tally.unmet || judgement.unmet->reason < tally.unmet->reason))
+      tally.unmet = judgement.unmet;
+    return;
+  }
+  ++tally.cases;
   std::set<std::string> keys;
-  for (const Violation& violation : violations) {
+  for (const Violation& violation : judgement.violations) {
     const std::string key = finding_key(violation);
     if (!keys.insert(key).second) continue;
     Suspect& suspect = tally.suspects[key];
     ++suspect.scenarios;
+    suspect.relations.merge(relations_in(violation));
     if (suspect.examples.empty() || order < suspect.examples.begin()->first) suspect.summary = violation.summary;
     suspect.examples.emplace(order, experiment);
     if (suspect.examples.size() > kExamplesKept) suspect.examples.erase(std::prev(suspect.examples.end()));

@@ -26,8 +26,8 @@ struct CampaignOptions {
 void run_campaign(const Trial& trial, const std::vector<PlannedCheck>& checks, const CampaignOptions& options,
                   RunTally& tally);
 
-// Notes a history's violations for confirmation. The caller holds the tally's mutex.
-void add_suspects(CheckTally& tally, const std::vector<Violation>& violations, const Experiment& experiment,
-                  std::uint64_t order);
+// Counts a judge's answer for a scenario that was planned, and notes its violations for confirmation. The caller holds
+// the tally's mutex.
+void add_judgement(CheckTally& tally, const Judgement& judgement, const Experiment& experiment, std::uint64_t order);
 
 }  // namespace rerunproof

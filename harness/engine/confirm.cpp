@@ -40,10 +40,10 @@ std::vector<PointRange> ranges_of(const Suspect& suspect) {
 const Check* rightful_owner(const Trial& trial, const Check& check, const Shrunk& shrunk,
                             const std::vector<PlannedCheck>& checks) {
   if (!is_unmixed(shrunk.scenario)) return &check;
-  for (const Violation& violation : check.judge(*trial.history_of(shrunk.scenario), trial)) {
+  for (const Violation& violation : check.judge(*trial.history_of(shrunk.scenario), trial).violations) {
     for (const PlannedCheck& other : checks) {
       if (violation.rule != other.check->id || finding_key(violation) != shrunk.key) continue;
-      if (!other.check->judge(*trial.history_of(shrunk.scenario), trial).empty()) return other.check;
+      if (!other.check->judge(*trial.history_of(shrunk.scenario), trial).violations.empty()) return other.check;
     }
   }
   return &check;
@@ -62,6 +62,7 @@ void hear(Hearing& hearing, std::size_t round, const Trial& trial, const Trial& 
   if (found.empty()) return;
   Finding& finding = hearing.confirmed.emplace(std::move(found.front())).finding;
   finding.scenarios = hearing.suspect->scenarios;
+  add_others(finding, hearing.suspect->relations);
   finding.ranges = ranges_of(*hearing.suspect);
   // A check's own scenario is the better example.
   finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
@@ -90,7 +91,7 @@ std::string keep_workspace(const Site& site, const Tree& workspace, const std::s
 
 std::vector<Confirmed> findings_in(const Trial& trial, const Check& check, const History& history,
                                    const std::string& only_key) {
-  std::vector<Violation> violations = check.judge(history, trial);
+  std::vector<Violation> violations = check.judge(history, trial).violations;
   const auto is_another = [&](const Violation& each) { return !only_key.empty() && finding_key(each) != only_key; };
   // The same scenario may go wrong in another way this time, which is a finding all the same.
   if (!std::all_of(violations.begin(), violations.end(), is_another)) std::erase_if(violations, is_another);
@@ -99,7 +100,7 @@ std::vector<Confirmed> findings_in(const Trial& trial, const Check& check, const
   std::vector<Confirmed> confirmed;
   for (Violation& violation : violations) {
     if (check.refine != nullptr) check.refine(violation, history, trial);
-    Finding finding = finding_from(violation, trial.diff_of(violation), history);
+    Finding finding = finding_from(violation, history, [&](const Violation& each) { return trial.diff_of(each); });
     SavedCase saved{.check = check.id,
                     .finding = finding.key,
                     .summary = finding.summary,
@@ -110,8 +111,8 @@ std::vector<Confirmed> findings_in(const Trial& trial, const Check& check, const
   return confirmed;
 }
 
-std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedCheck>& checks,
-                               const std::set<std::string>& volatiles, const Progress& progress, RunTally& tally) {
+std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedCheck>& checks, const Volatiles& volatiles,
+                               const Progress& progress, RunTally& tally) {
   std::vector<Hearing> hearings;
   for (const PlannedCheck& planned : checks) {
     for (const auto& [key, suspect] : tally.checks[planned.check->id].suspects)

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -28,7 +27,7 @@ Tree workspace_after(const Trial& trial, const History& history);
 
 // Shrinks each suspect and plays it again from the start, with real faults and no run shared with `trial`. A suspect
 // that never recurs leaves its check in doubt.
-std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedCheck>& checks,
-                               const std::set<std::string>& volatiles, const Progress& progress, RunTally& tally);
+std::vector<Confirmed> confirm(const Trial& trial, const std::vector<PlannedCheck>& checks, const Volatiles& volatiles,
+                               const Progress& progress, RunTally& tally);
 
 }  // namespace rerunproof

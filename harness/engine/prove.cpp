@@ -9,13 +9,14 @@
 #include "engine/parallel.h"
 #include "engine/selection.h"
 #include "engine/summary.h"
+#include "engine/volatiles.h"
 #include "model/text.h"
+#include "scenarios/shape.h"
 
 namespace rerunproof {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Names = std::set<std::string>;
 
 constexpr std::chrono::milliseconds kSlowRun{1500};
 
@@ -23,6 +24,18 @@ const Check& check_named(const std::vector<Check>& checks, const std::string& id
   const auto found = std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.id == id; });
   if (found == checks.end()) throw UsageError(fmt::format("there is no check \"{}\"", id));
   return *found;
+}
+
+// A key that the config does not use adds nothing to the digest.
+void add_optional_keys(DigestBuilder& plan, const Config& config) {
+  if (config.strict) plan.add("strict");
+  for (const auto& [name, kind] : config.volatiles)
+    plan.add("volatile").add(name).add(static_cast<std::uint64_t>(kind));
+  for (const auto& [name, relative] : config.tolerance)
+    plan.add("tolerance").add(name).add(fmt::format("{}", relative));
+  for (const auto& [name, reason] : config.blind_spots) plan.add("blind_spots").add(name).add(reason);
+  // Only how many: under a home folder their paths differ between the machines of one sharded run.
+  if (!config.passthrough.empty()) plan.add("passthrough").add(config.passthrough.size());
 }
 
 Digest digest_of(const Config& config, const ProofOptions& options, const Site& site) {
@@ -36,6 +49,7 @@ Digest digest_of(const Config& config, const ProofOptions& options, const Site& 
   for (const TargetSpec& target : config.targets)
     plan.add(target.kind).add(target.kind == "postgres" ? "" : target.location);
   for (const auto* ids : {&options.only, &options.skip, &options.require}) plan.add(join(*ids, ","));
+  add_optional_keys(plan, config);
   if (options.depth == Depth::Light) plan.add(options.light_cases);
   return plan.add(options.plan.seed).add(options.plan.cases).add(options.plan.exhaustive ? 1U : 0U).finish();
 }
@@ -70,7 +84,9 @@ class Prover {
     }
     const std::vector<std::string> notes = site.notes();
     report().notes.insert(report().notes.end(), notes.begin(), notes.end());
-    report().masks = masks_of(config_, volatiles_);
+    report().masks = masks_of(config_, variation_.volatiles, variation_.columns);
+    blind_spots_.merge(site.blind_spots());
+    add_blind_spots(report(), blind_spots_, config_);
     report().coverage.pipeline_runs = site.pipeline_runs();
     report().seconds = std::chrono::duration<double>(Clock::now() - started_).count();
     report().verdict = verdict_of(report());
@@ -94,6 +110,7 @@ class Prover {
     if (!config_.run.is_script) std::transform(words.begin(), words.end(), words.begin(), shell_quote);
     report().name = config_.name;
     report().command = join(words, " ");
+    report().strict = config_.strict;
     report().seed = options_.plan.seed;
     report().shard = options_.shard;
     report().plan_digest = digest_of(config_, options_, site).hex();
@@ -105,6 +122,7 @@ class Prover {
   void run_checks(Site& site) {
     if (options_.progress) options_.progress("Running the pipeline cleanly", 0, 0);
     Trial trial(site, options_.plan.exhaustive ? Session::Mode::Exhaustive : Session::Mode::Sweeping, {});
+    blind_spots_ = blind_spots_in(trial.clean_run());
     trial.require_a_change();
     find_volatiles(trial);
     trial.require_a_change();
@@ -115,7 +133,7 @@ class Prover {
     const std::vector<PlannedCheck> planned = plan_checks(trial, tally);
     run_campaign(trial, planned, {options_.shard, options_.progress}, tally);
     add_coverage(report(), tally);
-    add_findings(trial, planned, tally, volatiles_);
+    add_findings(trial, planned, tally, variation_);
     trial.session().stop_at(kNoDeadline);
     const bool replayed = runs("replay") && !tally.checks["replay"].cut_short;
     report().metrics = metrics_of(trial, replayed && options_.shard.index == 1);
@@ -123,6 +141,7 @@ class Prover {
 
   PlanOptions plan_options(const Trial& trial) const {
     PlanOptions plan = options_.plan;
+    plan.now = trial.session().site().started();
     plan.light =
         options_.depth == Depth::Light || (options_.depth == Depth::ByPace && trial.quickest_batch() >= kSlowRun);
     if (plan.light) plan.cases = options_.light_cases;
@@ -164,22 +183,23 @@ class Prover {
   void find_volatiles(Trial& trial) {
     const PlannedCheck planned{&determinism_, determinism_.plan(trial, options_.plan)};
     const Experiment& again = planned.plan.experiments.front();
-    const std::vector<Violation> violations = determinism_.judge(*play_while_warming_up(trial, again.scenario), trial);
+    const Judgement judgement = determinism_.judge(*play_while_warming_up(trial, again.scenario), trial);
     if (runs(determinism_.id)) {
       RunTally tally;
       CheckTally& own = tally.checks[determinism_.id];
       // Every shard needs the masks, and the first reports them.
       const bool is_mine = options_.shard.index == 1;
-      own.planned = own.cases = own.own_cases = is_mine ? 1 : 0;
+      own.planned = own.own_cases = is_mine ? 1 : 0;
       own.other_shards = is_mine ? 0 : 1;
-      if (is_mine) add_suspects(own, violations, again, 0);
+      if (is_mine) add_judgement(own, judgement, again, 0);
       add_findings(trial, {planned}, tally, {});
     }
-    for (const Violation& violation : violations) {
-      if (violation.columns.empty()) volatiles_.insert(violation.relation);
-      for (const std::string& column : violation.columns) volatiles_.insert(violation.relation + "." + column);
+    variation_ = mask_variation(trial, determinism_, judgement.violations);
+    if (const std::vector<std::string> names = varying_shapes(trial); !names.empty()) {
+      report().notes.push_back(
+          fmt::format("The shape of {} differs between two clean runs, so only the parts that both have are compared.",
+                      join(names, ", ")));
     }
-    if (!volatiles_.empty()) trial.mask(volatiles_);
   }
 
   std::vector<PlannedCheck> plan_checks(const Trial& trial, RunTally& tally) const {
@@ -206,8 +226,8 @@ class Prover {
   }
 
   void add_findings(const Trial& trial, const std::vector<PlannedCheck>& planned, RunTally& tally,
-                    const Names& masked) {
-    std::vector<Confirmed> confirmed = confirm(trial, planned, masked, options_.progress, tally);
+                    const Variation& variation) {
+    std::vector<Confirmed> confirmed = confirm(trial, planned, variation.volatiles, options_.progress, tally);
     std::stable_sort(confirmed.begin(), confirmed.end(),
                      [](const Confirmed& a, const Confirmed& b) { return a.finding.order < b.finding.order; });
     for (Confirmed& each : confirmed) {
@@ -226,9 +246,7 @@ class Prover {
     for (const PlannedCheck& each : planned) {
       CheckResult& result = result_of(each.check->id);
       settle(result, each.plan, tally.checks[result.id], config_);
-      if (masked.empty() || result.cases == 0) continue;
-      result.notes.push_back(
-          fmt::format("Not compared, being volatile: {}.", join({masked.begin(), masked.end()}, ", ")));
+      if (result.cases > 0) result.notes.insert(result.notes.end(), variation.notes.begin(), variation.notes.end());
     }
   }
 
@@ -238,7 +256,8 @@ class Prover {
   const Clock::time_point started_ = Clock::now();
   Deadline deadline_ = kNoDeadline;
   std::vector<const Check*> chosen_;
-  Names volatiles_;
+  Variation variation_;
+  std::set<BlindSpot> blind_spots_;
   Proof proof_;
 };
 
@@ -255,6 +274,13 @@ CheckResult replay_in(Site& site, const Check& check, const SavedCase& saved, co
     result.status = Status::Inconclusive;
     result.reason =
         "the case's fault did not strike: its point is gone from the pipeline. Use `run` to try every point anew";
+    return result;
+  }
+  if (const Judgement judgement = check.judge(*history, trial); !judgement.is_judged()) {
+    result.status = Status::Inconclusive;
+    result.reason = "the case could not be judged: " + *judgement.not_judged;
+    result.cases = 0;
+    result.not_judged = 1;
     return result;
   }
   for (Confirmed& each : findings_in(trial, check, *history)) add_finding(result.findings, std::move(each.finding));

@@ -19,12 +19,12 @@ const Violation* with_key(const std::vector<Violation>& violations, const std::s
 
 Scenario up_to_failure(const Trial& trial, const Check& check, History history, const std::string& key) {
   const Scenario whole = history.scenario;
-  const std::vector<Violation> violations = check.judge(history, trial);
+  const std::vector<Violation> violations = check.judge(history, trial).violations;
   const Violation* violation = with_key(violations, key);
   if (violation == nullptr || !whole.reference.empty()) return whole;
   history.scenario.steps.resize(violation->step + 1);
   history.results.resize(violation->step + 1);
-  return with_key(check.judge(history, trial), key) != nullptr ? history.scenario : whole;
+  return with_key(check.judge(history, trial).violations, key) != nullptr ? history.scenario : whole;
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Shrunk shrink(const Trial& trial, const PlannedCheck& planned, const Experiment&
       if (candidate->scenario.steps.empty()) continue;
       const auto history = trial.history_of(candidate->scenario);
       const std::vector<Violation> violations =
-          history->fired() ? check.judge(*history, trial) : std::vector<Violation>();
+          history->fired() ? check.judge(*history, trial).violations : std::vector<Violation>();
       if (violations.empty()) continue;
       shrunk = {history->scenario,
                 with_key(violations, shrunk.key) != nullptr ? shrunk.key : finding_key(violations.front())};

@@ -17,6 +17,13 @@ void add_coverage(Report& report, const RunTally& tally);
 // Each metric after the clean run and, if `with_replays`, after each replay.
 std::vector<Metric> metrics_of(const Trial& trial, bool with_replays);
 
-std::vector<Mask> masks_of(const Config& config, const std::set<std::string>& volatiles);
+// `columns` are those of the volatiles' names that are columns, as against whole relations.
+std::vector<Mask> masks_of(const Config& config, const Volatiles& volatiles, const std::set<std::string>& columns);
+
+// Those that show in the states of a clean run.
+std::set<BlindSpot> blind_spots_in(const History& clean);
+
+// Adds each name once, marks those that the config accepts, and notes an accepted name that matches none.
+void add_blind_spots(Report& report, const std::set<BlindSpot>& spots, const Config& config);
 
 }  // namespace rerunproof

@@ -2,12 +2,14 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "model/report.h"
 #include "scenarios/check.h"
+#include "scenarios/diagnosis.h"
 
 namespace rerunproof {
 
@@ -17,11 +19,13 @@ struct Suspect {
   std::string summary;
   std::uint64_t scenarios = 0;
   std::map<std::string, std::set<std::uint64_t>> points;  // By timeline.
+  RelationCauses relations;                               // Of all its scenarios.
 };
 
 struct CheckTally {
   std::uint64_t planned = 0;
   std::uint64_t cases = 0;
+  std::uint64_t not_judged = 0;
   std::uint64_t own_cases = 0;        // Of its own plan, as against other checks' histories.
   std::uint64_t other_shards = 0;     // Scenarios left to them.
   std::uint64_t misses = 0;           // Faults at a recorded point that the real run never reached.
@@ -30,6 +34,8 @@ struct CheckTally {
   bool cut_short = false;
   std::string doubt;
   std::vector<std::string> notes;
+  std::set<std::string> why_not_judged;
+  std::optional<Unmet> unmet;               // A need that showed only in a scenario.
   std::set<std::string> reported_under;     // The checks whose own scenarios its failures shrank to.
   std::map<std::string, Suspect> suspects;  // By finding key.
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "model/tolerance.h"
 #include "scenarios/narration.h"
 
 namespace rerunproof {
@@ -16,10 +15,17 @@ using Names = std::vector<std::string>;
 // Over a second, so that a clock read in whole seconds must have moved.
 constexpr std::chrono::milliseconds kApart{1100};
 
-ReadOptions masking(ReadOptions reading, const Config& config, const std::set<std::string>& volatiles) {
-  reading.masked = volatiles;
+ReadOptions masking(ReadOptions reading, const Config& config, const Volatiles& volatiles) {
+  reading.masked = volatiles.hidden;
+  reading.varying = volatiles.names;
   for (const auto& [name, reason] : config.ignore) reading.masked.insert(name);
   return reading;
+}
+
+bool has_values(const Relation& relation) {
+  return std::ranges::any_of(relation.columns, [&](const std::string& column) {
+    return !relation.clocks.contains(column) && !relation.surrogates.contains(column);
+  });
 }
 
 // Nothing if any step is more than a plain run.
@@ -30,7 +36,7 @@ std::optional<Digest> clean_key(const Scenario& scenario) {
     if (step != Step{.batch = step.batch}) return std::nullopt;
     key.add(step.batch);
   }
-  return scenario.apart || !scenario.reference.empty() ? std::nullopt : std::optional(key.finish());
+  return scenario.reference.empty() ? std::optional(key.add(scenario.apart ? 1U : 0U).finish()) : std::nullopt;
 }
 
 void require_success(const Performance& clean) {
@@ -64,12 +70,12 @@ RowVisitor narrowed(const Violation& violation, const RowVisitor& visit) {
 
 }  // namespace
 
-Trial::Trial(Site& site, Session::Mode mode, const std::set<std::string>& volatiles)
+Trial::Trial(Site& site, Session::Mode mode, const Volatiles& volatiles)
     : session_(site, mode, masking({}, site.config(), volatiles)) {
   run_cleanly();
 }
 
-Trial::Trial(const Trial& first, const std::set<std::string>& volatiles, bool adopts_second_run)
+Trial::Trial(const Trial& first, const Volatiles& volatiles, bool adopts_second_run)
     : session_(first.session_, masking(first.session_.reading(), first.config(), volatiles), adopts_second_run) {
   run_cleanly();
 }
@@ -95,15 +101,22 @@ void Trial::run_cleanly() {
   }
 }
 
+std::shared_ptr<const Performance> Trial::perform_apart(const Scenario& scenario) const {
+  const auto play = [&] {
+    std::this_thread::sleep_until(apart_from_);
+    auto performance = std::make_shared<const Performance>(perform(session_, scenario));
+    require_success(*performance);
+    note_speed(*performance);
+    return performance;
+  };
+  const std::optional<Digest> key = clean_key(scenario);
+  return key ? performances_apart_.get(*key, play) : play();
+}
+
 std::shared_ptr<const History> Trial::history_of(const Scenario& scenario) const {
   const auto play = [&] {
-    if (scenario.apart) std::this_thread::sleep_until(apart_from_);
-    const Performance performance = perform(session_, scenario);
+    const Performance performance = scenario.apart ? *perform_apart(scenario) : perform(session_, scenario);
     if (!performance.is_whole()) throw std::logic_error("a scenario was played before its fault had a point");
-    if (scenario.apart) {
-      require_success(performance);
-      note_speed(performance);
-    }
     return std::make_shared<const History>(rerunproof::history_of(session_, performance));
   };
   const std::optional<Digest> key = clean_key(scenario);
@@ -135,13 +148,15 @@ Files Trial::sample_files(const std::string& id, std::uint64_t limit) const {
 }
 
 void Trial::require_a_change() const {
+  const ReadOptions& reading = session_.reading();
+  const bool has_masks = !reading.masked.empty() || !reading.varying.empty() || !config().volatiles.empty();
   bool changes_masked_data = false;
   for (const StepResult& result : clean_run_->results) {
     for (const std::string& name : differing_relations(*result.before, *result.after)) {
       const auto relation = result.after->relations.find(name);
-      if (relation == result.after->relations.end() || !relation->second.columns.empty()) return;
+      if (relation == result.after->relations.end() || has_values(relation->second)) return;
     }
-    changes_masked_data |= result.before->whole != result.after->whole && !session_.reading().masked.empty();
+    changes_masked_data |= result.before->whole != result.after->whole && has_masks;
   }
   throw FailedRun(
       changes_masked_data
@@ -151,7 +166,7 @@ void Trial::require_a_change() const {
       clean_run_->results.back().exit.output);
 }
 
-void Trial::mask(const std::set<std::string>& volatiles) {
+void Trial::mask(const Volatiles& volatiles) {
   session_.read_with(masking(session_.reading(), config(), volatiles));
   clean_histories_.clear();
   clean_run_ = std::make_shared<History>(rerunproof::history_of(session_, clean_performance_));
@@ -167,8 +182,12 @@ RowDiff Trial::diff_of(const Violation& violation) const {
                 options.keys.push_back(std::move(key));
             });
   if (config().records) options.keys.push_back(config().records->key);
-  // With no key, the columns that agree pair the rows of two clean runs.
   const Relation& expected = relation_in(*violation.expected, violation.relation);
+  // All the values of such a column read the same, so it cannot tell rows apart.
+  std::erase_if(options.keys, [&](const Names& key) {
+    return std::ranges::any_of(key, [&](const std::string& column) { return expected.surrogates.contains(column); });
+  });
+  // With no key, the columns that agree pair the rows of two clean runs.
   if (!violation.columns.empty()) {
     Names others = expected.columns;
     std::erase_if(others, [&](const std::string& name) {
@@ -176,10 +195,9 @@ RowDiff Trial::diff_of(const Violation& violation) const {
     });
     if (!others.empty()) options.keys.push_back(std::move(others));
   }
-  options.tolerance = tolerances_in(config().tolerance, violation.relation);
-  const RowSieve sieve = violation.unseen_columns.empty()
-                             ? sieve_for(expected, relation_in(*violation.actual, violation.relation))
-                             : RowSieve();
+  const Relation& actual = relation_in(*violation.actual, violation.relation);
+  options.tolerance = (expected.rows > 0 ? expected : actual).tolerance;
+  const RowSieve sieve = violation.unseen_columns.empty() ? sieve_for(expected, actual) : RowSieve();
   if (sieve) options.sieved_columns = expected.columns;
   return diff_rows(rows_for(violation, violation.expected, sieve), rows_for(violation, violation.actual, sieve),
                    options);

@@ -2,13 +2,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <set>
 #include <string>
 
 #include "compare/row_diff.h"
 #include "engine/player.h"
 #include "model/report.h"
 #include "scenarios/check.h"
+#include "scenarios/saved_case.h"
 
 namespace rerunproof {
 
@@ -16,12 +16,12 @@ namespace rerunproof {
 class Trial : public Baseline {
  public:
   // Runs every batch cleanly. Throws FailedRun if that fails, and Doubt if a target cannot be read afterwards.
-  // `volatiles` are masked beside what the config ignores.
-  Trial(Site& site, Session::Mode mode, const std::set<std::string>& volatiles);
+  // `volatiles` apply beside what the config ignores.
+  Trial(Site& site, Session::Mode mode, const Volatiles& volatiles);
 
   // The same, for confirming findings: it shares no scenario's run with `first`, and every fault is real. If asked, it
   // takes as its clean run the one that `first` made apart.
-  Trial(const Trial& first, const std::set<std::string>& volatiles, bool adopts_second_run);
+  Trial(const Trial& first, const Volatiles& volatiles, bool adopts_second_run);
 
   const Config& config() const override { return session_.site().config(); }
   std::shared_ptr<const History> history_of(const Scenario& scenario) const override;
@@ -38,18 +38,20 @@ class Trial : public Baseline {
   void require_a_change() const;
 
   // Reads every state anew from now on. Nothing else may be using the trial.
-  void mask(const std::set<std::string>& volatiles);
+  void mask(const Volatiles& volatiles);
 
   // The rows behind a violation that this trial's history gave.
   RowDiff diff_of(const Violation& violation) const;
 
  private:
   void run_cleanly();
+  std::shared_ptr<const Performance> perform_apart(const Scenario& scenario) const;
   void note_speed(const Performance& clean) const;
   RowSource rows_for(const Violation& violation, const StatePtr& state, const RowSieve& sieve) const;
 
   mutable Session session_;
   mutable Memo<std::shared_ptr<const History>> clean_histories_;
+  mutable Memo<std::shared_ptr<const Performance>> performances_apart_;
   mutable std::atomic<Duration> quickest_batch_ = Duration::max();
   Performance clean_performance_;
   std::shared_ptr<const History> clean_run_;

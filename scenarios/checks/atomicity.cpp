@@ -6,7 +6,7 @@ namespace {
 
 Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) { return {kills_everywhere(baseline, false)}; }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   return broken_rule("atomicity", history, baseline);
 }
 

@@ -66,14 +66,14 @@ class Attempts {
   std::string linked_from_;
 };
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   Attempts attempts(baseline.config().manifest);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     if (auto fault = attempts.follow(history.scenario.steps[step], history.results[step])) {
-      return {{.rule = "attempts", .step = step, .cause = Cause::UnsafeAttempt, .summary = std::move(*fault)}};
+      return violated({.rule = "attempts", .step = step, .cause = Cause::UnsafeAttempt, .summary = std::move(*fault)});
     }
   }
-  return {};
+  return held();
 }
 
 }  // namespace

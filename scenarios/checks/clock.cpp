@@ -48,9 +48,9 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
 }
 
 // The clock is the cause only if the same steps end otherwise when it is left alone.
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  std::vector<Violation> violations = broken_rule("clock", history, baseline);
-  for (Violation& violation : violations) {
+Judgement judge(const History& history, const Baseline& baseline) {
+  Judgement judgement = broken_rule("clock", history, baseline);
+  for (Violation& violation : judgement.violations) {
     const Step& step = history.scenario.steps[violation.step];
     Scenario on_time = history.scenario;
     on_time.steps.resize(violation.step + 1);
@@ -71,7 +71,7 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
       violation.summary += " in another time zone";
     }
   }
-  return violations;
+  return judgement;
 }
 
 }  // namespace

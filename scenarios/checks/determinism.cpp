@@ -6,9 +6,7 @@
 #include <set>
 
 #include "model/text.h"
-#include "model/tolerance.h"
 #include "scenarios/mismatch.h"
-#include "scenarios/planning.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -70,19 +68,15 @@ Cause cause_of(const ColumnProfile& first, const ColumnProfile& second) {
   return only_rounding ? Cause::FloatOrder : Cause::UnstableColumn;
 }
 
-Names tolerated_columns(const Config& config, const std::string& relation) {
-  Names columns;
-  for (const auto& [column, tolerance] : tolerances_in(config.tolerance, relation)) columns.push_back(column);
-  return columns;
-}
-
 // Names the columns that differ. If no set of columns explains the difference, names none: the whole relation varies.
 void blame_columns(Violation& violation, const Baseline& baseline) {
   const auto profiles = [&](const Names& left_out) {
     return std::pair(profile_of(baseline, *violation.expected, violation.relation, left_out),
                      profile_of(baseline, *violation.actual, violation.relation, left_out));
   };
-  const Names tolerated = tolerated_columns(baseline.config(), violation.relation);
+  Names tolerated;
+  for (const auto& [column, relative] : relation_in(*violation.expected, violation.relation).tolerance)
+    tolerated.push_back(column);
   auto [first, second] = profiles(tolerated);
   for (const auto& [name, column] : first) {
     if (second[name].values == column.values) continue;
@@ -99,12 +93,10 @@ void blame_columns(Violation& violation, const Baseline& baseline) {
 }
 
 Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Scenario again = baseline.clean_run().scenario;
-  again.apart = true;
-  return {.experiments = {{again}}};
+  return {.experiments = {{baseline.second_clean_run()}}};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   std::vector<Violation> violations;
   std::set<std::pair<std::string, Names>> reported;
   for (std::size_t step = 0; step < history.results.size(); ++step) {
@@ -123,7 +115,7 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
       if (reported.emplace(relation, violation.columns).second) violations.push_back(std::move(violation));
     }
   }
-  return violations;
+  return {violations};
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   return broken_rule("interrupt", history, baseline);
 }
 

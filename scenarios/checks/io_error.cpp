@@ -30,9 +30,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  return broken_rule("io-error", history, baseline);
-}
+Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("io-error", history, baseline); }
 
 }  // namespace
 

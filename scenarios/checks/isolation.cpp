@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "scenarios/mismatch.h"
 #include "scenarios/records/keyed_rows.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
@@ -179,12 +180,12 @@ class PartitionJudge {
   std::map<std::string, Partitions> homes_;  // Of each key in the samples.
 };
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   const PartitionJudge partitions(history, baseline);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
-    if (const std::optional<Violation> violation = partitions.judge(step)) return {*violation};
+    if (const std::optional<Violation> violation = partitions.judge(step)) return violated(*violation);
   }
-  return {};
+  return has_unreadable_state(history) ? not_judged("a target could not be read") : held();
 }
 
 }  // namespace

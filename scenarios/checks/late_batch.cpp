@@ -63,19 +63,20 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   return plan;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  std::vector<Violation> violations = broken_rule("late-batch", history, baseline);
-  if (!violations.empty() || baseline.config().promises.on_late == OnLate::Reject) return violations;
+Judgement judge(const History& history, const Baseline& baseline) {
+  Judgement judgement = broken_rule("late-batch", history, baseline);
+  if (!judgement.violations.empty() || baseline.config().promises.on_late == OnLate::Reject) return judgement;
   // A pipeline that refuses a batch whose forerunner is missing does not apply batches out of order either.
   for (std::size_t step = 0; step < history.results.size(); ++step) {
-    if (history.results[step].exit.succeeded) continue;
-    if (!baseline.clean(history.scenario.batches)->succeeded()) break;
-    return {{.rule = "late-batch",
-             .step = step,
-             .cause = Cause::LateAgainstPromise,
-             .summary = "A batch that came before an older one failed (" + describe(history.results[step].exit) + ")"}};
+    const Exit& exit = history.results[step].exit;
+    if (exit.succeeded) continue;
+    if (!baseline.clean(history.scenario.batches)->succeeded()) return not_judged(kNoReference);
+    return violated({.rule = "late-batch",
+                     .step = step,
+                     .cause = Cause::LateAgainstPromise,
+                     .summary = "A batch that came before an older one failed (" + describe(exit) + ")"});
   }
-  return {};
+  return judgement;
 }
 
 }  // namespace

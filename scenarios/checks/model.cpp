@@ -26,6 +26,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
 
 // The first difference, blamed on another cause: the same wrong rows break different clauses in different steps.
 Violations blamed_on(Cause cause, Violations violations, const std::string& summary) {
+  if (violations.size() > 1) violations[0].others = Violations(violations.begin() + 1, violations.end());
   violations.resize(1);
   violations[0].cause = cause;
   violations[0].summary = summary;
@@ -129,7 +130,7 @@ class Referee {
   Warehouse model_;
 };
 
-Violations judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   Referee referee(baseline);
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     const Step& step = history.scenario.steps[index];
@@ -138,9 +139,9 @@ Violations judge(const History& history, const Baseline& baseline) {
       violation.rule = "model";
       violation.step = index;
     }
-    if (!violations.empty()) return violations;
+    if (!violations.empty()) return {violations};
   }
-  return {};
+  return held();
 }
 
 }  // namespace

@@ -34,11 +34,11 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   return plan;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   const Scenario& scenario = history.scenario;
   const auto paused = std::find_if(scenario.steps.begin(), scenario.steps.end(),
                                    [](const Step& step) { return step.fault.kind == FaultKind::Pause; });
-  if (paused == scenario.steps.end()) return {};
+  if (paused == scenario.steps.end()) return not_judged("no run was paused");
   const auto serial = [&](std::size_t first, std::size_t second) {
     Scenario in_turn{scenario.batches, {scenario.steps.begin(), paused}};
     in_turn.steps.push_back({.batch = first});
@@ -53,7 +53,7 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
   const auto explains = [&](const History& order) {
     return (all_done || !order.succeeded()) && same_state(*order.last_state(), *history.last_state());
   };
-  if (explains(*forwards) || explains(*serial(paused->fault.other_batch, paused->batch))) return {};
+  if (explains(*forwards) || explains(*serial(paused->fault.other_batch, paused->batch))) return held();
 
   Violation violation = mismatch(forwards->last_state(), history.last_state()).value_or(Violation{});
   violation.rule = "overlap";
@@ -63,7 +63,7 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
   violation.summary =
       all_done ? "Two overlapping runs left data that neither order of the two gives"
                : fmt::format("After two runs overlapped, the retry failed ({})", describe(failed_retry->exit));
-  return {violation};
+  return violated(violation);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
           .if_none_fires = "the pipeline writes through a shared mapping, whose syncs the harness cannot follow"};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   return broken_rule("power-loss", history, baseline);
 }
 

@@ -38,7 +38,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   return broken_rule("raw-damage", history, baseline);
 }
 

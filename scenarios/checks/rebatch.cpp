@@ -55,7 +55,9 @@ class CutComparison {
       if (!agree(members)) wrong.push_back(members.front());
     }
     std::optional<Violation> violation = mismatch(expected_, actual_, wrong);
-    if (violation) violation->unseen_columns = unseen_[violation->relation];
+    if (!violation) return violation;
+    violation->unseen_columns = unseen_[violation->relation];
+    for (Violation& other : violation->others) other.unseen_columns = unseen_[other.relation];
     return violation;
   }
 
@@ -150,21 +152,21 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
   return count;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   const Scenario& scenario = history.scenario;
   const auto reference = baseline.clean(scenario.reference);
-  if (!reference->succeeded()) return {};
+  if (!reference->succeeded()) return not_judged("the pipeline fails on these records even when they come on time");
   const Profile profile = profile_of(baseline);
   std::optional<Violation> violation = failed_batch(history, profile, baseline);
   if (!violation) {
     violation = CutComparison(history, reference->last_state(), profile, baseline).judge();
-    if (!violation) return {};
+    if (!violation) return held();
     violation->step = history.results.size() - 1;
     violation->summary = "The same records, cut into other batches, gave other data";
-    if (violation->cause == Cause::ChangedRows) violation->cause = Cause::BatchBoundary;
+    explain_changes(*violation, Cause::BatchBoundary);
   }
   violation->rule = "rebatch";
-  if (violation->cause == Cause::Unreadable) return {*violation};
+  if (violation->cause == Cause::Unreadable) return violated(*violation);
   // Either cut may be the one that goes wrong, and the row diff should not call its rows the expected ones.
   const bool sent_is_right = violation->cause == Cause::BatchBoundary && violation->actual &&
                              newest_values_in(*violation->actual, *violation, scenario, profile, baseline) >
@@ -172,7 +174,7 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
   if (sent_is_right) std::swap(violation->expected, violation->actual);
   violation->detail = fmt::format("The {} rows come from this order:\n{}", sent_is_right ? "wrong" : "expected",
                                   listing_of(profile, scenario.reference, baseline));
-  return {*violation};
+  return violated(*violation);
 }
 
 }  // namespace

@@ -34,9 +34,7 @@ std::vector<Experiment> follow_up(const History& history, const Baseline& baseli
   return {{killed_twice}, {next_after}, {next_before}};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  return broken_rule("recovery", history, baseline);
-}
+Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("recovery", history, baseline); }
 
 }  // namespace
 

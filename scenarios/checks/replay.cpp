@@ -24,9 +24,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  return broken_rule("replay", history, baseline);
-}
+Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("replay", history, baseline); }
 
 }  // namespace
 

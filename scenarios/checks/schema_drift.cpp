@@ -124,11 +124,11 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
   return std::nullopt;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   const Scenario& scenario = history.scenario;
   const std::size_t first = baseline.config().batches.size();
   const auto reference = baseline.clean(scenario.reference);
-  if (!reference->succeeded()) return {};
+  if (!reference->succeeded()) return not_judged("the pipeline fails on these batches even with the usual columns");
   const auto profile = std::make_shared<const Profile>(profile_of(baseline));
   const std::string drift = drift_between(scenario.reference[first], scenario.batches[first], baseline.config());
   for (std::size_t step = first; step < history.results.size(); ++step) {
@@ -148,11 +148,11 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
     if (violation) {
       violation->rule = "schema-drift";
       violation->step = step;
-      return {*violation};
+      return violated(*violation);
     }
     if (!result.exit.succeeded) break;
   }
-  return {};
+  return held();
 }
 
 }  // namespace

@@ -178,12 +178,15 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return {.experiments = draw(generator, options, "sequences")};
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
-  std::vector<Violation> violations = judge_steps(history, baseline);
+Judgement judge(const History& history, const Baseline& baseline) {
+  auto [judgement, departures_judged] = judge_steps(history, baseline);
+  std::vector<Violation>& violations = judgement.violations;
   std::erase_if(violations,
                 [&](const Violation& violation) { return baseline.config().waive.contains(violation.rule); });
   if (violations.size() > 1) violations.resize(1);
-  return violations;
+  // Each move stands by itself, so a sequence counts as far as it could be followed.
+  if (departures_judged > 0) judgement.not_judged.reset();
+  return judgement;
 }
 
 }  // namespace

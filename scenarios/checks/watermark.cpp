@@ -3,6 +3,7 @@
 #include "scenarios/expectations.h"
 #include "scenarios/fault_rules.h"
 #include "scenarios/generated.h"
+#include "scenarios/mismatch.h"
 #include "scenarios/planning.h"
 #include "scenarios/watermarks.h"
 
@@ -36,7 +37,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   return plan;
 }
 
-std::vector<Violation> judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Baseline& baseline) {
   const Scenario& scenario = history.scenario;
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     auto violation = judge_watermark(scenario.steps[index], history.results[index], baseline);
@@ -48,9 +49,9 @@ std::vector<Violation> judge(const History& history, const Baseline& baseline) {
       return broken_rule("watermark", history, baseline);
     }
     violation->step = index;
-    return {*violation};
+    return violated(*violation);
   }
-  return {};
+  return has_unreadable_state(history) ? not_judged("a target could not be read") : held();
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,7 +12,6 @@
 namespace rerunproof::records {
 
 using Names = std::vector<std::string>;
-using RowFilter = std::function<bool(const Names& columns, const Row& row)>;
 
 bool holds_columns(const Relation& relation, const Names& wanted);
 

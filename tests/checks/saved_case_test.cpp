@@ -21,7 +21,7 @@ SavedCase every_feature() {
       .summary = "Rows were lost.",
       .project = {"../..", {"load", "--fast"}, {"sqlite:app.db"}, {"t.c"}},
       .terms = "00",
-      .volatiles = {"t.at"},
+      .volatiles = {{"t.at", "t.by"}, {"t.by"}},
       .scenario = {
           .batches = {{.id = "s", .input = "s.csv", .sample = "s", .edit = {DamageKind::Cut, 1}}, generated},
           .steps = {{StepKind::Run, 1, Attempt::New, {DamageKind::Stray, 2}},

@@ -66,7 +66,7 @@ class Steps : public testing::Test, public Baseline {
 
   std::vector<std::pair<std::string, Cause>> judged(const std::vector<Line>& lines) const {
     std::vector<std::pair<std::string, Cause>> found;
-    for (const Violation& each : judge_steps(written(batches_, lines), *this))
+    for (const Violation& each : judge_steps(written(batches_, lines), *this).judgement.violations)
       found.emplace_back(each.rule, each.cause);
     return found;
   }
