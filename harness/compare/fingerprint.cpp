@@ -57,13 +57,41 @@ Projection::Projection(const std::vector<std::string>& columns, const std::set<s
   for (const std::size_t position : positions) names.push_back(columns[position]);
 }
 
+Recoder::Recoder(const std::vector<std::string>& columns, const ColumnRules& rules) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (rules.clocks.contains(columns[i])) recodings_.emplace_back(i, [](const Value&) { return text_value("(set)"); });
+    for (const auto* recoded : {&rules.surrogates, &rules.references}) {
+      if (const auto rule = recoded->find(columns[i]); rule != recoded->end()) recodings_.emplace_back(i, rule->second);
+    }
+  }
+}
+
+std::span<const Value> Recoder::operator()(std::span<const Value> row) {
+  if (recodings_.empty()) return row;
+  row_.assign(row.begin(), row.end());
+  for (const auto& [position, recoding] : recodings_) {
+    if (row[position].type != Value::Type::Null) row_[position] = recoding(row[position]);
+  }
+  return row_;
+}
+
 Fingerprinter::Fingerprinter(const std::vector<std::string>& columns, const ColumnRules& rules)
-    : all_(columns, {}), compared_(columns, rules.masked) {
+    : all_(columns, {}),
+      compared_(columns, rules.masked),
+      recode_(columns, rules),
+      outline_{.columns = compared_.names, .clocks = rules.clocks} {
   for (const std::size_t position : compared_.positions) {
-    const auto rule = rules.tolerance.find(columns[position]);
-    if (rule == rules.tolerance.end()) continue;
-    tolerant_positions_.push_back(position);
-    tolerant_.tolerances.push_back(rule->second);
+    const std::string& name = columns[position];
+    if (rules.references.contains(name)) outline_.references.insert(name);
+    if (rules.surrogates.contains(name)) {
+      outline_.surrogates.insert(name);
+      surrogate_positions_.push_back(position);
+    }
+    if (const auto rule = rules.tolerance.find(name); rule != rules.tolerance.end()) {
+      outline_.tolerance.insert(*rule);
+      tolerant_positions_.push_back(position);
+      tolerant_.tolerances.push_back(rule->second);
+    }
   }
   if (rules.may_be_diffed && tolerant_positions_.empty()) sketch_.emplace();
 }
@@ -73,13 +101,19 @@ void Fingerprinter::add(std::span<const Value> row) {
   const Digest all = hash_(row, all_.positions);
   all_sum_ += all;
   order_ = std::rotl(order_ * kOddMultiplier, 32) + all.high;
-  if (!tolerant_positions_.empty()) return add_tolerant(row);
-  const Digest compared = compared_.positions.size() == all_.positions.size() ? all : hash_(row, compared_.positions);
+  Digest compared = all;
+  if (!tolerant_positions_.empty()) {
+    compared = add_tolerant(recode_(row));
+  } else if (!recode_.changes_nothing() || compared_.positions.size() != all_.positions.size()) {
+    compared = hash_(recode_(row), compared_.positions);
+  }
   compared_sum_ += compared;
   if (sketch_) sketch_->add(compared);
+  if (!surrogate_positions_.empty())
+    numbering_ += DigestBuilder().add(compared).add(hash_(row, surrogate_positions_)).finish();
 }
 
-void Fingerprinter::add_tolerant(std::span<const Value> row) {
+Digest Fingerprinter::add_tolerant(std::span<const Value> row) {
   if (tolerant_.values.size() >= kMostTolerantValues)
     throw Doubt(fmt::format("a relation has more than {} values with a tolerance", kMostTolerantValues));
   exact_row_.assign(row.begin(), row.end());
@@ -90,7 +124,7 @@ void Fingerprinter::add_tolerant(std::span<const Value> row) {
     if (number) exact_row_[position] = integer_value(0);
   }
   tolerant_.entries.push_back({hash_(exact_row_, compared_.positions), first});
-  compared_sum_ += tolerant_.entries.back().exact;
+  return tolerant_.entries.back().exact;
 }
 
 void Fingerprinter::merge(const Fingerprinter& part) {
@@ -98,17 +132,17 @@ void Fingerprinter::merge(const Fingerprinter& part) {
   rows_ += part.rows_;
   all_sum_ += part.all_sum_;
   compared_sum_ += part.compared_sum_;
+  numbering_ += part.numbering_;
   if (sketch_ && part.sketch_) sketch_->merge(*part.sketch_);
 }
 
 Digest Fingerprinter::whole() const { return checksum_of({.columns = all_.names, .rows = rows_, .digest = all_sum_}); }
 
 Relation Fingerprinter::finish() {
-  Relation relation{.columns = compared_.names, .rows = rows_, .digest = compared_sum_};
-  for (std::size_t i = 0; i < tolerant_positions_.size(); ++i) {
-    const auto place = std::ranges::find(compared_.positions, tolerant_positions_[i]) - compared_.positions.begin();
-    relation.tolerance[compared_.names[static_cast<std::size_t>(place)]] = tolerant_.tolerances[i];
-  }
+  Relation relation = std::move(outline_);
+  relation.rows = rows_;
+  relation.digest = compared_sum_;
+  relation.numbering = numbering_;
   if (!tolerant_positions_.empty()) {
     tolerant_.sort();
     relation.tolerant = std::make_shared<const TolerantValues>(std::move(tolerant_));
@@ -125,7 +159,8 @@ Digest checksum_of(const Relation& relation) {
   return builder.add(relation.rows).add(relation.digest).finish();
 }
 
-void CellSink::add(std::span<const Value> row) {
+void CellSink::add(std::span<const Value> stored) {
+  const std::span<const Value> row = recode_(stored);
   if (sieve_ && !sieve_(hash_(row, projection_.positions))) return;
   for (std::size_t i = 0; i < row_.size(); ++i) assign(row_[i], row[projection_.positions[i]]);
   visit_(projection_.names, row_);

@@ -25,11 +25,32 @@ class RowHasher {
   std::vector<char> buffer_;
 };
 
-// How the columns of one relation are compared. Names are those that the store gives.
+// Gives what is compared in place of a cell that is not NULL. Its bytes last as long as some copy of the function.
+using Recoding = std::function<Value(const Value&)>;
+
+// How the columns of one relation are compared. Names are those that the store gives. A column has at most one rule.
 struct ColumnRules {
   std::set<std::string> masked;
   std::map<std::string, double> tolerance;
+  std::set<std::string> clocks;
+  std::map<std::string, Recoding> surrogates;
+  std::map<std::string, Recoding> references;
   bool may_be_diffed = true;  // If not, no sketch is made, which saves a twentieth of the time.
+};
+
+// Replaces the cells of clocks, surrogates and references by what is compared of them.
+class Recoder {
+ public:
+  Recoder() = default;
+  Recoder(const std::vector<std::string>& columns, const ColumnRules& rules);
+
+  bool changes_nothing() const { return recodings_.empty(); }
+  // Valid until the next call.
+  std::span<const Value> operator()(std::span<const Value> row);
+
+ private:
+  std::vector<std::pair<std::size_t, Recoding>> recodings_;
+  std::vector<Value> row_;
 };
 
 // The columns that are not masked, sorted by name.
@@ -54,10 +75,13 @@ class Fingerprinter : public RowSink {
   Relation finish();                                // Of the compared columns. Call it last.
 
  private:
-  void add_tolerant(std::span<const Value> row);
+  Digest add_tolerant(std::span<const Value> row);
 
   Projection all_;
   Projection compared_;
+  Recoder recode_;
+  Relation outline_;  // All but what the rows add up to.
+  std::vector<std::size_t> surrogate_positions_;
   std::vector<std::size_t> tolerant_positions_;
   TolerantValues tolerant_;
   std::vector<Value> exact_row_;
@@ -65,6 +89,7 @@ class Fingerprinter : public RowSink {
   std::uint64_t rows_ = 0;
   Digest all_sum_;
   Digest compared_sum_;
+  Digest numbering_;
   std::uint64_t order_ = 0;
   std::optional<RowSketch> sketch_;
 };
@@ -75,14 +100,18 @@ Digest checksum_of(const Relation& relation);
 // Passes on the projected cells of each row that the sieve passes.
 class CellSink : public RowSink {
  public:
-  CellSink(Projection projection, RowVisitor visit, RowSieve sieve = {})
-      : projection_(std::move(projection)), visit_(std::move(visit)), sieve_(std::move(sieve)) {}
-  void add(std::span<const Value> row) override;
+  CellSink(Projection projection, RowVisitor visit, RowSieve sieve = {}, Recoder recode = {})
+      : projection_(std::move(projection)),
+        visit_(std::move(visit)),
+        sieve_(std::move(sieve)),
+        recode_(std::move(recode)) {}
+  void add(std::span<const Value> stored) override;
 
  private:
   Projection projection_;
   RowVisitor visit_;
   RowSieve sieve_;
+  Recoder recode_;
   RowHasher hash_;
   Row row_ = Row(projection_.positions.size());
 };

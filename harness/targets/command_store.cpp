@@ -29,6 +29,7 @@ class CommandReader : public Reader {
   }
 
   void scan(const Table& table, RowSink& sink) override { send_records(records_of(table.name), table.columns, sink); }
+  bool keeps_row_order() const override { return false; }
 
  private:
   RecordSource records_of(const std::string& name) {

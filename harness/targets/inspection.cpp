@@ -10,7 +10,7 @@ namespace rerunproof {
 namespace fs = std::filesystem;
 
 Inspection::Inspection(const TargetSpec& spec, const std::set<std::string>& ignored)
-    : masks_(ignored, {}), store_(make_store(spec, {.scratch = scratch_.path()})) {
+    : masks_(ignored), store_(make_store(spec, {.scratch = scratch_.path()})) {
   const std::vector<std::string> paths = store_->paths();
   std::error_code unreachable;
   if (!paths.empty() && !fs::exists(paths.front(), unreachable))

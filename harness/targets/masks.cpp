@@ -5,25 +5,79 @@
 #include "model/text.h"
 
 namespace rerunproof {
+namespace {
 
-Masks::Masks(const std::set<std::string>& masked, const std::map<std::string, double>& tolerance) {
-  for (const std::string& name : masked) masked_.insert(lower_case(name));
-  for (const auto& [name, relative] : tolerance) tolerance_.emplace(lower_case(name), relative);
+using Names = std::vector<std::string>;
+
+// Only an entry that names a target is tried on TARGET/table, or *.d* would match shop.db/orders.
+bool names_relation(std::string_view entry, const Names& names) {
+  const bool names_target = entry.find('/') != std::string_view::npos;
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return (names_target || name.find('/') == std::string::npos) && matches_wildcard(entry, name);
+  });
 }
 
-bool Masks::hides(const std::vector<std::string>& names) const {
-  return std::ranges::any_of(names, [this](const std::string& name) { return masked_.contains(lower_case(name)); });
+// Either name may hold dots of its own.
+bool names_column(std::string_view entry, const Names& names, const std::string& column) {
+  for (std::size_t dot = entry.find('.'); dot != std::string_view::npos; dot = entry.find('.', dot + 1)) {
+    if (matches_wildcard(entry.substr(dot + 1), column) && names_relation(entry.substr(0, dot), names)) return true;
+  }
+  return false;
 }
 
-ColumnRules Masks::rules(const std::vector<std::string>& names, const std::vector<std::string>& columns) const {
+template <typename Setting>
+std::optional<Setting> setting_of(const std::map<std::string, Setting>& entries, const Names& names,
+                                  const std::string& column) {
+  std::optional<Setting> found;
+  std::pair<bool, std::ptrdiff_t> best;
+  for (const auto& [entry, setting] : entries) {
+    const std::ptrdiff_t stars = std::ranges::count(entry, '*');
+    const std::pair precision(stars == 0, std::ssize(entry) - stars);
+    if (precision <= best || !names_column(entry, names, column)) continue;
+    best = precision;
+    found = setting;
+  }
+  return found;
+}
+
+}  // namespace
+
+Masks::Masks(std::set<std::string> masked, const std::set<std::string>& varying, const Config& config)
+    : masked_(std::move(masked)), volatiles_(config.volatiles), tolerance_(config.tolerance) {
+  for (const std::string& name : varying) varying_.insert(lower_case(name));
+}
+
+bool Masks::hides(const Names& names) const {
+  return std::ranges::any_of(masked_, [&](const std::string& entry) { return names_relation(entry, names); }) ||
+         std::ranges::any_of(names, [this](const std::string& name) { return varying_.contains(lower_case(name)); });
+}
+
+bool Masks::may_have_surrogates(const Names& names) const {
+  for (const auto& [entry, volatility] : volatiles_) {
+    if (volatility != Volatility::Surrogate) continue;
+    for (std::size_t dot = entry.find('.'); dot != std::string::npos; dot = entry.find('.', dot + 1)) {
+      if (names_relation(entry.substr(0, dot), names)) return true;
+    }
+  }
+  return false;
+}
+
+bool Masks::calls_surrogate(const Names& names, const std::string& column) const {
+  return setting_of(volatiles_, names, column) == Volatility::Surrogate;
+}
+
+ColumnRules Masks::rules(const Names& names, const Names& columns) const {
   ColumnRules rules;
   const bool hidden = hides(names);
   for (const std::string& column : columns) {
-    for (const std::string& name : names) {
-      const std::string full = lower_case(name + "." + column);
-      if (hidden || masked_.contains(full)) rules.masked.insert(column);
-      if (const auto rule = tolerance_.find(full); rule != tolerance_.end())
-        rules.tolerance.emplace(column, rule->second);
+    const auto masks = [&](const std::string& entry) { return names_column(entry, names, column); };
+    const auto varies = [&](const std::string& name) { return varying_.contains(lower_case(name + "." + column)); };
+    if (hidden || std::ranges::any_of(masked_, masks)) {
+      rules.masked.insert(column);
+    } else if (std::ranges::any_of(names, varies) || setting_of(volatiles_, names, column) == Volatility::Clock) {
+      rules.clocks.insert(column);
+    } else if (const std::optional<double> relative = setting_of(tolerance_, names, column)) {
+      rules.tolerance.emplace(column, *relative);
     }
   }
   return rules;

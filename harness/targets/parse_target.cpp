@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "model/text.h"
@@ -34,6 +35,17 @@ std::string kind_by_name(const std::string& name) {
   return kind == kinds.end() ? "" : kind->second;
 }
 
+// A URL would be taken for a folder that never has a row. What follows its scheme may hold a password.
+void refuse_url(const std::string& location) {
+  const std::string scheme = location.substr(0, location.find("://"));
+  const auto is_in_scheme = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("+-.:").find(letter) != std::string_view::npos;
+  };
+  if (scheme.empty() || scheme == location || !std::ranges::all_of(scheme, is_in_scheme)) return;
+  throw UsageError(fmt::format("a target at {}:// is not supported; give a local path, or a postgres:// URI", scheme));
+}
+
 std::string normal(const std::string& path) {
   std::string text = fs::path(path).lexically_normal().string();
   if (text.size() > 1 && text.ends_with('/')) text.pop_back();
@@ -53,8 +65,11 @@ TargetSpec parse_target(const std::string& text) {
     const std::string location = text.substr(colon + 1);
     if (prefix == "command") throw UsageError("a command target needs a config file");
     if (location.empty()) throw UsageError(fmt::format("the target {} has nothing after its colon", text));
-    return {prefix, prefix == "postgres" ? location : normal(location)};
+    if (prefix == "postgres") return {prefix, location};
+    refuse_url(location.starts_with("//") ? text : location);
+    return {prefix, normal(location)};
   }
+  refuse_url(text);
   const auto is_letter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
   if (!exists && colon != std::string::npos && colon > 0 && std::ranges::all_of(prefix, is_letter)) {
     // What follows the colon may hold a password.

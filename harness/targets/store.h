@@ -9,6 +9,7 @@
 #include "compare/value.h"
 #include "model/config.h"
 #include "model/error.h"
+#include "targets/structure.h"
 #include "targets/target_set.h"
 
 // What a kind of target implements. Masks, fingerprints, metrics and diffs are built on top, once, for all kinds.
@@ -68,6 +69,12 @@ class Reader {
 
   // The numbers that the store gives a table's rows, where a pipeline could ask for them. Part of State::order.
   virtual Digest row_numbers(const Table& /*table*/) { return {}; }
+
+  // Whether scan() gives rows in an order that the store keeps, and that a pipeline would meet too.
+  virtual bool keeps_row_order() const { return true; }
+
+  // Keys, indexes, views, marker files, and whatever could not be read. No checksum covers these.
+  virtual Structure structure() { return {}; }
 
   // Looks for damage that scanning the tables does not meet.
   virtual void verify() {}

@@ -192,6 +192,11 @@ TEST(ParseTarget, TellsTheKindOfWhatIsNotThereYet) {
   for (const auto& [text, spec] : cases) EXPECT_EQ(parse_target(text), spec) << text;
   for (const char* text : {"", "warehouse", "sqlite:", "mysql://h/a.db", "command:ls"})
     EXPECT_THROW(parse_target(text), UsageError) << text;
+  for (const char* text : {"s3a://lake/orders/", "files:s3a://lake/orders", "delta:s3a://key:secret@lake/t"}) {
+    EXPECT_THAT([&] { parse_target(text); },
+                testing::ThrowsMessage<UsageError>(
+                    testing::StrEq("a target at s3a:// is not supported; give a local path, or a postgres:// URI")));
+  }
 }
 
 }  // namespace

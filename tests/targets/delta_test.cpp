@@ -86,6 +86,24 @@ write_deltalake("t", Table.from_pydict(columns), partition_by=list("abcd")))");
   EXPECT_EQ(rows("t"), Lines{"7 1 '2026-03-01' '2026-03-01T08:00:00.5Z' 1"});
 }
 
+TEST_F(Delta, GivesEachStructTheFieldsOfTheSchema) {
+  shell("mkdir t");
+  duckdb(":memory:",
+         "COPY (SELECT {'a': 1.5, 'gone': 2} AS s, [{'a': 1}, NULL] AS l, MAP {'k': [{'a': 2}]} AS m, "
+         "{'in': {'a': 3}} AS n) TO 't/a.parquet';");
+  const std::string grown = R"({"type":"struct","fields":[{"name":"a","type":"double"},{"name":"b","type":"long"}]})";
+  const std::string schema =
+      fmt::format(R"({{"fields":[{{"name":"s","type":{0}}},{{"name":"l","type":{1}}},)"
+                  R"({{"name":"m","type":{{"type":"map","keyType":"string","valueType":{1}}}}},)"
+                  R"({{"name":"n","type":{{"type":"struct","fields":[{{"name":"in","type":{0}}}]}}}}]}})",
+                  grown, R"({"type":"array","elementType":)" + grown + "}");
+  folder.write(entry(0), R"({"protocol":{"minReaderVersion":1}} {"add":{"path":"a.parquet"}})"
+                         R"({"metaData":{"partitionColumns":[],"schemaString":")" +
+                             replace_all(schema, "\"", "\\\"") + "\"}}");
+  EXPECT_EQ(rows("t"), Lines{R"('[{"a":1,"b":null},null]' '{"k":[{"a":2,"b":null}]}' '{"in":{"a":3,"b":null}}' )"
+                             R"('{"a":1.5,"b":null}')"});
+}
+
 TEST_F(Delta, FollowsColumnMappingAndSidecars) {
   first_commit(R"("columnMapping","v2Checkpoint")", "name");
   EXPECT_EQ(rows("t"), Lines{"2"});

@@ -49,6 +49,22 @@ TEST_F(RowFile, KeepsEveryDigitAndSortsNestedKeys) {
             (Lines{"a b c", R"(123456789012345678901234567890 '{"y":null,"z":[1,"é",{}]}' '1')"}));
 }
 
+TEST_F(RowFile, ReadsNanAndInfinityAsPythonWritesThem) {
+  EXPECT_EQ(parse(R"({"a": NaN, "b": [Infinity, -Infinity], "c": "\\", "d": "\" NaN"})"),
+            (Lines{"a b c d", R"(nan '[inf,-inf]' '\' '" NaN')"}));
+  for (const char* content : {R"({"a": None})", R"({"a": 1NaN})", R"({"a": NaN1})", R"({"a": Inf)"})
+    EXPECT_EQ(parse(content), Lines{"f:1: this is not valid JSON, or it is cut short"}) << content;
+}
+
+TEST_F(RowFile, SaysWhyJsonIsRefused) {
+  EXPECT_EQ(parse("{\"a\":1}\n{\"a\":\"Caf\xe9\"}\n"), Lines{"f:2: the text is not UTF-8"});
+  EXPECT_EQ(parse("{\"a\":\"Caf\xc3"), Lines{"f:1: this is not valid JSON, or it is cut short"});
+  EXPECT_EQ(parse("{'a': 1}\n"), Lines{"f:1: this is not valid JSON, whose strings have double quotes"});
+  EXPECT_EQ(parse("{\"a\": 1e999}\n"), Lines{"f:1: a number is too large for a 64-bit float"});
+  EXPECT_EQ(parse("{\"a\": \"\\ud800\"}\n"), Lines{"f:1: a string has half of a UTF-16 surrogate pair"});
+  EXPECT_THAT(parse("{\"a\": \"x\ty\"}\n")[0], testing::HasSubstr("control character"));
+}
+
 TEST_F(RowFile, NamesTheLineOfTheDamage) {
   EXPECT_EQ(parse("a,b\n1,2\n3\n"), Lines{"f:3: 1 field where the header has 2"});
   EXPECT_EQ(parse("a,b\n1,\"2"), Lines{"f:2: the file ends inside a quoted field"});

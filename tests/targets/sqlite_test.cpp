@@ -123,12 +123,6 @@ TEST_F(Sqlite, WholeCoversWhatIsNotCompared) {
   EXPECT_TRUE(wholes.contains(read().whole));
 }
 
-TEST_F(Sqlite, TakesTheWorkspaceOutOfText) {
-  options.workspace_path = "/tmp/w1";
-  sql("CREATE TABLE t(a); INSERT INTO t VALUES ('read /tmp/w1/in.csv')");
-  EXPECT_EQ(rows("t"), Lines{"'read {workspace}/in.csv'"});
-}
-
 TEST_F(Sqlite, LeavesAFileOutsideTheCopyAlone) {
   crash_after("PRAGMA journal_mode = WAL; CREATE TABLE t(a); INSERT INTO t VALUES (1)");
   const Scratch copy;

@@ -17,6 +17,7 @@ using Json = nlohmann::json;
 using Names = std::vector<std::string>;
 
 constexpr std::size_t kVersionDigits = 20;
+constexpr std::size_t kDeepestType = 200;
 constexpr int kNewestReaderVersion = 3;
 
 std::optional<std::uint64_t> number_of(const std::string& digits) {
@@ -78,6 +79,27 @@ std::string path_in(const Json& action) {
   const bool has_scheme = uri.find(":/") != std::string::npos && uri.find(":/") + 1 == uri.find('/');
   if (path.empty() || path.is_absolute() || has_scheme || *path.begin() == "..") refuse("files outside its own folder");
   return path.string();
+}
+
+std::string stored_name_of(const Json& field, bool is_mapped) {
+  return is_mapped ? field.at("metadata").at("delta.columnMapping.physicalName") : field.at("name");
+}
+
+Nesting nesting_of(const Json& type, bool is_mapped, std::size_t depth = 0) {
+  if (!type.is_object()) return {};
+  if (depth == kDeepestType) refuse("a type that is nested more than 200 deep");
+  if (type.at("type") == "array" || type.at("type") == "map") {
+    const Json& values = type.at(type.at("type") == "map" ? "valueType" : "elementType");
+    return {.kind = Nesting::Kind::Collection, .inner = {nesting_of(values, is_mapped, depth + 1)}};
+  }
+  if (type.at("type") != "struct") return {};
+  Nesting nesting{.kind = Nesting::Kind::Struct};
+  for (const Json& field : type.at("fields")) {
+    const bool has_own_name = is_mapped && member(field, "metadata").contains("delta.columnMapping.physicalName");
+    nesting.inner.push_back(nesting_of(field.at("type"), is_mapped, depth + 1));
+    nesting.inner.back().name = stored_name_of(field, has_own_name);
+  }
+  return nesting;
 }
 
 class Replay {
@@ -158,12 +180,16 @@ class Replay {
       const std::string name = field.at("name");
       const Json& type = field.at("type");
       if (type == "variant" || type.dump().find("ype\":\"variant\"") != std::string::npos) refuse("the variant type");
-      snapshot_.fields.push_back(
-          {.name = name,
-           .stored_name =
-               is_mapped ? field.at("metadata").at("delta.columnMapping.physicalName").get<std::string>() : name,
-           .type = type.is_string() ? type.get<std::string>() : "",
-           .is_partition = std::ranges::count(partitions, name) > 0});
+      snapshot_.fields.push_back({.name = name,
+                                  .stored_name = stored_name_of(field, is_mapped),
+                                  .type = type.is_string() ? type.get<std::string>() : "",
+                                  .is_partition = std::ranges::count(partitions, name) > 0,
+                                  .is_nullable = member(field, "nullable") != false,
+                                  .nesting = nesting_of(type, is_mapped)});
+    }
+    const Json settings = member(metadata_, "configuration");
+    for (const auto& [key, value] : settings.items()) {
+      if (key.starts_with("delta.constraints.")) snapshot_.checks.push_back(value.dump());
     }
   }
 

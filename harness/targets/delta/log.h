@@ -16,6 +16,8 @@ struct Field {
   std::string stored_name;  // In data files and partition values. It differs under column mapping.
   std::string type;         // Empty for a struct, an array or a map.
   bool is_partition = false;
+  bool is_nullable = true;
+  Nesting nesting;  // With stored names.
 };
 
 struct DataFile {
@@ -29,6 +31,7 @@ struct Snapshot {
   std::vector<Field> fields;
   std::map<std::string, DataFile> files;             // By path from the table's folder.
   std::map<std::string, std::int64_t> transactions;  // The version that each application has recorded.
+  std::vector<std::string> checks;                   // The condition of each check constraint.
 };
 
 // Whether a name in _delta_log is that of a commit or a checkpoint.

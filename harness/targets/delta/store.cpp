@@ -7,6 +7,7 @@
 
 #include "model/text.h"
 #include "targets/delta/log.h"
+#include "targets/files/names.h"
 #include "targets/formats/partition.h"
 
 namespace rerunproof {
@@ -27,9 +28,42 @@ void set_partition_value(RowBuffer& row, std::size_t column, const Field& field,
   row.set(column, text_value(timestamp_text(instant->time_since_epoch().count(), Duration::period::den)));
 }
 
+// A file that was written before a struct gained a field lacks it, and one that was compacted since has it as null.
+class NestingSink : public RowSink {
+ public:
+  NestingSink(const std::vector<Field>& fields, RowSink& sink) : fields_(fields), sink_(sink) {
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (has_struct(fields[i].nesting)) nested_.push_back(i);
+    }
+  }
+
+  void add(std::span<const Value> stored) override {
+    if (nested_.empty()) return sink_.add(stored);
+    row_.assign(stored.begin(), stored.end());
+    for (const std::size_t i : nested_) {
+      if (stored[i].type != Value::Type::Text) continue;
+      set_json(fitted_, i, stored[i].bytes, fields_[i].nesting);
+      row_[i] = fitted_.values()[i];
+    }
+    sink_.add(row_);
+  }
+
+ private:
+  static bool has_struct(const Nesting& type) {
+    return type.kind == Nesting::Kind::Struct || std::ranges::any_of(type.inner, has_struct);
+  }
+
+  const std::vector<Field>& fields_;
+  RowSink& sink_;
+  std::vector<std::size_t> nested_;
+  RowBuffer fitted_{fields_.size()};
+  std::vector<Value> row_;
+};
+
 class DeltaReader : public Reader {
  public:
-  DeltaReader(fs::path folder, std::string name) : folder_(std::move(folder)), name_(std::move(name)) {}
+  DeltaReader(const fs::path& root, const std::string& location, std::string name)
+      : location_(location), folder_(root / location), name_(std::move(name)) {}
 
   std::vector<Table> tables() override {
     if (!snapshot_) return {};
@@ -45,12 +79,31 @@ class DeltaReader : public Reader {
   void scan(const Table& /*table*/, RowSink& sink) override {
     Names stored;
     for (const Field& field : snapshot_->fields) stored.push_back(field.stored_name);
+    NestingSink fitted(snapshot_->fields, sink);
     for (const auto& entry : snapshot_->files) {
       const std::string& path = entry.first;
       const Partition partition = partition_of(entry.second);
       send_records([&](const RecordVisitor& visit) { parquet_.read(folder_ / path, path, partition.added_to(visit)); },
-                   stored, sink);
+                   stored, fitted);
     }
+  }
+
+  // Readers go by the log, so no other file matters but a marker beside it.
+  Structure structure() override {
+    Structure structure;
+    if (!snapshot_) return structure;
+    for (const Field& field : snapshot_->fields) {
+      if (field.is_partition) structure.shape.push_back({name_, fmt::format("partitioning ({})", field.name)});
+      if (!field.is_nullable) structure.shape.push_back({name_, fmt::format("NOT NULL constraint ({})", field.name)});
+    }
+    for (const std::string& check : snapshot_->checks)
+      structure.shape.push_back({name_, "check constraint", digest_of(check)});
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+      const std::string name = entry.path().filename().string();
+      if ((name.starts_with('_') || name.starts_with('.')) && !entry.is_directory() && is_marker(name))
+        structure.loose_files.push_back({name_, (location_ / name).lexically_normal().string(), true});
+    }
+    return structure;
   }
 
   Digest other_state() override {
@@ -76,6 +129,7 @@ class DeltaReader : public Reader {
     return partition;
   }
 
+  fs::path location_;
   fs::path folder_;
   std::string name_;
   ParquetReader parquet_;
@@ -89,7 +143,7 @@ class DeltaStore : public Store {
   std::string label() const override { return location_; }
   Names paths() const override { return {location_}; }
   FileRole role_of(const std::string& path) const override {
-    const bool is_inside = location_ == "." || is_within(path, location_);
+    const bool is_inside = location_ == "." ? !is_within(path, "..") : is_within(path, location_);
     return is_inside && (path.ends_with(".parquet") || is_log_entry(fs::path(path).filename())) ? FileRole::Data
                                                                                                 : FileRole::None;
   }
@@ -98,7 +152,7 @@ class DeltaStore : public Store {
       throw Unreadable("it is a symbolic link; name the folder that it leads to as the target");
     fs::path name = fs::path(location_).filename();
     if (name.extension() == ".delta") name = name.stem();
-    return std::make_unique<DeltaReader>(root / location_, name == "." || name == ".." ? "delta" : name.string());
+    return std::make_unique<DeltaReader>(root, location_, name == "." || name == ".." ? "delta" : name.string());
   }
 
  private:

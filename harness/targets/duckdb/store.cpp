@@ -5,6 +5,7 @@
 #include "model/text.h"
 #include "targets/database_store.h"
 #include "targets/duckdb/session.h"
+#include "targets/duckdb/structure.h"
 
 namespace rerunproof {
 namespace duckdb {
@@ -38,6 +39,10 @@ class DuckDbReader : public Reader {
   void scan(const Table& table, RowSink& sink) override {
     const Entry& entry = catalog().at(table.name);
     guarded([&] { session_.scan(entry.source, entry.columns, sink); });
+  }
+
+  Structure structure() override {
+    return guarded([this] { return read_structure(session_, tables()); });
   }
 
   Digest other_state() override {
@@ -82,10 +87,6 @@ class DuckDbReader : public Reader {
     std::vector<Column> columns;
   };
   using Catalog = std::map<std::string, Entry>;
-
-  static std::string relation_name(const std::string& schema, const std::string& name) {
-    return schema == "main" ? name : schema + "." + name;
-  }
 
   const Catalog& catalog() {
     if (!catalog_) catalog_ = fs::exists(located_.file) ? guarded([this] { return read_catalog(); }) : Catalog{};

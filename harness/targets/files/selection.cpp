@@ -7,6 +7,7 @@
 
 #include "model/text.h"
 #include "support/cancellation.h"
+#include "targets/files/names.h"
 #include "targets/formats/text_input.h"
 #include "targets/store.h"
 
@@ -46,39 +47,39 @@ FileSelection::FileSelection(const std::string& location) {
 bool FileSelection::selects(const std::string& path) const {
   if (path == base_) return pattern_.empty();
   if (base_ != "." && !is_within(path, base_)) return false;
-  return matches(split(base_ == "." ? path : path.substr(base_.size() + 1), '/'), 0, 0, false);
+  return matches(split(base_ == "." ? path : path.substr(base_.size() + 1), '/'), 0, 0, Sought::Data);
 }
 
 // For a folder, whether something in it could match.
-bool FileSelection::matches(const Names& path, std::size_t at, std::size_t pattern_at, bool is_folder) const {
-  if (at == path.size()) return is_folder || pattern_at == pattern_.size();
+bool FileSelection::matches(const Names& path, std::size_t at, std::size_t pattern_at, Sought sought) const {
+  if (at == path.size()) return sought == Sought::Folder || pattern_at == pattern_.size();
   if (pattern_at == pattern_.size()) {
     return std::none_of(path.begin() + static_cast<std::ptrdiff_t>(at), path.end(), is_hidden) &&
-           (is_folder || format_by_name(path.back()) != FileFormat::Unknown);
+           (sought != Sought::Data || format_by_name(path.back()) != FileFormat::Unknown);
   }
   const std::string& part = pattern_[pattern_at];
   if (part == "**") {
-    return matches(path, at, pattern_at + 1, is_folder) ||
-           (!is_hidden(path[at]) && matches(path, at + 1, pattern_at, is_folder));
+    return matches(path, at, pattern_at + 1, sought) ||
+           (!is_hidden(path[at]) && matches(path, at + 1, pattern_at, sought));
   }
   if (is_hidden(path[at]) && !is_hidden(part)) return false;
   return (part == path[at] || ::fnmatch(part.c_str(), path[at].c_str(), 0) == 0) &&
-         matches(path, at + 1, pattern_at + 1, is_folder);
+         matches(path, at + 1, pattern_at + 1, sought);
 }
 
-std::vector<std::string> FileSelection::list(const fs::path& root) const {
+FileSelection::Listing FileSelection::list(const fs::path& root) const {
   const fs::path base = root / base_;
-  if (fs::is_regular_file(base)) return pattern_.empty() ? Names{""} : Names{};
+  if (fs::is_regular_file(base)) return {.data = pattern_.empty() ? Names{""} : Names{}};
   if (fs::is_symlink(base) && !fs::exists(base))
     throw Unreadable("it is a symbolic link that leads nowhere, or out of the target");
   Names path;
-  Names found;
+  Listing found;
   if (fs::is_directory(base)) walk(base, path, found);
-  std::ranges::sort(found);
+  for (Names* paths : {&found.data, &found.markers, &found.others}) std::ranges::sort(*paths);
   return found;
 }
 
-void FileSelection::walk(const fs::path& folder, Names& path, Names& found) const {
+void FileSelection::walk(const fs::path& folder, Names& path, Listing& found) const {
   throw_if_cancelled();
   if (path.size() > kDeepestFolder)
     throw Doubt(base_ + ": its folders are nested more than 32 deep, or link in a loop");
@@ -86,14 +87,18 @@ void FileSelection::walk(const fs::path& folder, Names& path, Names& found) cons
     path.push_back(entry.path().filename().string());
     std::error_code unreachable;
     const fs::file_status status = entry.status(unreachable);
-    if (matches(path, 0, 0, fs::is_directory(status))) {
+    if (matches(path, 0, 0, fs::is_directory(status) ? Sought::Folder : Sought::Data)) {
       if (fs::is_directory(status)) {
         walk(entry.path(), path, found);
       } else if (fs::is_regular_file(status)) {
-        found.push_back(join(path, "/"));
+        found.data.push_back(join(path, "/"));
       } else {
         throw Unreadable(join(path, "/") + ": it is not a file, or is a link that leads nowhere or out of the target");
       }
+    } else if (fs::is_regular_file(status) && is_hidden(path.back())) {
+      if (is_marker(path.back())) found.markers.push_back(join(path, "/"));
+    } else if (fs::is_regular_file(status) && matches(path, 0, 0, Sought::AnyFile)) {
+      found.others.push_back(join(path, "/"));
     }
     path.pop_back();
   }

@@ -22,13 +22,19 @@ class FileSelection {
   const std::string& base() const { return base_; }
   // `path` starts where the location does.
   bool selects(const std::string& path) const;
-  // Sorted, and from the base. If the base is itself the file, that is one empty path.
-  std::vector<std::string> list(const std::filesystem::path& root) const;
+  // Paths are sorted, and from the base.
+  struct Listing {
+    std::vector<std::string> data;     // If the base is itself the file, that is one empty path.
+    std::vector<std::string> markers;  // In any folder that could hold data.
+    std::vector<std::string> others;   // Visible, and in a folder that the location names as a whole.
+  };
+  Listing list(const std::filesystem::path& root) const;
 
  private:
   using Names = std::vector<std::string>;
-  bool matches(const Names& path, std::size_t at, std::size_t pattern_at, bool is_folder) const;
-  void walk(const std::filesystem::path& folder, Names& path, Names& found) const;
+  enum class Sought { Data, AnyFile, Folder };
+  bool matches(const Names& path, std::size_t at, std::size_t pattern_at, Sought sought) const;
+  void walk(const std::filesystem::path& folder, Names& path, Listing& found) const;
 
   std::string base_;
   Names pattern_;

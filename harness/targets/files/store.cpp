@@ -1,5 +1,6 @@
 #include "targets/store.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "targets/files/selection.h"
@@ -17,7 +18,16 @@ using Names = std::vector<std::string>;
 class FilesReader : public Reader {
  public:
   FilesReader(const FileSelection& selection, const fs::path& root, std::string name) : name_(std::move(name)) {
-    for (const std::string& path : selection.list(root)) {
+    const FileSelection::Listing listing = selection.list(root);
+    for (const Names* paths : {&listing.markers, &listing.others}) {
+      for (const std::string& path : *paths) {
+        const fs::path located = (fs::path(selection.base()) / path).lexically_normal();
+        std::error_code gone;
+        loose_files_.push_back(
+            {name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone)});
+      }
+    }
+    for (const std::string& path : listing.data) {
       const fs::path file = path.empty() ? root / selection.base() : root / selection.base() / path;
       FileFormat format = format_by_name(file.filename().string());
       if (format == FileFormat::Unknown && LiveFile(file).read(0, 4) == "PAR1") format = FileFormat::Parquet;
@@ -31,7 +41,10 @@ class FilesReader : public Reader {
       std::set<std::string> all;
       for (const Part& part : parts_) {
         const Names own = own_columns(part);
-        if (own.empty()) continue;
+        if (own.empty()) {
+          rowless_.push_back(part);
+          continue;
+        }
         const Names outside = hive_partition(part.shown).names;
         all.insert(own.begin(), own.end());
         all.insert(outside.begin(), outside.end());
@@ -46,6 +59,25 @@ class FilesReader : public Reader {
       const Partition partition = hive_partition(part.shown);
       send_records([&](const RecordVisitor& visit) { read(part, partition.added_to(visit)); }, table.columns, sink);
     }
+  }
+
+  // A line that is alone in its file may be a header, or all the data there is. One that only names columns which the
+  // rows have anyway is an empty part, and those come and go.
+  Structure structure() override {
+    Structure structure{.loose_files = loose_files_};
+    for (const Table& table : tables()) {
+      for (const Part& part : rowless_) {
+        if (part.format == FileFormat::Json || part.format == FileFormat::Parquet) continue;
+        if (part.format == FileFormat::Unknown && starts_as_json(part.file, part.shown)) continue;
+        const Names header = csv_header(part.file, part.shown);
+        const auto is_column = [&](const std::string& name) { return std::ranges::count(table.columns, name) > 0; };
+        if (std::ranges::all_of(header, is_column)) continue;
+        DigestBuilder definition;
+        for (const std::string& name : header) definition.add(name);
+        structure.standing_shape.push_back({name_, "CSV header with no rows under it", definition.finish()});
+      }
+    }
+    return structure;
   }
 
  private:
@@ -76,6 +108,8 @@ class FilesReader : public Reader {
 
   std::string name_;
   std::vector<Part> parts_;
+  std::vector<Part> rowless_;
+  std::vector<LooseFile> loose_files_;
   std::optional<Names> columns_;
   ParquetReader parquet_;
 };

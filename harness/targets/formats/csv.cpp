@@ -70,8 +70,9 @@ std::vector<std::string> names_in(const Fields& header) {
   return made_unique(names);
 }
 
-void read_rows(const std::filesystem::path& file, const std::string& shown, const RecordVisitor& visit,
-               const bool& stop) {
+// Returns the header.
+std::vector<std::string> read_rows(const std::filesystem::path& file, const std::string& shown,
+                                   const RecordVisitor& visit, const bool& stop) {
   TextInput input(file, shown);
   std::string line;
   while (input.read_line(line) && trim(line).empty()) input.end_record();
@@ -103,16 +104,22 @@ void read_rows(const std::filesystem::path& file, const std::string& shown, cons
   do {
     if (!parser.feed(line)) throw std::bad_alloc();
     pass_on();
-    if (stop) return;
+    if (stop) return names;
   } while (input.read_line(line));
   if (!parser.finish()) input.fail("the file ends inside a quoted field");
   pass_on();
+  return names;
 }
 
 }  // namespace
 
 void read_csv(const std::filesystem::path& file, const std::string& shown, const RecordVisitor& visit) {
   read_rows(file, shown, visit, false);
+}
+
+std::vector<std::string> csv_header(const std::filesystem::path& file, const std::string& shown) {
+  return read_rows(
+      file, shown, [](const std::vector<std::string>&, std::span<const Value>) {}, false);
 }
 
 std::vector<std::string> csv_columns(const std::filesystem::path& file, const std::string& shown) {

@@ -10,9 +10,13 @@ namespace rerunproof {
 
 using Names = std::vector<std::string>;
 
-void read_csv_or_json(const std::filesystem::path& file, const std::string& shown, const RecordVisitor& visit) {
+bool starts_as_json(const std::filesystem::path& file, const std::string& shown) {
   const int first = TextInput(file, shown).skip_blanks();
-  (first == '{' || first == '[' ? read_json : read_csv)(file, shown, visit);
+  return first == '{' || first == '[';
+}
+
+void read_csv_or_json(const std::filesystem::path& file, const std::string& shown, const RecordVisitor& visit) {
+  (starts_as_json(file, shown) ? read_json : read_csv)(file, shown, visit);
 }
 
 void set_untyped(RowBuffer& row, std::size_t column, std::string_view text) {

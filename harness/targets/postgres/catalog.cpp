@@ -15,12 +15,12 @@ select n.nspname, c.relname, case when c.relkind = 'm' and not c.relispopulated 
        (select t.typcategory in ('A', 'C') from pg_type t where t.oid = a.atttypid),
        (select array_position(i.indkey::int2[], a.attnum) from pg_index i
         where i.indrelid = c.oid and i.indisunique and i.indpred is null and i.indexprs is null
-        order by not i.indisprimary, i.indexrelid limit 1)
+        order by not i.indisprimary, i.indexrelid limit 1), c.oid, c.relkind = 'f'
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
 left join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
 where c.oid >= 16384 and c.relkind in ('r', 'p', 'm', 'v', 'f', 'S') and not c.relispartition and c.relpersistence <> 't'
 order by c.oid, a.attnum)";
-enum Field { kSchema, kName, kKind, kViewQuery, kColumn, kType, kIsNested, kKeyPosition };
+enum Field { kSchema, kName, kKind, kViewQuery, kColumn, kType, kIsNested, kKeyPosition, kId, kIsForeign };
 
 constexpr const char* kOtherObjects = R"(
 with own as (select * from pg_class where oid >= 16384 and relkind <> 't' and relpersistence <> 't'
@@ -48,14 +48,20 @@ union all select concat_ws(' ', extname, extversion) from pg_extension
 union all select concat_ws(' ', pg_describe_object(classoid, objoid, objsubid), description)
   from pg_description where objoid >= 16384
 union all select concat_ws(' ', oid, md5(lo_get(oid))) from pg_largeobject_metadata where pg_has_role(lomowner, 'usage')
-union all select setconfig::text from pg_db_role_setting
+union all select concat_ws(' ', datdba::regrole, datconnlimit, shobj_description(oid, 'pg_database'),
+                           (select array_agg((grantee, privilege_type, is_grantable)::text order by grantee, privilege_type)
+                            from aclexplode(coalesce(datacl, acldefault('d', datdba)))))
+  from pg_database where datname = current_database()
+union all select concat_ws(' ', setrole::regrole, setconfig) from pg_db_role_setting
   where setdatabase = (select oid from pg_database where datname = current_database()))";
 
 Stored describe(TextRows::const_iterator first, TextRows::const_iterator last) {
   const std::vector<std::string>& head = *first;
   const char kind = head[kKind].front();
   Stored stored = {.table = {.name = head[kSchema] == "public" ? head[kName] : head[kSchema] + "." + head[kName]},
-                   .sql_name = quote_name(head[kSchema]) + "." + quote_name(head[kName])};
+                   .sql_name = quote_name(head[kSchema]) + "." + quote_name(head[kName]),
+                   .id = head[kId],
+                   .is_foreign = head[kIsForeign] == "t"};
   std::vector<std::string> selected;
   std::vector<std::string> declared;
   std::map<int, std::string> key;

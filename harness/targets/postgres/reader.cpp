@@ -7,6 +7,7 @@
 
 #include "targets/postgres/catalog.h"
 #include "targets/postgres/cells.h"
+#include "targets/postgres/structure.h"
 
 namespace rerunproof::postgres {
 namespace {
@@ -37,6 +38,7 @@ class PostgresReader : public Reader {
     }
   }
 
+  Structure structure() override { return read_structure(*connection_, catalog_); }
   Digest other_state() override { return digest_of_other_objects(*connection_); }
 
   void query(const Query& query, const ResultReceiver& receive) override {
@@ -128,6 +130,9 @@ std::shared_ptr<Connection> connect_for_reading(const Settings& settings) {
   // With row security off, a policy that would hide rows is an error instead.
   connection->run(std::string(kOutputSettings) +
                   "set row_security = off; set statement_timeout = 0; set lock_timeout = '30s'; set jit = off");
+  // So that rows come in the order in which they are stored.
+  connection->run(
+      "set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set enable_indexonlyscan = off");
   return connection;
 }
 

@@ -10,6 +10,7 @@
 #include "targets/sqlite/integrity.h"
 #include "targets/sqlite/query.h"
 #include "targets/sqlite/rows.h"
+#include "targets/sqlite/structure.h"
 #include "targets/sqlite/super_journal.h"
 
 namespace rerunproof {
@@ -57,7 +58,12 @@ class SqliteReader : public Reader {
   explicit SqliteReader(DatabaseStore::Located located) : located_(std::move(located)) {}
 
   std::vector<Table> tables() override {
-    return guarded([this] { return list_tables(database_); });
+    if (!tables_) tables_ = guarded([this] { return list_tables(database_); });
+    return *tables_;
+  }
+
+  Structure structure() override {
+    return guarded([this] { return read_structure(database_, tables(), located_.may_change); });
   }
 
   void scan(const Table& table, RowSink& sink) override {
@@ -131,6 +137,7 @@ class SqliteReader : public Reader {
 
   DatabaseStore::Located located_;
   Database database_ = connect(located_.file, located_.may_change);
+  std::optional<std::vector<Table>> tables_;
 };
 
 class SqliteStore : public DatabaseStore {
