@@ -72,6 +72,16 @@ std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actu
   return mismatch(expected, actual, differing_relations(*expected, *actual));
 }
 
+std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who,
+                                            const Baseline& baseline) {
+  if (result.exit.succeeded || result.exit.stage == Stage::Deliver) return std::nullopt;
+  auto violation = mismatch(result.before, result.after, lasting_differences(*result.before, *result.after, baseline));
+  if (!violation) return violation;
+  violation->summary = who + " failed, but changed the data";
+  if (violation->cause != Cause::Unreadable) violation->cause = Cause::FailedButChanged;
+  return violation;
+}
+
 void explain_changes(Violation& violation, Cause cause) {
   if (violation.cause == Cause::ChangedRows) violation.cause = cause;
   for (Violation& other : violation.others) {

@@ -24,6 +24,9 @@ std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actu
 // The same, over every relation.
 std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actual);
 
+// A violation if a step, `who`, failed and yet changed the data, and so was not refused.
+std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who, const Baseline& baseline);
+
 // Names the cause of rows that changed in place, in a violation and its `others`.
 void explain_changes(Violation& violation, Cause cause);
 

@@ -35,52 +35,6 @@ Scenario in_order(const Baseline& baseline, const std::vector<std::size_t>& orde
   return scenario;
 }
 
-Scenario StruckRun::with(const Fault& fault) const {
-  Scenario struck = scenario;
-  struck.steps.back().fault = fault;
-  return struck;
-}
-
-Scenario StruckRun::retried(const Fault& fault, StepKind retry) const {
-  Scenario struck = with(fault);
-  struck.steps.push_back({.kind = retry, .batch = batch()});
-  return struck;
-}
-
-std::vector<StruckRun> struck_runs(const Baseline& baseline) {
-  const std::size_t count = baseline.config().batches.size();
-  const auto if_there = [&](std::size_t batch) { return batch < count ? std::optional(batch) : std::nullopt; };
-  std::vector<StruckRun> runs = {{"first batch", after_batches(baseline, 1), if_there(1)}};
-  if (count > 1) runs.push_back({"later batch", after_batches(baseline, 2), if_there(2)});
-  runs.push_back({"replay", after_batches(baseline, count), std::nullopt, true});
-  runs.back().scenario.steps.push_back({.batch = count - 1});
-  return runs;
-}
-
-StruckRun usual_run(const Baseline& baseline) {
-  const std::vector<StruckRun> runs = struck_runs(baseline);
-  return runs[runs.size() - 2];
-}
-
-std::vector<Experiment> kills_everywhere(const Baseline& baseline, bool with_retry) {
-  const Fault kill = {FaultKind::Kill, Aim::Everywhere};
-  std::vector<Experiment> experiments;
-  for (const StruckRun& run : struck_runs(baseline))
-    experiments.push_back({with_retry ? run.retried(kill) : run.with(kill), run.name});
-  return experiments;
-}
-
-std::vector<Experiment> retried_faults(const Baseline& baseline, StepKind retry, const std::vector<Fault>& faults,
-                                       const std::vector<Fault>& elsewhere) {
-  const std::string usual = usual_run(baseline).name;
-  std::vector<Experiment> experiments;
-  for (const StruckRun& run : struck_runs(baseline)) {
-    for (const Fault& fault : elsewhere.empty() || run.name == usual ? faults : elsewhere)
-      experiments.push_back({run.retried(fault, retry)});
-  }
-  return experiments;
-}
-
 bool is_unmixed(const Scenario& scenario) {
   std::size_t next = 0;
   std::size_t departures = 0;

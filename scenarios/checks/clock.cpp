@@ -1,75 +1,174 @@
+// A run that comes late must leave what it leaves on time. It is never more than a week late, so that a window of
+// retention is no finding. To change the month and the year all the same, the whole scenario is moved to their end.
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
 
 #include "model/text.h"
 #include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
-#include "scenarios/planning.h"
+#include "scenarios/shape.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
+namespace chrono = std::chrono;
 
-constexpr Duration kWeek = std::chrono::days(7);
+constexpr Duration kWeek = chrono::days(7);
+// From the 28th, six days lead to another weekday and into the next month, in any time zone.
+constexpr chrono::day kEve{28};
+constexpr Duration kOverTheTurn = chrono::days(6);
 constexpr std::uint64_t kKills = 3;
 // A day apart, so that one of them differs from the machine's in both hour and date.
 constexpr const char* kZones[] = {"Pacific/Kiritimati", "Pacific/Pago_Pago"};
+
+enum class Turn { Month, Year };
 
 std::optional<Unmet> needs(const Config& /*config*/, const Abilities& abilities) {
   if (abilities.moves_clock) return std::nullopt;
   return Unmet{"libfaketime or the time zone database is not installed", "apt-get install libfaketime tzdata"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan;
-  const auto add_late = [&](Scenario scenario) {
-    scenario.steps.back().clock_shift = kWeek;
-    plan.experiments.push_back({std::move(scenario)});
-  };
-  const std::vector<StruckRun> runs = struck_runs(baseline);
-  const StruckRun usual = usual_run(baseline);
-  for (const StruckRun& run : runs) {
-    if (!options.light || run.is_replay || run.name == usual.name) add_late(run.scenario);
+// The time at which a scenario's last step is due, if its batches have one.
+std::optional<Instant> due_time(const Scenario& scenario) {
+  std::optional<Instant> latest;
+  for (const Step& step : scenario.steps) latest = std::max(latest, scenario.batches[step.batch].at);
+  return latest;
+}
+
+chrono::year_month_day date_of(Instant time) { return chrono::floor<chrono::days>(time); }
+
+// The same steps, whole days later, so that the last is due on the eve of the next turn after `due`.
+Scenario before_turn(Scenario scenario, Instant due, Turn turn) {
+  const chrono::year_month_day date = date_of(due);
+  chrono::year_month_day eve = date.year() / (turn == Turn::Year ? chrono::December : date.month()) / kEve;
+  if (eve <= date) eve += chrono::months(turn == Turn::Year ? 12 : 1);
+  for (Batch& batch : scenario.batches)
+    batch.at = batch.at.value_or(due) + (chrono::sys_days(eve) - chrono::sys_days(date));
+  return scenario;
+}
+
+Scenario on_time(Scenario scenario) {
+  for (Step& step : scenario.steps) {
+    step.clock_shift = {};
+    step.time_zone.clear();
   }
-  add_late(usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}));
+  return scenario;
+}
+
+std::uint64_t rows_in(const State& state) {
+  std::uint64_t rows = 0;
+  for (const auto& [name, relation] : state.relations) rows += relation.rows;
+  return rows;
+}
+
+void add_late(Plan& plan, Scenario scenario, Duration delay) {
+  scenario.steps.back().clock_shift = delay;
+  plan.experiments.push_back({std::move(scenario)});
+}
+
+// False if the pipeline refuses or drops the samples by then, as too old.
+bool add_turn(Plan& plan, const Baseline& baseline, const PlanOptions& options, Turn turn) {
+  StruckRun run = usual_run(baseline);
+  const Instant noon = chrono::floor<chrono::days>(options.now) + chrono::hours(12);
+  run.scenario = before_turn(run.scenario, due_time(run.scenario).value_or(noon), turn);
+  Scenario replayed = run.scenario;
+  replayed.steps.push_back({.batch = run.batch()});
+  add_late(plan, run.scenario, kOverTheTurn);
+  add_late(plan, replayed, kOverTheTurn);
+  if (!options.light) add_late(plan, run.retried({FaultKind::Kill, Aim::Few, kKills}), kOverTheTurn);
+  const auto moved = baseline.history_of(run.scenario);
+  return moved->succeeded() &&
+         rows_in(*moved->last_state()) >= rows_in(*baseline.clean_run().results[run.batch()].after);
+}
+
+std::optional<Unmet> blindness(const std::vector<std::string>& programs) {
+  if (programs.empty()) return std::nullopt;
+  const std::set<std::string> names(programs.begin(), programs.end());
+  return Unmet{fmt::format("{} cannot be shown a moved clock, so only time zones were tried",
+                           join({names.begin(), names.end()}, ", ")),
+               "a dynamically linked program that reads the time from the C library"};
+}
+
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
+  Plan plan{.unmet = blindness(baseline.clean_run().results.back().clock_blind)};
+  if (!options.light) plan.notes = notes_on_struck_runs(baseline, options);
+  const StruckRun usual = usual_run(baseline);
+  Scenario replayed;
+  std::vector<Scenario> further;
+  for (const StruckRun& run : struck_runs(baseline, options)) {
+    const bool is_replay = run.kind == StruckRun::Kind::Replay;
+    if (is_replay) replayed = run.scenario;
+    if (options.light && !is_replay && run.kind != usual.kind) continue;
+    run.kind == StruckRun::Kind::Further ? further.push_back(run.scenario) : add_late(plan, run.scenario, kWeek);
+  }
+  add_late(plan, usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}), kWeek);
   for (const char* zone : kZones) {
     Scenario elsewhere = baseline.clean_run().scenario;
     for (Step& step : elsewhere.steps) step.time_zone = zone;
     plan.experiments.push_back({elsewhere});
   }
-  plan.experiments.push_back({runs.back().scenario});
-  plan.experiments.back().scenario.steps.back().time_zone = kZones[0];
-
-  const std::vector<std::string>& blind = baseline.clean_run().results.back().clock_blind;
-  if (!blind.empty()) {
-    plan.unmet =
-        Unmet{fmt::format("{} cannot be shown a moved clock, so only time zones were tried", join(blind, ", ")),
-              "a dynamically linked program that reads the time from the C library"};
-  }
+  replayed.steps.back().time_zone = kZones[0];
+  plan.experiments.push_back({replayed});
+  for (const Scenario& scenario : further) add_late(plan, scenario, kWeek);
+  if (!add_turn(plan, baseline, options, Turn::Year)) add_turn(plan, baseline, options, Turn::Month);
   return plan;
 }
 
+bool is_over_a_turn(const Scenario& scenario) {
+  const std::optional<Instant> due = due_time(scenario);
+  return scenario.steps.back().clock_shift == kOverTheTurn && due && date_of(*due).day() == kEve;
+}
+
+Turn turn_in(const Scenario& scenario) {
+  return date_of(*due_time(scenario)).month() == chrono::December ? Turn::Year : Turn::Month;
+}
+
+// The calendar comes round again, but rows grow too old only once.
+bool recurs_at_next_turn(const Scenario& scenario, const Baseline& baseline) {
+  const auto again = baseline.history_of(before_turn(scenario, *due_time(scenario), turn_in(scenario)));
+  return again->fired() && !broken_rule("clock", *again, baseline).violations.empty();
+}
+
 // The clock is the cause only if the same steps end otherwise when it is left alone.
+void explain(Violation& violation, const History& history, const Baseline& baseline) {
+  const Step& step = history.scenario.steps[violation.step];
+  const StepResult& result = history.results[violation.step];
+  Scenario so_far = history.scenario;
+  so_far.steps.resize(violation.step + 1);
+  const auto control = baseline.history_of(on_time(so_far));
+  const auto same = violation.cause == Cause::WrongShape ? same_shape : same_state;
+  if (control->results.back().exit.succeeded == result.exit.succeeded && same(*control->last_state(), *result.after)) {
+    violation.summary += ", whatever the clock says";
+  } else if (step.time_zone.empty()) {
+    const auto days = static_cast<std::uint64_t>(chrono::round<chrono::days>(step.clock_shift).count());
+    violation.cause = Cause::ClockDependence;
+    violation.summary += fmt::format(" when run {} late", count_of(days, "day"));
+    if (is_over_a_turn(so_far))
+      violation.summary += turn_in(so_far) == Turn::Year ? ", in a new year" : ", in a new month";
+  } else {
+    violation.cause = Cause::TimeZone;
+    violation.summary += " in another time zone";
+  }
+}
+
 Judgement judge(const History& history, const Baseline& baseline) {
+  const Scenario& scenario = history.scenario;
   Judgement judgement = broken_rule("clock", history, baseline);
-  for (Violation& violation : judgement.violations) {
-    const Step& step = history.scenario.steps[violation.step];
-    Scenario on_time = history.scenario;
-    on_time.steps.resize(violation.step + 1);
-    for (Step& each : on_time.steps) {
-      each.clock_shift = {};
-      each.time_zone.clear();
-    }
-    const auto control = baseline.history_of(on_time);
-    const StepResult& result = history.results[violation.step];
-    if (control->results.back().exit.succeeded == result.exit.succeeded &&
-        same_state(*control->last_state(), *result.after)) {
-      violation.summary += ", whatever the clock says";
-    } else if (step.time_zone.empty()) {
-      violation.cause = Cause::ClockDependence;
-      violation.summary += " when run a week late";
-    } else {
-      violation.cause = Cause::TimeZone;
-      violation.summary += " in another time zone";
-    }
+  if (is_over_a_turn(scenario)) {
+    const auto published = scenario.batches.begin() + static_cast<std::ptrdiff_t>(scenario.steps.back().batch) + 1;
+    if (!baseline.clean({scenario.batches.begin(), published})->succeeded())
+      return not_judged("the pipeline does not take its batches at the end of a later month or year, even on time");
+    if (!judgement.violations.empty() && !recurs_at_next_turn(scenario, baseline))
+      return not_judged(
+          "data changed at the end of one month or year but not of the next, as when rows grow too old to keep");
+  }
+  for (Violation& violation : judgement.violations) explain(violation, history, baseline);
+  for (std::size_t step = 0; step < history.results.size() && judgement.violations.empty(); ++step) {
+    if (scenario.steps[step].clock_shift == Duration::zero()) continue;
+    if (const std::optional<Unmet> unmet = blindness(history.results[step].clock_blind))
+      return {.not_judged = "a program that wrote data did not see the moved clock", .unmet = unmet};
   }
   return judgement;
 }

@@ -68,6 +68,20 @@ Cause cause_of(const ColumnProfile& first, const ColumnProfile& second) {
   return only_rounding ? Cause::FloatOrder : Cause::UnstableColumn;
 }
 
+// Whether one column's values differ by more than its tolerance, whichever rows they are in.
+bool exceeds_tolerance(const Violation& violation, const std::string& column, const Baseline& baseline) {
+  const auto values_in = [&](const State& state) {
+    Rows values{{column}};
+    baseline.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
+      const auto index = static_cast<std::size_t>(std::ranges::find(columns, column) - columns.begin());
+      values.rows.push_back({index < row.size() ? row[index] : Cell()});
+    });
+    return values;
+  };
+  return !same_rows(values_in(*violation.expected), values_in(*violation.actual),
+                    relation_in(*violation.expected, violation.relation).tolerance);
+}
+
 // Names the columns that differ. If no set of columns explains the difference, names none: the whole relation varies.
 void blame_columns(Violation& violation, const Baseline& baseline) {
   const auto profiles = [&](const Names& left_out) {
@@ -83,6 +97,9 @@ void blame_columns(Violation& violation, const Baseline& baseline) {
     violation.cause = violation.columns.empty() ? cause_of(column, second[name])
                                                 : std::min(violation.cause, cause_of(column, second[name]));
     violation.columns.push_back(name);
+  }
+  for (const std::string& name : tolerated) {
+    if (exceeds_tolerance(violation, name, baseline)) violation.columns.push_back(name);
   }
   if (!violation.columns.empty()) return;
   // The same values, dealt to other rows: ids handed out in the order in which threads finish.

@@ -1,5 +1,5 @@
 #include "scenarios/expectations.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -15,13 +15,14 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
                                        {Interrupt, Aim::Few, kLightPoints},
                                        {KillParent, Aim::Few, kLightPoints},
                                        {KillChild, Aim::Spread}};
-    return {retried_faults(baseline, StepKind::RetryIfFailed, faults, {faults.front()})};
+    return retried_faults(baseline, options, StepKind::RetryIfFailed, {faults, {faults.front()}, {faults.front()}});
   }
   const std::vector<Fault> faults = {{Terminate, Aim::Spread, kPoints},
                                      {Interrupt, Aim::Few, kFewPoints},
                                      {KillParent, Aim::Few, kFewPoints},
                                      {KillChild, Aim::Spread, kPoints}};
-  return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
+  return retried_faults(baseline, options, StepKind::RetryIfFailed,
+                        {.faults = faults, .further = {{Terminate, Aim::Spread}, {KillChild, Aim::Spread}}});
 }
 
 Judgement judge(const History& history, const Baseline& baseline) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "scenarios/expectations.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -20,14 +20,16 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   // A disk stays full and a bad sector passes, so those two get the most points.
   if (options.light) {
     const Fault full_disk = {.kind = NoSpace, .aim = Aim::Few, .limit = kLightPoints, .lasting = true};
-    return {retried_faults(baseline, StepKind::RetryIfFailed, {full_disk, {IoError, Aim::Spread}}, {full_disk})};
+    return retried_faults(baseline, options, StepKind::RetryIfFailed,
+                          {{full_disk, {IoError, Aim::Spread}}, {full_disk}, {full_disk}});
   }
   const Aim rarer = options.exhaustive ? Aim::Spread : Aim::Few;
   const std::vector<Fault> faults = {{.kind = NoSpace, .aim = Aim::Spread, .limit = kPoints, .lasting = true},
                                      {.kind = IoError, .aim = Aim::Spread, .limit = kPoints},
                                      {.kind = NoSpace, .aim = rarer, .limit = kFewPoints},
                                      {.kind = IoError, .aim = rarer, .limit = kFewPoints, .lasting = true}};
-  return {retried_faults(baseline, StepKind::RetryIfFailed, faults)};
+  const std::vector<Fault> further = {{.kind = NoSpace, .aim = Aim::Spread, .lasting = true}, {IoError, Aim::Spread}};
+  return retried_faults(baseline, options, StepKind::RetryIfFailed, {.faults = faults, .further = further});
 }
 
 Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("io-error", history, baseline); }

@@ -87,15 +87,17 @@ class PartitionJudge {
     if (result.before->unreadable || result.after->unreadable) return std::nullopt;
     const Batch& batch = history_.scenario.batches[history_.scenario.steps[step].batch];
     const Partitions mentioned = mentioned_by(batch);
+    std::vector<Violation> changed;
     for (const std::string& name : relations_holding({column_.name}, *result.before, *result.after)) {
       if (same_rows(relation_in(*result.before, name), relation_in(*result.after, name))) continue;
-      std::optional<Violation> violation = judge_relation(result, name, mentioned);
-      if (!violation) continue;
-      violation->step = step;
-      violation->summary = fmt::format("Batch {} changed partitions that it does not mention", batch.id);
-      return violation;
+      if (std::optional<Violation> violation = judge_relation(result, name, mentioned))
+        changed.push_back(std::move(*violation));
     }
-    return std::nullopt;
+    std::optional<Violation> violation = as_one(std::move(changed));
+    if (!violation) return violation;
+    violation->step = step;
+    violation->summary = fmt::format("Batch {} changed partitions that it does not mention", batch.id);
+    return violation;
   }
 
  private:
@@ -140,10 +142,8 @@ class PartitionJudge {
     std::erase_if(others, [&](const std::string& partition) { return mentioned.contains(partition); });
     const auto changed = [&](const Partitions& partitions, const Names& unseen) -> std::optional<Violation> {
       const RowFilter filter = rows_in(partitions);
-      if (partitions.empty() || fingerprint_of(*result.before, name, unseen, filter, baseline_) ==
-                                    fingerprint_of(*result.after, name, unseen, filter, baseline_)) {
+      if (partitions.empty() || agree_in(*result.before, *result.after, {name}, unseen, filter, baseline_))
         return std::nullopt;
-      }
       return Violation{.rule = "isolation",
                        .cause = Cause::OtherPartition,
                        .relation = name,

@@ -4,7 +4,7 @@
 
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -17,17 +17,17 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
 }
 
 // The same at light depth, since a race needs its very moment.
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Plan plan;
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
+  Plan plan{.notes = notes_on_struck_runs(baseline, options)};
   const auto add = [&](const StruckRun& run, std::size_t other) {
-    Scenario scenario =
-        run.retried({.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = kPoints, .other_batch = other},
-                    StepKind::RetryIfFailed);
+    const std::uint64_t limit = run.kind == StruckRun::Kind::Further ? 0 : kPoints;
+    Scenario scenario = run.retried(
+        {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, StepKind::RetryIfFailed);
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };
-  for (const StruckRun& run : struck_runs(baseline)) {
-    if (run.is_replay) continue;
+  for (const StruckRun& run : struck_runs(baseline, options)) {
+    if (run.kind == StruckRun::Kind::Replay) continue;
     add(run, run.batch());
     if (run.next) add(run, *run.next);
   }

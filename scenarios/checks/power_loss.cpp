@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "scenarios/expectations.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -12,12 +12,13 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"a server's durability is its own, and the harness cannot cut its power", "targets: [{sqlite: FILE}]"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
   std::vector<Fault> cuts;
   for (const PowerLoss loss : {PowerLoss::Everything, PowerLoss::Contents, PowerLoss::Names})
     cuts.push_back({.kind = FaultKind::PowerCut, .aim = Aim::Everywhere, .loss = loss});
-  return {.experiments = retried_faults(baseline, StepKind::Retry, cuts),
-          .if_none_fires = "the pipeline writes through a shared mapping, whose syncs the harness cannot follow"};
+  Plan plan = retried_faults(baseline, options, StepKind::Retry, {cuts});
+  plan.if_none_fires = "the pipeline writes through a shared mapping, whose syncs the harness cannot follow";
+  return plan;
 }
 
 Judgement judge(const History& history, const Baseline& baseline) {

@@ -3,6 +3,7 @@
 
 #include "scenarios/expectations.h"
 #include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -11,23 +12,25 @@ constexpr std::size_t kFilesDamaged = 4;
 
 std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) { return damage_is_moot(config); }
 
-// The first few and the last, or with --exhaustive all.
-std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const PlanOptions& options) {
+// The last, and in the first two batches the first few; or with --exhaustive all.
+std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const StruckRun& run,
+                                      const PlanOptions& options) {
   if (count == 0) return {};
   if (kind == DamageKind::DropManifest) return {0};
   std::set<std::size_t> files = {count - 1};
+  if (run.kind == StruckRun::Kind::Further && !options.exhaustive) return files;
   const std::size_t first_few = options.exhaustive ? count : std::min(count, kFilesDamaged - 1);
   for (std::size_t file = 0; file < first_few; ++file) files.insert(file);
   return files;
 }
 
 Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan{.if_none_fires = "no input holds a data file to damage"};
-  for (const StruckRun& run : struck_runs(baseline)) {
-    if (run.is_replay) continue;
+  Plan plan{.if_none_fires = "no input holds a data file to damage", .notes = notes_on_struck_runs(baseline, options)};
+  for (const StruckRun& run : struck_runs(baseline, options)) {
+    if (run.kind == StruckRun::Kind::Replay) continue;
     const std::size_t count = baseline.clean_run().results[run.batch()].data_files.size();
     for (const DamageKind kind : damage_kinds(baseline.config())) {
-      for (const std::size_t file : files_to_damage(count, kind, options)) {
+      for (const std::size_t file : files_to_damage(count, kind, run, options)) {
         Scenario scenario = run.scenario;
         scenario.steps.back().damage = {kind, file};
         scenario.steps.push_back({.batch = run.batch()});  // A refusal must not stand in the way of the whole batch.

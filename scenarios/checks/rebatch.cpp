@@ -18,17 +18,24 @@ using namespace records;
 Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = baseline.config();
-    const Source source = source_for(baseline);
-    if (auto unmet = needs_relation_holding(config.records->key, baseline); unmet && config.metrics.empty()) {
-      return {.unmet =
-                  Unmet{unmet->reason + ", and there is no metric", "metrics: {rows: select count(*) from TABLE}"}};
-    }
+    const Source source = probe_source(baseline);
     const auto convert = [&config, profile = source.profile](const Draft& draft) {
       Scenario scenario = clean_scenario(after_samples(config, batches_of(*profile, draft)));
       scenario.reference = after_samples(config, batches_of(*profile, on_time(*profile, draft)));
       return Experiment{.scenario = std::move(scenario), .shapes = shapes_in(*profile, draft)};
     };
-    return {.experiments = draw_experiments(source, convert, options, "rebatch"), .notes = source.notes};
+    Plan plan;
+    const std::optional<Unmet> unkeyed = needs_relation_holding(config.records->key, baseline);
+    if (source.unusable) {
+      plan.unmet = {*source.unusable};
+    } else if (unkeyed && config.metrics.empty()) {
+      plan.unmet = {unkeyed->reason + ", and there is no metric", "metrics: {rows: select count(*) from TABLE}"};
+    } else {
+      plan = {.experiments = draw_experiments(source, convert, options, "rebatch"), .notes = source.notes};
+    }
+    for (const Draft& draft : source.unrefused)
+      plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
+    return plan;
   });
 }
 
@@ -89,8 +96,6 @@ class CutComparison {
   }
 
   bool agree(const Names& members) {
-    Digest difference;
-    bool has_tolerance = false;
     Names unseen;
     for (const std::string& name : members) {
       if (baseline_.config().metrics.contains(name)) continue;
@@ -99,14 +104,8 @@ class CutComparison {
         unseen.insert(unseen.end(), more.begin(), more.end());
       }
     }
-    for (const std::string& name : members) {
-      difference += fingerprint_of(*expected_, name, unseen, {}, baseline_);
-      difference -= fingerprint_of(*actual_, name, unseen, {}, baseline_);
-      has_tolerance = has_tolerance || relation_in(*expected_, name).tolerant;
-      unseen_[name] = unseen;
-    }
-    // The fingerprints leave out columns with a tolerance, so with nothing else masked the first comparison stands.
-    return difference == Digest{} && !(has_tolerance && unseen.empty() && members.size() == 1);
+    for (const std::string& name : members) unseen_[name] = unseen;
+    return agree_in(*expected_, *actual_, members, unseen, {}, baseline_);
   }
 
   const History& history_;
@@ -146,7 +145,7 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
       const std::optional<std::size_t> column = find_column(profile.samples.columns, columns[cell]);
       if (!column) continue;
       const Value& value = record->second[*column];
-      if (row[cell].text == (value.is_null() ? "" : value.text)) ++count;
+      if (without_zero_fraction(row[cell].text) == (value.is_null() ? "" : without_zero_fraction(value.text))) ++count;
     }
   });
   return count;
@@ -155,12 +154,16 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
 Judgement judge(const History& history, const Baseline& baseline) {
   const Scenario& scenario = history.scenario;
   const auto reference = baseline.clean(scenario.reference);
-  if (!reference->succeeded()) return not_judged("the pipeline fails on these records even when they come on time");
   const Profile profile = profile_of(baseline);
+  std::optional<Violation> unrefused = unrefused_batch(history, baseline);
+  if (unrefused) unrefused->rule = "rebatch";
+  if (!reference->succeeded())
+    return unrefused ? violated(*unrefused)
+                     : not_judged("the pipeline fails on these records even when they come on time");
   std::optional<Violation> violation = failed_batch(history, profile, baseline);
   if (!violation) {
     violation = CutComparison(history, reference->last_state(), profile, baseline).judge();
-    if (!violation) return held();
+    if (!violation) return unrefused ? violated(*unrefused) : held();
     violation->step = history.results.size() - 1;
     violation->summary = "The same records, cut into other batches, gave other data";
     explain_changes(*violation, Cause::BatchBoundary);

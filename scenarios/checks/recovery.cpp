@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "scenarios/expectations.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
 
 constexpr std::uint64_t kSecondKills = 8;
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) { return {kills_everywhere(baseline, true)}; }
+Plan plan(const Baseline& baseline, const PlanOptions& options) { return kills_everywhere(baseline, options, true); }
 
 std::vector<Experiment> follow_up(const History& history, const Baseline& baseline) {
   const Scenario& retried = history.scenario;

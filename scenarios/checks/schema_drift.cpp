@@ -98,6 +98,7 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
                                           const StatePtr& expected, const StatePtr& actual, const Baseline& baseline) {
   if (actual->unreadable) return mismatch(expected, actual);
   const State& start = *baseline.clean_run().last_state();
+  std::vector<Violation> harmed;
   for (const std::string& name : relations_holding(baseline.config().records->key, start, start)) {
     if (same_rows(relation_in(*expected, name), relation_in(*actual, name))) continue;
     const auto old_keys = std::make_shared<std::set<Digest>>();
@@ -111,17 +112,15 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
     for (const std::string& column : relation_in(*actual, name).columns) {
       if (std::ranges::count(relation_in(*expected, name).columns, column) == 0) unseen.push_back(column);
     }
-    if (fingerprint_of(*expected, name, unseen, is_old, baseline) ==
-        fingerprint_of(*actual, name, unseen, is_old, baseline))
-      continue;
-    return Violation{.cause = Cause::SchemaDrift,
-                     .relation = name,
-                     .expected = expected,
-                     .actual = actual,
-                     .unseen_columns = unseen,
-                     .row_filter = is_old};
+    if (agree_in(*expected, *actual, {name}, unseen, is_old, baseline)) continue;
+    harmed.push_back({.cause = Cause::SchemaDrift,
+                      .relation = name,
+                      .expected = expected,
+                      .actual = actual,
+                      .unseen_columns = unseen,
+                      .row_filter = is_old});
   }
-  return std::nullopt;
+  return as_one(std::move(harmed));
 }
 
 Judgement judge(const History& history, const Baseline& baseline) {
@@ -140,10 +139,8 @@ Judgement judge(const History& history, const Baseline& baseline) {
       if (violation) violation->summary = who + " changed the rows of other keys";
     } else if (result.exit.timed_out) {
       violation = {.cause = Cause::Hang, .summary = who + " timed out"};
-    } else if (result.exit.stage != Stage::Deliver) {
-      violation = mismatch(result.before, result.after, lasting_differences(*result.before, *result.after, baseline));
-      if (violation) violation->summary = who + " failed, but changed the data";
-      if (violation && violation->cause != Cause::Unreadable) violation->cause = Cause::FailedButChanged;
+    } else {
+      violation = changed_by_failure(result, who, baseline);
     }
     if (violation) {
       violation->rule = "schema-drift";

@@ -1,5 +1,5 @@
 #include "scenarios/expectations.h"
-#include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -9,11 +9,9 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"the config names no side effects", "side_effects: [outbox/]"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Plan plan{.if_none_fires = "the pipeline writes nothing under `side_effects`"};
-  for (const StruckRun& run : struck_runs(baseline)) {
-    plan.experiments.push_back({run.retried({FaultKind::SideEffects})});
-  }
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
+  Plan plan = retried_faults(baseline, options, StepKind::Retry, {.faults = {Fault{FaultKind::SideEffects}}});
+  plan.if_none_fires = "the pipeline writes nothing under `side_effects`";
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include "scenarios/generated.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/planning.h"
+#include "scenarios/struck_runs.h"
 #include "scenarios/watermarks.h"
 
 namespace rerunproof::checks {
@@ -15,7 +16,7 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"the config has no watermark query", "watermark: select source, upper_bound from watermarks"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Baseline& baseline, const PlanOptions& options) {
   Plan plan{.if_none_fires = "the watermark query gives no bound after the clean run"};
   if (!has_watermark(*baseline.clean_run().last_state())) return plan;
   const std::size_t count = baseline.config().batches.size();
@@ -31,7 +32,8 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
     batches.push_back(*empty);
     plan.experiments.push_back({.scenario = clean_scenario(batches), .shapes = {{"empty batch", 1}}});
   }
-  for (const StruckRun& run : struck_runs(baseline)) {
+  plan.notes = notes_on_struck_runs(baseline, options);
+  for (const StruckRun& run : struck_runs(baseline, options)) {
     plan.experiments.push_back({run.with({FaultKind::Kill, Aim::Everywhere})});
   }
   return plan;

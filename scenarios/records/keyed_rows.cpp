@@ -3,18 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
+#include <map>
 
 #include "model/text.h"
 
 namespace rerunproof::records {
 namespace {
 
-std::string rounded(const Cell& cell) {
-  const double number = std::strtod(cell.text.c_str(), nullptr);
-  return fmt::format("{:.11g}", std::abs(number) < 1e-9 ? 0.0 : number);
-}
+constexpr double kFloatNoise = 1e-10;
 
 // What a scan shows of a column that the records do not have.
 struct Sighting {
@@ -31,10 +27,40 @@ bool names_a_batch(const std::string& text, const std::vector<Batch>& batches) {
   });
 }
 
+Rows rows_of(const State& state, const Names& relations, const Names& unseen, const RowFilter& filter,
+             const Baseline& baseline) {
+  std::set<std::string> seen;
+  for (const std::string& name : relations) {
+    const Names& columns = relation_in(state, name).columns;
+    seen.insert(columns.begin(), columns.end());
+  }
+  for (const std::string& column : unseen) seen.erase(column);
+  Rows rows{{seen.begin(), seen.end()}};
+  for (const std::string& name : relations) {
+    if (relation_in(state, name).rows == 0) continue;
+    baseline.scan(state, name, [&](const Names& columns, const Row& row) {
+      if (filter && !filter(columns, row)) return;
+      Row& kept = rows.rows.emplace_back(rows.columns.size());
+      for (std::size_t index = 0; index < columns.size(); ++index) {
+        const auto place = std::ranges::lower_bound(rows.columns, columns[index]);
+        if (place != rows.columns.end() && *place == columns[index])
+          kept[static_cast<std::size_t>(place - rows.columns.begin())] = row[index];
+      }
+    });
+  }
+  return rows;
+}
+
 }  // namespace
 
 bool holds_columns(const Relation& relation, const Names& wanted) {
-  return std::ranges::all_of(wanted, [&](const auto& name) { return find_column(relation.columns, name).has_value(); });
+  return std::ranges::all_of(wanted, [&](const auto& name) {
+    const std::optional<std::size_t> index = find_column(relation.columns, name);
+    if (!index) return false;
+    const std::string& column = relation.columns[*index];
+    return !relation.clocks.contains(column) && !relation.surrogates.contains(column) &&
+           !relation.references.contains(column);
+  });
 }
 
 Names relations_holding(const Names& wanted, const State& one, const State& other) {
@@ -69,6 +95,7 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
     }
   }
   if (derived.empty()) return found;
+  const std::set<std::string>& references = relation_in(state, relation).references;
   baseline.scan(state, relation, [&](const Names& columns, const Row& row) {
     for (std::size_t index = 0; index < columns.size(); ++index) {
       const auto sighting = derived.find(columns[index]);
@@ -76,7 +103,8 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
       Sighting& seen = sighting->second;
       ++seen.values;
       seen.names_batches = seen.names_batches && names_a_batch(row[index].text, batches);
-      seen.counts_rows = seen.counts_rows && row[index].kind == CellKind::Integer;
+      seen.counts_rows =
+          seen.counts_rows && (row[index].kind == CellKind::Integer || references.contains(columns[index]));
     }
   });
   for (const auto& [name, seen] : derived) {
@@ -85,34 +113,15 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
   return found;
 }
 
-Digest fingerprint_of(const State& state, const std::string& relation, const Names& unseen, const RowFilter& filter,
-                      const Baseline& baseline) {
-  Digest sum;
-  if (relation_in(state, relation).rows == 0) return sum;
-  const auto& tolerance = baseline.config().tolerance;
-  Names known;
-  std::vector<std::size_t> compared;
-  baseline.scan(state, relation, [&](const Names& columns, const Row& row) {
-    if (filter && !filter(columns, row)) return;
-    if (columns != known) {
-      known = columns;
-      compared.clear();
-      for (std::size_t index = 0; index < columns.size(); ++index) {
-        const bool hidden = std::ranges::count(unseen, columns[index]) != 0;
-        if (!hidden && !tolerance.contains(relation + "." + columns[index])) compared.push_back(index);
-      }
-    }
-    DigestBuilder digest;
-    for (const std::size_t index : compared) {
-      const Cell& cell = row[index];
-      if (cell.kind == CellKind::Null) continue;  // So a column that is NULL throughout equals none.
-      const bool is_real = cell.kind == CellKind::Real;
-      digest.add(columns[index]).add(static_cast<std::uint64_t>(is_real ? CellKind::Integer : cell.kind));
-      digest.add(is_real ? rounded(cell) : cell.text);
-    }
-    sum += digest.finish();
-  });
-  return sum;
+bool agree_in(const State& one, const State& other, const Names& relations, const Names& unseen,
+              const RowFilter& filter, const Baseline& baseline) {
+  std::map<std::string, double> tolerance;
+  for (const std::string& name : relations) {
+    for (const State* state : {&one, &other})
+      tolerance.insert(relation_in(*state, name).tolerance.begin(), relation_in(*state, name).tolerance.end());
+  }
+  return same_rows(rows_of(one, relations, unseen, filter, baseline),
+                   rows_of(other, relations, unseen, filter, baseline), tolerance, kFloatNoise);
 }
 
 std::string comparable(const Column& column, std::string_view text) {
@@ -123,6 +132,7 @@ std::string comparable(const Column& column, std::string_view text) {
     if (time) return format_instant(round_down(*time, one_day));
   }
   if (text == "true" || text == "false") return text == "true" ? "1" : "0";
+  text = without_zero_fraction(text);
   while (text.size() > 1 && text.starts_with('0')) text.remove_prefix(1);
   return lower_case(text);
 }

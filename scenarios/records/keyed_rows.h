@@ -13,6 +13,7 @@ namespace rerunproof::records {
 
 using Names = std::vector<std::string>;
 
+// With their values: a volatile column does not count.
 bool holds_columns(const Relation& relation, const Names& wanted);
 
 // The stored relations that have all these columns in either state.
@@ -25,10 +26,10 @@ std::optional<Unmet> needs_relation_holding(const Names& wanted, const Baseline&
 Names loading_columns(const Profile& profile, const std::vector<Batch>& batches, const State& state,
                       const std::string& relation, const Baseline& baseline);
 
-// A fingerprint of the rows that pass `filter`, less the `unseen` columns. Floats count to 11 digits, since the order
-// of a sum moves the last ones; a column with a tolerance of its own is left out.
-Digest fingerprint_of(const State& state, const std::string& relation, const Names& unseen, const RowFilter& filter,
-                      const Baseline& baseline);
+// Whether two states agree in the rows of these relations, read as one, that pass `filter`, less the `unseen` columns.
+// Floats with no tolerance of their own count to 10 digits, since the order of a sum moves the last ones.
+bool agree_in(const State& one, const State& other, const Names& relations, const Names& unseen,
+              const RowFilter& filter, const Baseline& baseline);
 
 // A form in which a record's value equals the cell that a pipeline made of it: 007 is 7, and a time is its day.
 std::string comparable(const Column& column, std::string_view text);

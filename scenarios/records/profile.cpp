@@ -45,7 +45,8 @@ std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t
   const bool is_version = column == profile.version;
   const std::vector<std::string_view> texts = texts_in(profile.samples, column);
   const bool named_as_time = has_word(name, {"at", "time", "timestamp", "ts", "date", "day", "dt", "ds", "epoch"});
-  const bool bare_digits = !texts.empty() && trim(texts.back()).find_first_not_of("0123456789") == std::string::npos;
+  const bool bare_digits =
+      !texts.empty() && without_zero_fraction(trim(texts.back())).find_first_not_of("0123456789") == std::string::npos;
   if (bare_digits && !named_as_time && !is_version && column != profile.partition) return std::nullopt;
   const std::vector<TimeSpelling> readings = TimeSpelling::fitting(texts, named_as_time || is_version);
   std::optional<TimeSpelling> reading = nearest_reading(readings, profile, column);
@@ -104,7 +105,7 @@ void refuse_unordered_versions(const Profile& profile) {
   if (column.time) return;
   if (column.highest.is_null()) throw CannotGenerate(fmt::format("'{}' is NULL in every sample", column.name));
   const auto form = [](std::string_view text) {
-    text = trim(text);
+    text = without_zero_fraction(trim(text));
     return text.substr(0, text.find_last_not_of("0123456789") + 1);
   };
   for (const SampleRecord& record : profile.samples.records) {
@@ -164,7 +165,8 @@ void choose_models(Profile& profile) {
 
 Digest Profile::key_of(const std::vector<Value>& values) const {
   DigestBuilder digest;
-  for (const std::size_t column : key) digest.add(values[column].is_null() ? "" : trim(values[column].text));
+  for (const std::size_t column : key)
+    digest.add(values[column].is_null() ? "" : without_zero_fraction(trim(values[column].text)));
   return digest.finish();
 }
 

@@ -8,47 +8,72 @@
 namespace rerunproof::records {
 namespace {
 
-std::shared_ptr<const History> try_on_time(const Profile& profile, const Features& features, const Baseline& baseline) {
+struct Probe {
+  Draft draft;
+  std::shared_ptr<const History> history;
+};
+
+Probe try_on_time(const Profile& profile, const Features& features, const Baseline& baseline) {
   std::uint64_t turn = 0;
   const Draft draft = compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; });
   const Draft tame = on_time(profile, draft);
   if (tame.empty()) throw CannotGenerate("no new key can be made from the columns of `records.key`");
-  return baseline.clean(after_samples(baseline.config(), batches_of(profile, tame)));
+  return {tame, baseline.clean(after_samples(baseline.config(), batches_of(profile, tame)))};
 }
 
-void require_plain_batches(const History& history, const Baseline& baseline) {
+std::optional<std::string> why_unusable(const History& history, const Baseline& baseline) {
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const Exit& exit = history.results[step].exit;
     if (exit.succeeded) continue;
     const Batch& batch = history.scenario.batches[history.scenario.steps[step].batch];
-    throw CannotGenerate(fmt::format("the pipeline does not take a plain generated batch ({} at {}): {}", batch.id,
-                                     batch.input,
-                                     exit.timed_out ? "it times out" : fmt::format("exit {}", exit.status)));
+    return fmt::format("the pipeline does not take a plain generated batch ({} at {}): {}", batch.id, batch.input,
+                       exit.timed_out ? "it times out" : fmt::format("exit {}", exit.status));
   }
-  if (same_state(*history.last_state(), *baseline.clean_run().last_state())) {
-    throw CannotGenerate("generated batches change nothing; the pipeline may not be reading {input}");
-  }
+  if (!same_state(*history.last_state(), *baseline.clean_run().last_state())) return std::nullopt;
+  return "generated batches change nothing; the pipeline may not be reading {input}";
 }
 
 }  // namespace
 
-Source source_for(const Baseline& baseline) {
+Source probe_source(const Baseline& baseline) {
   Source source{std::make_shared<const Profile>(profile_of(baseline)), all_features()};
-  const auto first_try = try_on_time(*source.profile, source.features, baseline);
-  if (first_try->succeeded()) {
-    require_plain_batches(*first_try, baseline);
-    return source;
+  Probe probe = try_on_time(*source.profile, source.features, baseline);
+  const bool takes_all = probe.history->succeeded();
+  if (!takes_all) {
+    source.features.clear();
+    probe = try_on_time(*source.profile, {}, baseline);
   }
-  source.features.clear();
-  require_plain_batches(*try_on_time(*source.profile, {}, baseline), baseline);
+  source.unusable = why_unusable(*probe.history, baseline);
+  if (unrefused_batch(*probe.history, baseline)) source.unrefused.push_back(probe.draft);
+  if (takes_all || source.unusable) return source;
   for (const Feature feature : all_features()) {
     source.features.insert(feature);
-    if (try_on_time(*source.profile, source.features, baseline)->succeeded()) continue;
+    probe = try_on_time(*source.profile, source.features, baseline);
+    if (probe.history->succeeded()) continue;
     source.features.erase(feature);
+    if (unrefused_batch(*probe.history, baseline)) source.unrefused.push_back(probe.draft);
     source.notes.push_back(fmt::format("The pipeline fails on {} even when all is on time, so that was not generated.",
                                        words_for(feature)));
   }
   return source;
+}
+
+Source source_for(const Baseline& baseline) {
+  Source source = probe_source(baseline);
+  if (source.unusable) throw CannotGenerate(*source.unusable);
+  return source;
+}
+
+std::optional<Violation> unrefused_batch(const History& history, const Baseline& baseline) {
+  if (baseline.config().waive.contains("atomicity") || !history.fired()) return std::nullopt;
+  for (std::size_t step = 0; step < history.results.size(); ++step) {
+    const std::string& id = history.scenario.batches[history.scenario.steps[step].batch].id;
+    std::optional<Violation> violation = changed_by_failure(history.results[step], "Batch " + id, baseline);
+    if (!violation) continue;
+    violation->step = step;
+    return violation;
+  }
+  return std::nullopt;
 }
 
 std::optional<Unmet> needs_records(const Config& config, const Abilities&) {

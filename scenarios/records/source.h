@@ -17,12 +17,20 @@ namespace rerunproof::records {
 struct Source {
   std::shared_ptr<const Profile> profile;
   Features features;
-  std::vector<std::string> notes;  // One for each feature that is left out.
+  std::vector<std::string> notes;       // One for each feature that is left out.
+  std::vector<Draft> unrefused;         // Well-behaved batches, one of which fails after changing the data.
+  std::optional<std::string> unusable;  // Why even the plainest batches are of no use.
 };
 
-// Runs the pipeline on well-behaved generated batches, and leaves out the features that it refuses even there.
-// Throws CannotGenerate if it refuses or ignores the plainest, and as profile_of does.
+// Runs the pipeline on well-behaved generated batches, and leaves out the features that it fails on even there.
+// Throws as profile_of does.
+Source probe_source(const Baseline& baseline);
+
+// The same, but throws CannotGenerate if the pipeline fails on the plainest, or ignores them.
 Source source_for(const Baseline& baseline);
+
+// The first step that failed and yet changed the data. Nothing if `atomicity` is waived, which allows half a batch.
+std::optional<Violation> unrefused_batch(const History& history, const Baseline& baseline);
 
 std::optional<Unmet> needs_records(const Config& config, const Abilities& abilities);
 

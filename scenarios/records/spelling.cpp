@@ -96,6 +96,7 @@ std::string closest_layout(const std::string& layout, const std::vector<std::pai
 }
 
 std::pair<std::size_t, std::size_t> last_digits(std::string_view text) {
+  text = without_zero_fraction(text);
   const std::size_t last = text.find_last_of(digits);
   if (last == npos) return {npos, 0};
   const std::size_t first = std::max(text.find_last_not_of(digits, last) + 1, last >= 17 ? last - 17 : 0);
@@ -103,6 +104,15 @@ std::pair<std::size_t, std::size_t> last_digits(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view without_zero_fraction(std::string_view text) {
+  const std::size_t point = text.find_first_not_of(digits, text.find_first_not_of(" +-"));
+  if (point == npos || point == text.find_first_not_of(" +-") || (text[point] != '.' && text[point] != ','))
+    return text;
+  const std::string_view fraction = trim(text.substr(point + 1));
+  const bool is_thousands = text[point] == ',' && fraction.size() == 3;
+  return fraction.empty() || is_thousands || fraction.find_first_not_of('0') != npos ? text : text.substr(0, point);
+}
 
 Instant round_down(Instant time, Duration unit) { return time - (time.time_since_epoch() % unit + unit) % unit; }
 
@@ -117,11 +127,12 @@ std::vector<TimeSpelling> TimeSpelling::fitting(const std::vector<std::string_vi
     };
     if (std::ranges::none_of(found, agrees)) found.push_back(std::move(spelling));
   };
-  const std::string_view last = trim(values.back());
+  const std::string_view last = without_zero_fraction(trim(values.back()));
   const bool is_number = whole_number(last).has_value();
   TimeSpelling spelling;
   if (epochs && is_number && (last.size() == 10 || last.size() == 13 || last.size() == 16)) {
     spelling.unit_ = spelling.tick_ = last.size() == 10 ? 1s : last.size() == 13 ? 1ms : 1us;
+    spelling.zone_ = trim(values.back()).substr(last.size());
     consider(spelling);
     if (!found.empty()) return found;
   }
@@ -170,7 +181,7 @@ std::optional<Instant> TimeSpelling::read(std::string_view text) const {
   if (text.size() < shortest_time || text.size() > longest_time || text.find('\0') != npos) return std::nullopt;
   std::optional<Instant> time;
   if (layout_.empty()) {
-    const std::optional<std::int64_t> ticks = whole_number(text);
+    const std::optional<std::int64_t> ticks = whole_number(without_zero_fraction(text));
     if (ticks && *ticks > 0 && *ticks < latest.time_since_epoch() / tick_) time = Instant(*ticks * tick_);
     return time;
   }
@@ -185,7 +196,7 @@ std::optional<Instant> TimeSpelling::read(std::string_view text) const {
 
 std::string TimeSpelling::write(Instant time) const {
   time = round_down(time, unit_);
-  if (layout_.empty()) return std::to_string(time.time_since_epoch() / tick_);
+  if (layout_.empty()) return std::to_string(time.time_since_epoch() / tick_) + zone_;
   return cctz::format(written_layout_, time, cctz::utc_time_zone()) + zone_;
 }
 

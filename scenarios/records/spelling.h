@@ -34,13 +34,16 @@ class TimeSpelling {
 
   std::string layout_;  // For cctz, without the zone. Empty for a count since 1970.
   std::string written_layout_;
-  std::string zone_;
+  std::string zone_;  // Or the fraction of zeros after a count since 1970.
   Duration offset_{0};
   Duration unit_{1};
   Duration tick_{1};  // Of a count since 1970.
 };
 
-// The last run of digits, as a number.
+// 101 for 101.0 or 101,00, as a data frame saves whole numbers once one is missing. Any other text is left whole.
+std::string_view without_zero_fraction(std::string_view text);
+
+// The last run of digits, as a number. A fraction of zeros does not count.
 std::optional<std::int64_t> last_number(std::string_view text);
 
 // The text with that number replaced, keeping its zero padding. A text without digits gets some.

@@ -11,10 +11,12 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 // "ab" is a table with the rows a and b. After a slash comes the watermark's bound, and a + adds a staging table.
+// A ! takes the table's key away.
 StatePtr state(const std::string& text) {
   auto made = std::make_shared<State>();
   const std::vector<std::string> parts = split(text, '/');
-  for (const char row : parts[0]) {
+  if (text.find('!') == std::string::npos) made->shape = {{"facts", "primary key (value)"}};
+  for (const char row : replace_all(parts[0], "!", "")) {
     Relation& relation = made->relations[row == '+' ? "staging" : "facts"];
     relation.columns = {"value"};
     ++relation.rows;
@@ -138,6 +140,22 @@ TEST_F(Steps, AReusedIdIsRefusedOrReplacedButNeverSkippedOrMixed) {
   EXPECT_THAT(judged({{a, 0, "a"}, {reused, 0, "c"}}), breaks("id-reuse", Cause::ReuseAgainstPromise));
   config_.promises.on_reuse = OnReuse::Replace;
   EXPECT_THAT(judged({{a, 0, "a"}, {reused, 1, "a"}}), breaks("id-reuse", Cause::ReuseAgainstPromise));
+}
+
+TEST_F(Steps, WithNothingToCompareWithTheJudgeSaysSo) {
+  const auto answer = [&](const std::vector<Line>& lines) {
+    return broken_rule("id-reuse", written(batches_, lines), *this);
+  };
+  EXPECT_EQ(answer({{a, 0, "a"}, {reused_with_junk, 0, "ax"}}).not_judged, kNoReference);
+  EXPECT_TRUE(answer({{a, 0, "a"}, {reused, 1, "a"}}).is_judged());
+  EXPECT_FALSE(answer({{a, 0, "a"}, {a, 0, "aa"}, {reused, 1, "aa"}}).is_judged()) << "the replay has spoilt the data";
+}
+
+TEST_F(Steps, AKeyMayBeGoneAfterAKillButNotAfterItsRetry) {
+  EXPECT_THAT(judged({{killed, 137, "a!", "a"}, {retry, 0, "a"}}), IsEmpty());
+  EXPECT_THAT(judged({{killed, 137, "a!", "a"}, {retry, 0, "a!"}}), breaks("recovery", Cause::WrongShape));
+  EXPECT_THAT(judged({{a, 0, "a"}, {a, 0, "a!"}}), breaks("replay", Cause::WrongShape));
+  EXPECT_THAT(judged({{a, 0, "a"}, {a, 0, "aa!"}}), breaks("replay", Cause::DoubledRows));
 }
 
 TEST_F(Steps, DamageIsRefusedAndAStrayFileMayBeIgnored) {

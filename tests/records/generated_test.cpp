@@ -45,7 +45,10 @@ class Project : public Baseline {
       const bool poisoned =
           std::ranges::any_of(files, [&](const auto& file) { return file.second.find(poison) != std::string::npos; });
       const State state{.relations = {{"orders", {.rows = history.results.size() + 1}}}};
-      history.results.push_back({.exit = {.succeeded = !poisoned}, .after = std::make_shared<State>(state)});
+      const StatePtr before = history.results.empty() ? std::make_shared<State>() : history.last_state();
+      history.results.push_back({.exit = {.succeeded = !poisoned},
+                                 .before = before,
+                                 .after = poisoned ? before : std::make_shared<State>(state)});
     }
     return std::make_shared<History>(history);
   }

@@ -64,6 +64,12 @@ TEST(TimeSpelling, WhateverItTakesItCanWriteAndReadAgain) {
 
 TEST(Successor, KeepsTheLookOfAValue) {
   EXPECT_EQ(successor("99", 2), "101");
+  EXPECT_EQ(successor("103.0", 1), "104.0");
+  EXPECT_EQ(successor("99,00", 1), "100,00");
+  EXPECT_EQ(successor("1,000", 1), "1,001");
+  EXPECT_EQ(successor("v1.0", 1), "v1.1");
+  const TimeSpelling epoch = TimeSpelling::fitting({"1772353680.0"}, true).at(0);
+  EXPECT_EQ(epoch.write(*epoch.read("1772353680.0") + std::chrono::seconds(1)), "1772353681.0");
   EXPECT_EQ(successor("ord-0009-eu", 1), "ord-0010-eu");
   EXPECT_EQ(successor("ann@example.com", 1), "ann2@example.com");
   EXPECT_EQ(successor("123e4567-e89b-12d3-a456-4266ffffffff", 1), "123e4567-e89b-12d3-a456-426600000000");

@@ -137,6 +137,24 @@ TEST_F(RecordChecks, IsolationCatchesADeleteThatReachesOtherDays) {
   EXPECT_EQ(finding("isolation", sql, kVersioned)["cause"], "other-partition");
 }
 
+TEST_F(RecordChecks, AToleranceHidesOnlyWhatIsWithinIt) {
+  const auto scaling = [](const std::string& factor) {
+    return "update facts set amount = amount * " + factor + " where day < :batch;" + replace_day();
+  };
+  const std::string config = kDaily + std::string("tolerance: {facts.amount: 1.0e-3}");
+  EXPECT_EQ(finding("isolation", scaling("0"), config, false)["columns"][0], "amount");
+  EXPECT_EQ(run("isolation", scaling("1.00001"), config, false).finished.status, 0);
+}
+
+TEST_F(RecordChecks, AShapeThatFailsAfterACommitWasNotRefused) {
+  const std::string load = "insert or ignore into history select id, updated, amount, '' from incoming;";
+  const std::string test =
+      "create temp table sure (twice check (twice = 0));"
+      "insert into sure select count(*) - count(distinct id) from history;";
+  EXPECT_EQ(finding("rebatch", load + "commit; begin;" + test, kVersioned, false)["cause"], "failed-but-changed");
+  EXPECT_EQ(run("rebatch", load + test, kVersioned, false).finished.status, 0);
+}
+
 TEST_F(RecordChecks, SchemaDriftCatchesARebuild) {
   const std::string sql =
       "delete from orders where (select count(*) from pragma_table_info('incoming')) > 5;" + merge();
