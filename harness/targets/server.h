@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ struct ServerContext {
   std::function<void(const Command&, const std::map<std::string, std::string>& env,
                      const std::function<void(std::string_view)>& on_stdout)>
       run;
+
+  // Attaches to a process of the server, so that it and its children see the worker's files, but `own_folder` as it is.
+  // Lasts until the process ends; destroying the result waits for that. Throws Doubt. May be empty.
+  std::function<std::shared_ptr<void>(int process, const std::string& own_folder)> confine = {};
 };
 
 // A target whose content is not in the workspace, so that it is saved, restored and faulted by its own means.
@@ -46,6 +51,9 @@ class Server {
   // After a run: drops its connections, and waits until the server has finished or undone their work.
   virtual void settle() = 0;
 
+  // After settle(), if that run was `setup`: what it has changed beside the content is where every scenario starts.
+  virtual void accept_setup() {}
+
   // What runs so far have changed, or may have, in the server beside the content that is saved and loaded.
   virtual std::set<BlindSpot> blind_spots() const { return {}; }
 
@@ -53,7 +61,8 @@ class Server {
   virtual std::string save() = 0;
   virtual void load(const std::string& name) = 0;
 
-  // At the very end: removes what save() has kept, if that takes the ServerContext.
+  // At the very end: removes what save() has kept, after which nothing can be loaded or read. Throws Doubt, which
+  // says what is left.
   virtual void discard_saved() {}
 };
 

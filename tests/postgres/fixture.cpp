@@ -40,7 +40,7 @@ UsersServer::UsersServer() : port_(free_port()) {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
       -keyout data/server.key -out data/server.crt
     printf '%s\n' "port = {0}" "listen_addresses = '127.0.0.1'" "unix_socket_directories = '$PWD'" \
-      "ssl = on" "fsync = off" "autovacuum = off" >> data/postgresql.conf
+      "ssl = on" "fsync = off" "autovacuum = off" "max_prepared_transactions = 4" >> data/postgresql.conf
     pg_ctl --pgdata data --log log --wait start
     psql -X -h "$PWD" -p {0} -U admin postgres -v ON_ERROR_STOP=1 -c "create user etl createdb password '{1}'" \
       -c "create database shop owner etl" -c "alter database shop set search_path = sales, public")",
@@ -58,6 +58,10 @@ std::string UsersServer::ask(const std::string& sql, const std::string& database
   const Finished done = folder_.shell(fmt::format("psql -XqAt {} -c {}", shell_quote(dsn(database)), shell_quote(sql)));
   EXPECT_EQ(done.status, 0) << done.err;
   return std::string(trim(done.out));
+}
+
+void UsersServer::as_admin(const std::string& sql, const std::string& database) const {
+  as_owner(fmt::format("psql -X -h \"$PWD\" -p {} -U admin {} -c {}", port_, database, shell_quote(sql)));
 }
 
 void UsersServer::as_owner(const std::string& script) const {

@@ -39,6 +39,7 @@ class UsersServer {
 
   // What psql prints for it, unaligned.
   std::string ask(const std::string& sql, const std::string& database = "shop") const;
+  void as_admin(const std::string& sql, const std::string& database = "shop") const;
   std::string databases() const { return ask("select string_agg(datname, ' ' order by datname) from pg_database"); }
 
  private:

@@ -64,6 +64,26 @@ TEST_F(Postgres, AMergeNeedsItsVersionGuard) {
   check(kExamples + "merge.fixed.yaml --only replay,late-batch", 0);
 }
 
+TEST_F(Postgres, AProcedureIsStruckBetweenItsCommits) {
+  const auto write_procedure = [this](const std::string& commit) {
+    folder.write("schema.sql", fmt::format(R"(create table ledger (a int primary key); create table orders (a int);
+      create procedure load() language plpgsql as $$ begin
+        insert into ledger values (1) on conflict do nothing;
+        if not found then return; end if;
+        {} raise notice 'loading';
+        insert into orders values (1);
+      end $$)",
+                                           commit));
+  };
+  folder.write("rerunproof.yaml",
+               "setup: psql -Xqf schema.sql\nrun: psql -Xqc 'call load()'\ntargets: [{postgres: throwaway}]\n");
+  write_procedure("commit;");
+  const Report report = check("--only recovery --jobs 1", 1);
+  EXPECT_EQ(result_of(report, "recovery").findings.at(0).relation, "orders");
+  write_procedure("");
+  check("--only recovery --jobs 1", 0);
+}
+
 TEST_F(Postgres, TheClockCheckIsNotPassedForAClockThatItCannotMove) {
   const Report report = check(
       "--only clock --target postgres:throwaway -- psql -Xqc 'create table if not exists t as select current_date'", 3);

@@ -36,8 +36,6 @@ TEST(Statement, HasAStableLabelWithoutValues) {
 TEST(Statement, KnowsWhatItMayDo) {
   EXPECT_TRUE(parse_statement("commit; begin").leaves_transaction);
   EXPECT_FALSE(parse_statement("begin; select 1; end").leaves_transaction);
-  EXPECT_TRUE(parse_statement("select 1; DROP DATABASE shop").reaches_past_database);
-  EXPECT_FALSE(parse_statement("create table role (a text default 'drop database x')").reaches_past_database);
   EXPECT_TRUE(parse_statement("create table t (a date default NOW())").mentions_clock);
   EXPECT_FALSE(parse_statement("select age, unknown from snow").mentions_clock);
 }
@@ -66,15 +64,17 @@ class Wire : public WithPostgres {
     return all;
   }
 
-  // Plays a client from the empty table, and returns its points. At `cut` the client is hung up on.
-  std::vector<std::string> play(const std::function<void(Connection&)>& client, const std::string& cut = "") {
+  // Plays a client from the empty table, and returns its points. At that turn of `cut` the client is hung up on.
+  std::vector<std::string> play(const std::function<void(Connection&)>& client, const std::string& cut = "",
+                                int turn = 1) {
     server().load(empty_);
     std::vector<std::string> points;
     std::thread killer;
     server().listen([&](const Operation& point) {
       points.push_back(point.path);
-      if (point.path == cut) killer = std::thread([this] { server().settle(); });
-      return point.path != cut;
+      const bool is_cut = point.path == cut && --turn == 0;
+      if (is_cut) killer = std::thread([this] { server().settle(); });
+      return !is_cut;
     });
     bool finished = true;
     try {
@@ -90,8 +90,8 @@ class Wire : public WithPostgres {
     return points;
   }
 
-  std::uint64_t rows_after(const std::function<void(Connection&)>& client, const std::string& cut) {
-    play(client, cut);
+  std::uint64_t rows_after(const std::function<void(Connection&)>& client, const std::string& cut, int turn = 1) {
+    play(client, cut, turn);
     return read().relations.at("t").rows;
   }
 
@@ -169,6 +169,54 @@ TEST_F(Wire, ACutLeavesWhatTheServerHadBeenTold) {
     ::shutdown(PQsocket(connection.get()), SHUT_RDWR);
   };
   EXPECT_EQ(rows_after(dies_waiting, ""), 1) << "settling waits for a dead client's statement";
+}
+
+TEST_F(Wire, ACallEndsBetweenItsCommitsWhereTheServerSendsSomething) {
+  const auto sending = [](const std::string& sql) { return [sql](Connection& connection) { connection.run(sql); }; };
+  const std::string add = "insert into t values (1); ";
+  const std::string tell = "raise notice 'step'; ";
+  const std::string block = "do $$ begin " + tell + add + "commit; " + add + "commit; " + tell + tell + add +
+                            "commit; " + add + tell + "end $$";
+  const auto extended = [&](Connection& connection) {
+    PQclear(PQexecParams(connection.get(), block.c_str(), 0, {}, {}, {}, {}, 0));
+    connection.run("");
+  };
+  EXPECT_THAT(play(sending(block)), ElementsAre("before DO", "during DO", "during DO", "during DO", "after DO"));
+  const std::uint64_t committed[] = {0, 2, 3};
+  for (int turn = 1; turn <= 3; ++turn) {
+    EXPECT_EQ(rows_after(sending(block), "during DO", turn), committed[turn - 1]);
+    EXPECT_EQ(rows_after(extended, "during DO", turn), committed[turn - 1]);
+  }
+  EXPECT_THAT(play(sending("do $$ begin " + add + "commit; " + add + "end $$")), ElementsAre("before DO", "after DO"))
+      << "a server that sends nothing never learns that its client has gone";
+
+  const std::string first = "begin; " + add + "commit; ";
+  const std::string padding = "/*" + std::string(1'000'000, ' ') + "*/";
+  for (const std::string middle : {"drop table if exists absent; ", "select repeat('x', 20000); "})
+    EXPECT_EQ(rows_after(sending(first + middle + add + padding), "during BEGIN and 4 more"), 1);
+  EXPECT_EQ(play(sending(first + "select 1; " + add)).size(), 2) << "a small result waits for the end";
+  EXPECT_EQ(play(sending(add + "drop table if exists absent; " + add)).size(), 2) << "one transaction";
+}
+
+TEST_F(Wire, WhatARunLeavesInTheClusterIsUndoneOrNamed) {
+  const auto spots_after = [this](const std::string& sql) {
+    play([&](Connection& connection) { connection.run(sql); });
+    std::vector<std::string> names;
+    for (const BlindSpot& spot : server().blind_spots()) names.push_back(spot.name);
+    return names;
+  };
+  spots_after("create role loader");
+  server().accept_setup();
+  EXPECT_THAT(spots_after("create role passing; drop role passing"), ElementsAre());
+  EXPECT_THAT(spots_after("alter role loader in database " + settings().at("dbname") + " set work_mem = '7MB'"),
+              ElementsAre());
+  spots_after("begin; insert into t values (1); prepare transaction 'load'");
+  EXPECT_NO_THROW(server().save());
+  spots_after("create database other");
+  spots_after("alter system set work_mem = '7MB'");
+  EXPECT_THAT(spots_after("grant pg_monitor to loader"),
+              ElementsAre("postgres database other", "postgres prepared transaction", "postgres role loader",
+                          "postgres setting work_mem"));
 }
 
 TEST_F(Wire, BehavesAsAServerThatHasOneDatabase) {

@@ -3,15 +3,25 @@
 #include <fmt/core.h>
 #include <libpq-fe.h>
 
-#include "support/secrets.h"
-#include "targets/store.h"
+#include <chrono>
 
 namespace rerunproof::postgres {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr int kOldestVersion = 130000;  // DROP DATABASE ... (FORCE)
-constexpr int kVersionWithStrategy = 150000;
 constexpr const char* kObjectInUse = "55006";
+constexpr auto kTick = 50ms;
+
+void require_version(const Connection& connection) {
+  if (PQserverVersion(connection.get()) < kOldestVersion) throw Doubt("the server must be version 13 or later");
+}
+
+bool only_reports(const std::string& setting) {
+  return setting.starts_with("log_") || setting.starts_with("track_") || setting.starts_with("pgaudit.") ||
+         setting.starts_with("auto_explain.") || setting.starts_with("pg_stat_statements.");
+}
 
 }  // namespace
 
@@ -24,93 +34,100 @@ std::shared_ptr<Cluster> Cluster::at(const std::string& location) {
   return cluster;
 }
 
-Cluster::Cluster(const std::string& location) : prefix_("rerunproof_" + random_hex(4)) {
-  if (location != "throwaway") {
-    try {
-      adopt_given_server(location);
-    } catch (const Doubt& error) {
-      throw Doubt(fmt::format("postgres: {}", error.what()));
-    }
-    return;
+Cluster::Cluster(const std::string& location) {
+  if (location == "throwaway") throwaway_.emplace();
+  try {
+    throwaway_ ? start_throwaway() : adopt_given_server(location);
+  } catch (const Doubt& error) {
+    throw Doubt(fmt::format("postgres: {}", error.what()));
   }
-  settings_ = throwaway_.emplace().settings();
-  admin_.emplace(settings_for("postgres"));
+}
+
+void Cluster::start_throwaway() {
+  settings_ = throwaway_->settings();
+  databases_.emplace(settings_for("postgres"), true);
+  databases_->ask(require_version);
   origin_ = "template0";
-  if (PQserverVersion(admin_->get()) < kOldestVersion) throw Doubt("postgres: the server must be version 13 or later");
+  guard_.emplace(true, KnownObjects{}, shared_objects());
 }
 
 void Cluster::adopt_given_server(const std::string& dsn) {
   settings_ = parse_dsn(dsn);
   std::string source;
+  KnownObjects known;
   {
     // What the first connection found holds for the scratch databases too, which a password file does not list.
-    const Connection first(settings_);
-    if (PQserverVersion(first.get()) < kOldestVersion) throw Doubt("the server must be version 13 or later");
+    Connection first(settings_);
+    require_version(first);
     source = PQdb(first.get());
     settings_["password"] = PQpass(first.get());
     settings_["user"] = PQuser(first.get());
+    settings_["options"] = PQoptions(first.get());
     settings_["gssencmode"] = "disable";
+    known = read_known_objects(first);
   }
-  admin_.emplace(settings_for(source == "postgres" ? "template1" : "postgres"));
-  admin_->run("set statement_timeout = 0");
-  origin_ = new_name();
+  databases_.emplace(settings_for(source == "postgres" ? "template1" : "postgres"), false);
+  guard_.emplace(false, std::move(known), shared_objects());
+  origin_ = databases_->new_name();
   try {
-    clone(source, origin_);
+    make_up_for(databases_->clone(source, origin_));
   } catch (const SqlError& error) {
-    if (made_.contains(origin_)) admin_->run("drop database " + origin_);
     throw Doubt(fmt::format("cannot clone the database {}: {}; {}", source, error.what(),
-                            error.code == kObjectInUse ? "name a database that nobody is connected to"
-                                                       : "the user needs CREATEDB, and must own that database"));
+                            error.code == kObjectInUse
+                                ? "name a database that nobody is connected to, and that has no prepared transaction"
+                                : "the user needs CREATEDB, and must own that database"));
   }
 }
 
-Cluster::~Cluster() {
-  if (throwaway_) return;
-  for (const std::string& name : made_) {
-    if (PQstatus(admin_->get()) != CONNECTION_OK) PQreset(admin_->get());
-    PQclear(PQexec(admin_->get(), ("drop database if exists " + name + " (force)").c_str()));
+// Only a superuser may store a setting such as app.tenant, but anybody may ask for it when connecting.
+void Cluster::make_up_for(const std::map<std::string, std::string>& lost_settings) {
+  for (const auto& [name, value] : lost_settings) {
+    const Settings wanted = with_option(settings_, name, value);
+    try {
+      const Connection trial(with_database(wanted, origin_));
+      settings_ = wanted;
+    } catch (const Doubt&) {
+      if (!only_reports(name)) guard_->note_lost_setting(name);
+    }
   }
 }
 
-void Cluster::inspect(const Statement& statement) {
+SharedObjects Cluster::shared_objects() {
+  SharedObjects objects;
+  databases_->ask([&](Connection& admin) { objects = read_shared_objects(admin); });
+  return objects;
+}
+
+void Cluster::inspect(const Statement& statement, std::string_view sql, const Backend& backend,
+                      const std::atomic<bool>& run_is_over) {
   if (statement.mentions_clock) clock_mentioned_ = true;
-  if (!throwaway_ && statement.reaches_past_database)
-    throw Doubt(statement.label + " would change the server outside its scratch database; use `postgres: throwaway`");
-}
-
-std::string Cluster::new_name() {
-  const std::lock_guard lock(mutex_);
-  return fmt::format("{}_{}", prefix_, ++names_given_);
-}
-
-void Cluster::clone(const std::string& source, const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  if (made_.contains(name)) admin_->run("drop database if exists " + name + " (force)");
-  // Copying files is five times faster, at the price of two checkpoints, which would burden a server in use.
-  const bool copies_files = throwaway_ && PQserverVersion(admin_->get()) >= kVersionWithStrategy;
-  admin_->run(fmt::format("create database {} template {}{}", name, quote_name(source),
-                          copies_files ? " strategy file_copy" : ""));
-  made_.insert(name);
-  copy_settings(source, name);
-}
-
-// What ALTER DATABASE has set, such as search_path, is not part of a template.
-void Cluster::copy_settings(const std::string& source, const std::string& name) {
-  const TextRows settings = admin_->run(
-      "select split_part(setting, '=', 1), substr(setting, strpos(setting, '=') + 1) "
-      "from pg_db_role_setting join pg_database on oid = setdatabase, unnest(setconfig) as setting "
-      "where setrole = 0 and datname = " +
-      admin_->literal(source));
-  for (const auto& setting : settings) {
-    admin_->run(fmt::format("select set_config({}, {}, true); alter database {} set {} from current",
-                            admin_->literal(setting[0]), admin_->literal(setting[1]), name, quote_name(setting[0])));
+  if (!guard_->inspect(statement, sql, backend)) return;
+  std::unique_lock lock(turn_mutex_);
+  while (!turn_.empty() && turn_ != backend.database) {
+    if (run_is_over) throw Doubt("the run is over");
+    turn_ended_.wait_for(lock, kTick);
   }
+  turn_ = backend.database;
 }
 
-void Cluster::evict(const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  admin_->run("select pg_terminate_backend(pid) from pg_stat_activity where usename = session_user and datname = " +
-              admin_->literal(name));
+void Cluster::end_run(const std::string& database) {
+  if (databases_->roll_back_prepared_transactions(database)) guard_->note_prepared_transaction();
+  {
+    // Another worker's run may yet undo what it has changed.
+    const std::lock_guard lock(turn_mutex_);
+    if (turn_.empty() || turn_ == database) guard_->compare(shared_objects());
+  }
+  end_turn(database);
+}
+
+void Cluster::end_turn(const std::string& database) {
+  const std::lock_guard lock(turn_mutex_);
+  if (turn_ == database) turn_.clear();
+  turn_ended_.notify_one();
+}
+
+void Cluster::accept_setup() {
+  if (throwaway_) guard_->accept(shared_objects());
 }
 
 }  // namespace rerunproof::postgres

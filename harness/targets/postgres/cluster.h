@@ -1,60 +1,68 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "targets/postgres/connection.h"
+#include "targets/postgres/guard.h"
+#include "targets/postgres/scratch_databases.h"
 #include "targets/postgres/statement.h"
 #include "targets/postgres/throwaway.h"
 
 namespace rerunproof::postgres {
 
-// The server behind a target, with the scratch databases that the harness has made there, which go when it does.
-// Shared by all workers.
+// The server behind a target. Shared by all workers, each of which is known by its scratch database.
 class Cluster {
  public:
   // `location` is "throwaway" or a DSN. Throws Doubt if the server cannot be used.
   static std::shared_ptr<Cluster> at(const std::string& location);
 
   explicit Cluster(const std::string& location);
-  ~Cluster();
 
-  // An Inspector. On a given server it refuses what would change more than a scratch database.
-  void inspect(const Statement& statement);
-  // Everything in a throwaway cluster came through inspect(); a given database may have any default or trigger.
-  bool may_use_own_clock() const { return !throwaway_ || clock_mentioned_; }
+  bool is_throwaway() const { return throwaway_.has_value(); }
+  std::string folder() const { return throwaway_ ? throwaway_->folder().string() : ""; }
+  ScratchDatabases& databases() { return *databases_; }
+  Guard& guard() { return *guard_; }
 
   Settings settings_for(const std::string& database) const { return with_database(settings_, database); }
 
-  // A scratch database that stays as the target was at the start.
+  // A database that stays as the target was at the start.
   const std::string& origin() const { return origin_; }
 
-  // A name that no database has, for clone().
-  std::string new_name();
+  // Refuses a statement by throwing Doubt. One that uses what the whole cluster shares, such as the name of a role or
+  // of a prepared transaction, first waits until no other worker's run has done so, or until `run_is_over`.
+  void inspect(const Statement& statement, std::string_view sql, const Backend& backend,
+               const std::atomic<bool>& run_is_over);
+  // Once a run's sessions have ended: undoes or notes what it has left beside the database's content.
+  void end_run(const std::string& database);
+  // Lets other workers go on, after a run that may not have come to end_run().
+  void end_turn(const std::string& database);
+  // What `setup` has changed in a throwaway cluster is the same for every scenario.
+  void accept_setup();
 
-  // Makes `name` a copy of `source`, in place of whatever it was. Nobody may be connected to `source`.
-  void clone(const std::string& source, const std::string& name);
-
-  // Ends every session in a scratch database.
-  void evict(const std::string& name);
+  // Everything in a throwaway cluster came through inspect(); a given database may have any default or trigger.
+  bool may_use_own_clock() const { return !throwaway_ || clock_mentioned_; }
 
  private:
+  void start_throwaway();
   void adopt_given_server(const std::string& dsn);
-  void copy_settings(const std::string& source, const std::string& name);
+  void make_up_for(const std::map<std::string, std::string>& lost_settings);
+  SharedObjects shared_objects();
 
   std::optional<ThrowawayServer> throwaway_;
   Settings settings_;
-  std::mutex mutex_;  // Cloning and dropping wait for checkpoints, which come one at a time anyway.
-  std::optional<Connection> admin_;
-  std::string prefix_;
-  unsigned names_given_ = 0;
-  std::set<std::string> made_;
+  std::optional<ScratchDatabases> databases_;
+  std::optional<Guard> guard_;
   std::string origin_;
   std::atomic<bool> clock_mentioned_ = false;
+
+  std::mutex turn_mutex_;
+  std::condition_variable turn_ended_;
+  std::string turn_;  // Whose it is, if anybody's.
 };
 
 }  // namespace rerunproof::postgres

@@ -62,6 +62,11 @@ Settings with_database(Settings settings, const std::string& name) {
   return settings;
 }
 
+Settings with_option(Settings settings, const std::string& name, const std::string& value) {
+  settings["options"] += " -c " + replace_all(replace_all(name + "=" + value, "\\", "\\\\"), " ", "\\ ");
+  return settings;
+}
+
 Connection::Connection(const Settings& settings) : connection_(PQconnectdb(conninfo_of(settings).c_str()), PQfinish) {
   if (PQstatus(get()) != CONNECTION_OK) throw Doubt("cannot connect: " + first_line(PQerrorMessage(get())));
   PQsetNoticeProcessor(
@@ -73,6 +78,11 @@ Connection::~Connection() {
   connection_.reset();
   pollfd closed = {socket.get(), POLLRDHUP, 0};
   if (socket) ::poll(&closed, 1, kFarewellMilliseconds);
+}
+
+void Connection::reconnect() {
+  PQreset(get());
+  if (PQstatus(get()) != CONNECTION_OK) throw Doubt("cannot connect: " + first_line(PQerrorMessage(get())));
 }
 
 TextRows Connection::run(const std::string& sql) {

@@ -21,21 +21,34 @@ class Conversation {
   std::string from_client(const Message& message);
   std::string from_server(const Message& message);
 
+  // Whether the server has been sent a call that may commit and then go on, and has not finished it.
+  bool awaits_committing_call() const { return committing_calls_ > 0; }
+  // The label of that call, if the server is in the middle of it and waits for nothing. Otherwise empty.
+  std::string running_call() const;
+  // Whether the server has had to send some of that call's replies before its end.
+  bool call_has_sent() const { return call_has_sent_; }
+
  private:
   struct Awaited {
-    bool until_ready;   // A Query or a Sync, which ends with ReadyForQuery; otherwise an Execute.
-    std::string point;  // Where its end is one.
+    bool until_ready;       // A Query or a Sync, which ends with ReadyForQuery; otherwise an Execute.
+    std::string point;      // Where its end is one.
+    std::string call = {};  // Its label, if it may commit and then go on.
   };
   using ByName = std::map<std::string, Statement, std::less<>>;
 
   Statement parse(std::string_view sql) const;
   std::string execute(const Statement& statement, bool until_ready);
   void await(Awaited awaited);
+  void end_call(Awaited& awaited);
+  std::string finish_first();
 
   Inspector inspect_;
   ByName prepared_;
   ByName portals_;
   std::deque<Awaited> awaited_;
+  std::size_t committing_calls_ = 0;
+  std::size_t reply_bytes_ = 0;  // Of the first that is awaited.
+  bool call_has_sent_ = false;
   bool in_block_ = false;
   std::map<std::string, std::size_t> repeats_;  // In this block, by label.
   std::string copy_label_;

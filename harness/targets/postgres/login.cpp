@@ -4,7 +4,6 @@
 #include <openssl/crypto.h>
 #include <sys/socket.h>
 
-#include "model/text.h"
 #include "targets/postgres/messages.h"
 
 namespace rerunproof::postgres {
@@ -52,10 +51,6 @@ void check_password(int client, const std::string& password) {
   }
 }
 
-std::string as_option(const std::string& name, const std::string& value) {
-  return " -c " + replace_all(replace_all(name + "=" + value, "\\", "\\\\"), " ", "\\ ");
-}
-
 }  // namespace
 
 void send_all(int client, std::string_view bytes) { ::send(client, bytes.data(), bytes.size(), MSG_NOSIGNAL); }
@@ -82,8 +77,10 @@ Login receive_login(int client, const Settings& upstream, const std::string& pas
       ++unknown_count;
     } else if (name == "replication") {
       throw Doubt("replication connections are not supported");
+    } else if (name == "options") {
+      settings["options"] += " " + value;
     } else if (name != "user") {
-      settings["options"] += name == "options" ? " " + value : as_option(name, value);
+      settings = with_option(std::move(settings), name, value);
     }
   }
   if (version != kVersion3 || unknown_count != 0)

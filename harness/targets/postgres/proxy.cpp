@@ -6,12 +6,12 @@
 #include <sys/socket.h>
 
 #include <cerrno>
+#include <csignal>
 #include <utility>
 
 #include "support/secrets.h"
 #include "targets/postgres/login.h"
 #include "targets/postgres/messages.h"
-#include "targets/postgres/relay.h"
 
 namespace rerunproof::postgres {
 namespace {
@@ -22,9 +22,9 @@ constexpr std::size_t kMostClients = 256;
 
 }  // namespace
 
-Proxy::Proxy(Settings upstream, Inspector inspect)
+Proxy::Proxy(Settings upstream, ProxyRules rules)
     : upstream_(std::move(upstream)),
-      inspect_(std::move(inspect)),
+      rules_(std::move(rules)),
       password_(random_hex(16)),
       door_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -87,7 +87,9 @@ void Proxy::serve(int socket) {
     if (login.settings.empty()) {
       relay_cancel(login.cancel_key);
     } else {
+      std::shared_ptr<void> confinement;  // It outlasts the connection.
       const Connection server(login.settings);
+      confinement = rules_.confine(PQbackendPID(server.get()));
       const std::shared_ptr<PGcancel> cancel(PQgetCancel(server.get()), PQfreeCancel);
       key = number_field(PQbackendPID(server.get())) + random_hex(2);
       {
@@ -98,7 +100,8 @@ void Proxy::serve(int socket) {
         };
       }
       welcome(socket, server, key);
-      relay(socket, server, {inspect_, [this](const std::string& point) { return passes(point); }, closing_});
+      relay(socket, server, relay_rules(confinement != nullptr));
+      if (closing_ && rules_.owns_backends) ::kill(PQbackendPID(server.get()), SIGTERM);
     }
   } catch (const std::exception& error) {
     send_all(socket, fatal_message("08004", error.what()));
@@ -111,6 +114,23 @@ void Proxy::serve(int socket) {
 void Proxy::relay_cancel(const std::string& key) {
   const std::lock_guard lock(cancellers_mutex_);
   if (const auto found = cancellers_.find(key); found != cancellers_.end()) found->second();
+}
+
+RelayRules Proxy::relay_rules(bool is_confined) {
+  return {.inspect = [this, is_confined](const Statement& statement,
+                                         std::string_view sql) { rules_.inspect(statement, sql, is_confined); },
+          .passes = [this](const std::string& point) { return passes(point); },
+          .abandoned = closing_,
+          .stops_backend =
+              [this] {
+                const std::lock_guard lock(listener_mutex_);
+                return rules_.owns_backends && listener_;
+              },
+          .onlooker = with_database(upstream_, "postgres"),
+          .missed =
+              [this](const std::string& label) {
+                if (!rules_.owns_backends) rules_.missed(label);
+              }};
 }
 
 bool Proxy::passes(const std::string& point) {

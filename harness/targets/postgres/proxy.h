@@ -12,15 +12,25 @@
 #include "model/operation.h"
 #include "support/files.h"
 #include "targets/postgres/connection.h"
+#include "targets/postgres/relay.h"
 #include "targets/postgres/statement.h"
 
 namespace rerunproof::postgres {
+
+struct ProxyRules {
+  // An Inspector, which is told whether the server's process for that connection is confined.
+  std::function<void(const Statement&, std::string_view sql, bool is_confined)> inspect;
+  // As ServerContext::confine, before any statement reaches that process. Null if it cannot be confined.
+  std::function<std::shared_ptr<void>(int process)> confine;
+  bool owns_backends = false;  // The server's processes are the harness's own, and may be sent signals.
+  std::function<void(const std::string& label)> missed;  // If not, as in RelayRules.
+};
 
 // Stands between a pipeline and one database, on a loopback port. It logs in to the server itself, so the pipeline
 // never has the server's password, and lets in only those who know a password of its own.
 class Proxy {
  public:
-  Proxy(Settings upstream, Inspector inspect);
+  Proxy(Settings upstream, ProxyRules rules);
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
   ~Proxy();
@@ -44,10 +54,11 @@ class Proxy {
   void accept_clients();
   void serve(int socket);
   void relay_cancel(const std::string& key);
+  RelayRules relay_rules(bool is_confined);
   bool passes(const std::string& point);
 
   Settings upstream_;
-  Inspector inspect_;
+  ProxyRules rules_;
   std::string password_;
   Descriptor door_;
   int port_ = 0;

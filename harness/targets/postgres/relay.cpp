@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 #include <utility>
 
+#include "targets/postgres/backend_stop.h"
 #include "targets/postgres/conversation.h"
 
 namespace rerunproof::postgres {
@@ -34,11 +36,13 @@ class Side {
   bool is_flushed() const { return sent_ == unsent_.size(); }
   bool has_room() const { return unsent_.size() < kBacklog; }
 
-  void receive() {
+  // False if nothing had come.
+  bool receive() {
     char piece[kPiece];
     const long count = tls_ != nullptr ? SSL_read(tls_, piece, kPiece) : ::recv(socket_, piece, kPiece, MSG_DONTWAIT);
     if (count > 0) received.append(piece, count);
     has_ended = has_ended || (count <= 0 && !must_wait(count));
+    return count > 0;
   }
 
   void queue(std::string_view bytes) { unsent_ += bytes; }
@@ -46,6 +50,9 @@ class Side {
   // What a side that has gone cannot take is dropped.
   void flush() {
     while (!is_flushed()) {
+      // After a send that found no room, new room would raise the signal of a BackendStop.
+      pollfd room = {socket_, POLLOUT, 0};
+      if (::poll(&room, 1, 0) <= 0) return;
       const std::string_view piece = std::string_view(unsent_).substr(sent_, kPiece);
       const long count = tls_ != nullptr ? SSL_write(tls_, piece.data(), static_cast<int>(piece.size()))
                                          : ::send(socket_, piece.data(), piece.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -80,6 +87,7 @@ class Relay {
   Relay(int client, const Connection& server, const RelayRules& rules)
       : client_(client, nullptr),
         server_(PQsocket(server.get()), static_cast<SSL*>(PQsslStruct(server.get(), "OpenSSL"))),
+        backend_(server),
         rules_(rules),
         conversation_(rules.inspect) {}
 
@@ -89,6 +97,7 @@ class Relay {
       if (::poll(sides, std::size(sides), kTickMilliseconds) <= 0) continue;
       if (is_readable(sides[0])) pass_requests();
       if (is_readable(sides[1])) pass_replies();
+      if (is_cut() || server_told_ || !conversation_.awaits_committing_call()) stop_.reset();
       server_.flush();
       client_.flush();
       if ((client_.has_ended || refused_) && server_.is_flushed() && !std::exchange(server_told_, true))
@@ -107,6 +116,9 @@ class Relay {
         held_ = !rules_.passes(conversation_.from_client(*message));
         if (!held_) server_.queue(message->bytes);
       }
+      if (!stop_ && !is_cut() && conversation_.awaits_committing_call() && rules_.stops_backend()) {
+        stop_.emplace(PQsocket(backend_.get()), PQbackendPID(backend_.get()));
+      }
     } catch (const Doubt& refusal) {
       client_.queue(fatal_message("42501", refusal.what()));
       refused_ = true;
@@ -116,24 +128,47 @@ class Relay {
 
   // Replies that came together are held together, so that the client learns nothing of a COMMIT whose end is held.
   void pass_replies() {
-    server_.receive();
+    const bool is_stopped = stop_ && stop_->await_stop(rules_.abandoned);
+    const bool has_news = server_.receive();
+    while (is_stopped && server_.receive()) {
+    }
     std::string_view rest = server_.received;
     held_ = held_ || (!rest.empty() && !rules_.passes(""));
     while (const auto message = is_cut() || server_told_ ? std::nullopt : take_message(rest)) {
       const std::string point = conversation_.from_server(*message);
       held_ = !point.empty() && !rules_.passes(point);
+      if (!stop_ && conversation_.call_has_sent()) rules_.missed(conversation_.running_call());
     }
+    if (is_stopped && has_news && !is_cut()) offer_point_in_call();
+    if (is_stopped) stop_->resume();
     const std::size_t whole = server_.received.size() - rest.size();
     if (!is_cut()) client_.queue(std::string_view(server_.received).substr(0, whole));
     server_.received.erase(0, is_cut() || server_told_ ? std::string::npos : whole);
+  }
+
+  void offer_point_in_call() {
+    const std::string call = conversation_.running_call();
+    if (call.empty()) return;
+    if (!onlooker_) onlooker_.emplace(rules_.onlooker);
+    TextRows transaction =
+        onlooker_->run("select distinct virtualtransaction from pg_locks where locktype = 'virtualxid' and pid = " +
+                       std::to_string(PQbackendPID(backend_.get())));
+    if (transaction.empty() || transaction == transaction_) return;
+    transaction_ = std::move(transaction);
+    held_ = !rules_.passes("during " + call);
+    if (held_) stop_->abandon_call();
   }
 
   bool is_cut() const { return held_ || refused_; }
 
   Side client_;
   Side server_;
+  const Connection& backend_;
   const RelayRules& rules_;
   Conversation conversation_;
+  std::optional<Connection> onlooker_;
+  TextRows transaction_;  // That of the last point in a call.
+  std::optional<BackendStop> stop_;
   bool held_ = false;
   bool refused_ = false;
   bool server_told_ = false;

@@ -15,6 +15,14 @@ struct RelayRules {
   // is passed on in either direction.
   std::function<bool(const std::string& point)> passes;
   const std::atomic<bool>& abandoned;  // Ends the wait for the server.
+
+  // A server that finds its client gone abandons a call where it sends something, so the first such moment in each of
+  // the call's transactions is a point. This says whether to stop the server's process there,
+  std::function<bool()> stops_backend;
+  // this is for asking it which transaction that process is in,
+  Settings onlooker;
+  // and this gets the label of a call that had such a moment, and was not stopped.
+  std::function<void(const std::string& label)> missed;
 };
 
 // Passes messages both ways, over the socket and any TLS session that libpq has set up. When the client has gone, the

@@ -12,14 +12,14 @@ struct Statement {
   std::string label;
   std::string copy_label = "COPY";  // Of its last COPY.
 
-  bool ends_transaction = false;       // Some part of it may commit or roll back.
-  bool leaves_transaction = false;     // It begins a transaction block, which it does not end.
-  bool reaches_past_database = false;  // It changes roles, databases, tablespaces or the server's settings.
-  bool mentions_clock = false;         // Anywhere, such as in a function's body.
+  bool ends_transaction = false;    // Some part of it may commit or roll back.
+  bool leaves_transaction = false;  // It begins a transaction block, which it does not end.
+  bool commits_midway = false;      // It may commit, and then go on: a string of statements, a CALL or a DO.
+  bool mentions_clock = false;      // Anywhere, such as in a function's body.
 };
 
 // Sees each statement before the server does, and refuses it by throwing Doubt.
-using Inspector = std::function<void(const Statement&)>;
+using Inspector = std::function<void(const Statement&, std::string_view sql)>;
 
 Statement parse_statement(std::string_view sql);
 

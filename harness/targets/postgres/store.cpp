@@ -37,12 +37,17 @@ class LiveStore : public Store {
 // One worker's scratch database, and the proxy through which its pipeline reaches it.
 class ScratchStore : public Store, public Server {
  public:
-  explicit ScratchStore(const std::string& location)
+  ScratchStore(const std::string& location, const ServerContext& context)
       : cluster_(Cluster::at(location)),
-        database_(cluster_->new_name()),
-        proxy_(cluster_->settings_for(database_),
-               [this](const Statement& statement) { cluster_->inspect(statement); }) {
-    cluster_->clone(cluster_->origin(), database_);
+        database_(cluster_->databases().new_name()),
+        proxy_(cluster_->settings_for(database_), proxy_rules(context)) {
+    cluster_->databases().clone(cluster_->origin(), database_);
+  }
+  ScratchStore(const ScratchStore&) = delete;
+  ScratchStore& operator=(const ScratchStore&) = delete;
+  ~ScratchStore() override {
+    run_is_over_ = true;
+    cluster_->end_turn(database_);
   }
 
   std::string label() const override { return "postgres"; }
@@ -77,27 +82,57 @@ class ScratchStore : public Store, public Server {
   void listen(std::function<bool(const Operation&)> listener) override { proxy_.listen(std::move(listener)); }
 
   void settle() override {
-    for (int tick = 0; !proxy_.hang_up(kTick); ++tick) {
-      if (tick == kTicksToFinish || cancelling_signal() != 0) cluster_->evict(database_);
-      throw_if_cancelled();
-      if (tick == kTicksToGiveUp) throw Doubt("postgres: the server does not end a dead pipeline's sessions");
-    }
+    hang_up();
+    cluster_->end_run(database_);
   }
 
+  void accept_setup() override { cluster_->accept_setup(); }
+  std::set<BlindSpot> blind_spots() const override { return cluster_->guard().blind_spots(); }
+
   std::string save() override {
-    std::string name = cluster_->new_name();
-    cluster_->clone(database_, name);
+    std::string name = cluster_->databases().new_name();
+    cluster_->databases().clone(database_, name);
     return name;
   }
 
   void load(const std::string& name) override {
-    settle();  // In case an error cut the last run short.
-    cluster_->clone(name, database_);
+    hang_up();  // In case an error cut the last run short.
+    cluster_->databases().clone(name, database_);
+    cluster_->end_turn(database_);
   }
 
+  void discard_saved() override { cluster_->databases().drop_all(); }
+
  private:
+  ProxyRules proxy_rules(const ServerContext& context) {
+    return {.inspect =
+                [this](const Statement& statement, std::string_view sql, bool is_confined) {
+                  cluster_->inspect(statement, sql, {database_, is_confined}, run_is_over_);
+                },
+            .confine = [this, confine = context.confine](int process) -> std::shared_ptr<void> {
+              try {
+                return confine && cluster_->is_throwaway() ? confine(process, cluster_->folder()) : nullptr;
+              } catch (const Doubt&) {
+                return nullptr;  // As in a container, where root may not trace another user. The guard takes over.
+              }
+            },
+            .owns_backends = cluster_->is_throwaway(),
+            .missed = [this](const std::string& label) { cluster_->guard().note_missed_point(label); }};
+  }
+
+  void hang_up() {
+    run_is_over_ = true;
+    for (int tick = 0; !proxy_.hang_up(kTick); ++tick) {
+      if (tick == kTicksToFinish || cancelling_signal() != 0) cluster_->databases().evict(database_);
+      throw_if_cancelled();
+      if (tick == kTicksToGiveUp) throw Doubt("postgres: the server does not end a dead pipeline's sessions");
+    }
+    run_is_over_ = false;
+  }
+
   std::shared_ptr<Cluster> cluster_;
   std::string database_;
+  std::atomic<bool> run_is_over_ = false;
   Proxy proxy_;
 };
 
@@ -105,7 +140,7 @@ class ScratchStore : public Store, public Server {
 }  // namespace postgres
 
 std::unique_ptr<Store> make_postgres_store(const TargetSpec& spec, const StoreContext& context) {
-  if (context.server.run) return std::make_unique<postgres::ScratchStore>(spec.location);
+  if (context.server.run) return std::make_unique<postgres::ScratchStore>(spec.location, context.server);
   if (spec.location == "throwaway") throw UsageError("postgres:throwaway exists only during a run; give a DSN");
   return std::make_unique<postgres::LiveStore>(spec.location);
 }

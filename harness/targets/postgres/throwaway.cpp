@@ -28,12 +28,14 @@ constexpr std::size_t kLongestParent = 60;  // A socket's whole path must fit in
 
 // Owns the cluster. Its standard input is a pipe that only the harness holds, and so ends when the harness does.
 // TERM is for a server that has not yet set its handlers; QUIT stops a running one at once.
+// Parallel workers are not children of a backend, and so would not be confined with it.
 constexpr const char* kKeeper = R"(
 trap 'cd /; rm -rf "$2"' EXIT
 "$1/initdb" --no-sync --auth=trust --username=rerunproof --encoding=UTF8 --locale=C.UTF-8 data >/dev/null || exit
 exec 3<&0
 "$1/postgres" -D data -k "$2" -p 5432 -c listen_addresses= -c fsync=off -c full_page_writes=off -c wal_level=minimal \
   -c max_wal_senders=0 -c autovacuum=off -c max_connections=400 -c shared_buffers=32MB -c timezone=UTC -c jit=off \
+  -c max_prepared_transactions=64 -c max_parallel_workers=0 \
   -c dynamic_shared_memory_type=mmap -c log_min_messages=fatal -c log_min_error_statement=panic -c log_checkpoints=off &
 server=$!
 { read -r _ <&3; kill -TERM $server; kill -QUIT $server; } &

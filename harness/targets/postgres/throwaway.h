@@ -25,6 +25,7 @@ class ThrowawayServer {
 
   // For a superuser, with no database named.
   Settings settings() const;
+  const std::filesystem::path& folder() const { return folder_; }
 
  private:
   void start(const std::filesystem::path& programs);
