@@ -5,8 +5,6 @@
 #include <compare>
 #include <span>
 
-#include "model/text.h"
-
 namespace rerunproof {
 namespace {
 
@@ -38,15 +36,6 @@ void TolerantValues::sort() {
     return std::ranges::lexicographical_compare(values_of(*this, left), values_of(*this, right),
                                                 [](double a, double b) { return std::strong_order(a, b) < 0; });
   });
-}
-
-std::map<std::string, double> tolerances_in(const std::map<std::string, double>& all, const std::string& relation) {
-  const std::string prefix = lower_case(relation) + ".";
-  std::map<std::string, double> own;
-  for (const auto& [name, tolerance] : all) {
-    if (lower_case(name).starts_with(prefix)) own[name.substr(prefix.size())] = tolerance;
-  }
-  return own;
 }
 
 bool same_values(const TolerantValues& one, const TolerantValues& other) {

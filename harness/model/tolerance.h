@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
-#include <string>
 #include <vector>
 
 #include "model/digest.h"
@@ -26,9 +24,6 @@ struct TolerantValues {
   // Call once, after the last row.
   void sort();
 };
-
-// Those of Config::tolerance that are for this relation, by column.
-std::map<std::string, double> tolerances_in(const std::map<std::string, double>& all, const std::string& relation);
 
 // Whether the rows of two sorted sets can be paired off, each pair within tolerance.
 bool same_values(const TolerantValues& one, const TolerantValues& other);

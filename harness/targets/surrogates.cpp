@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "model/text.h"
+#include "targets/implied_references.h"
 
 namespace rerunproof {
 namespace {
@@ -260,7 +261,30 @@ Names Surrogates::natural_key(const Table& table) const {
   return others.empty() ? Names{} : *others.begin();
 }
 
+void Surrogates::add_implied_references() {
+  std::vector<TableColumn> surrogates;
+  std::vector<TableColumn> unlinked;
+  for (const auto& [name, table] : tables_) {
+    for (const std::string& column : table.columns) {
+      const TableColumn place{name, column};
+      const auto link = keys_.references.lower_bound({place, {}});
+      if (link != keys_.references.end() && link->first == place) continue;
+      if (is_surrogate(place)) surrogates.push_back(place);
+      if (!is_surrogate(place) && !has_name(context_.record_key, column)) unlinked.push_back(place);
+    }
+  }
+  for (const TableColumn& child : unlinked) {
+    std::vector<TableColumn> parents;
+    std::ranges::copy_if(surrogates, std::back_inserter(parents), [&](const TableColumn& parent) {
+      return parent.table != child.table &&
+             implies_reference(reader_, tables_.at(child.table), child.column, tables_.at(parent.table), parent.column);
+    });
+    if (parents.size() == 1) keys_.references.emplace(child, parents.front());
+  }
+}
+
 KnownKeys Surrogates::learn() {
+  add_implied_references();
   KnownKeys known{.keys = keys_};
   for (const auto& [child, parent] : keys_.references) {
     const auto found = tables_.find(parent.table);

@@ -50,6 +50,7 @@ class Surrogates {
   ColumnRules rules_for_naming(const Table& table);
   std::vector<std::string> naming_columns(const Table& table, const ColumnRules& rules) const;
   Recoding reference_to(const TableColumn& place);
+  void add_implied_references();
   RowFeed rows_of(const Table& table) const;
 
   Reader& reader_;

@@ -83,6 +83,23 @@ TEST_P(References, FollowChainsAndEndInCycles) {
   EXPECT_EQ(differences(schema, clean, others + "(5, 'b', 5); INSERT INTO n VALUES (6)"), (Lines{"n", "p"}));
 }
 
+TEST_P(References, NeedNoForeignKeyWhereNameAndValuesAgree) {
+  const std::string schema = "CREATE TABLE dim_cities(id, code); CREATE TABLE trips(from_city_id, n);";
+  const std::string clean = "INSERT INTO dim_cities VALUES (1, 'a'), (2, 'b'); INSERT INTO trips VALUES (2, 2)";
+  const std::string renumbered = "INSERT INTO dim_cities VALUES (3, 'a'), (4, 'b'); INSERT INTO trips VALUES ";
+  after(schema + clean);
+  learn_schema();
+  EXPECT_EQ(read().relations.at("trips").references, Columns{"from_city_id"});
+  EXPECT_EQ(differences(schema, clean, renumbered + "(4, 2)"), Lines{});
+  EXPECT_EQ(differences(schema, clean, renumbered + "(2, 2)"), Lines{"trips"});
+  // Its values may be the source's own codes, or are none of the table's.
+  for (const char* cities : {"(1, 2), (2, 1)", "(1, 'a')"}) {
+    after(schema + "INSERT INTO trips VALUES (2, 2); INSERT INTO dim_cities VALUES " + cities);
+    learn_schema();
+    EXPECT_EQ(read().relations.at("trips").references, Columns{}) << cities;
+  }
+}
+
 TEST_P(References, AMetricMayHaveASurrogate) {
   config.metrics = {{"m", "SELECT a AS id FROM t"}};
   const std::string made = "CREATE TABLE t(a); INSERT INTO t VALUES ";

@@ -39,8 +39,9 @@ std::string spelling_in(const Names& names, const std::string& wanted) {
 
 const Table& table_named(const std::vector<Table>& tables, const std::string& name) {
   static const Table none;
-  const auto found =
-      std::ranges::find_if(tables, [&](const Table& table) { return lower_case(table.name) == lower_case(name); });
+  const auto found = std::ranges::find_if(tables, [&](const Table& table) {
+    return table.name.size() == name.size() && lower_case(table.name) == lower_case(name);
+  });
   return found == tables.end() ? none : *found;
 }
 
