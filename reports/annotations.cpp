@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
+#include "reports/damage.h"
+#include "reports/names.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 
@@ -45,9 +48,25 @@ Annotation annotation_of(const Report& report, const CheckResult& check, const F
   const auto labelled = [](const std::string& label, const std::string& text) {
     return text.empty() ? "" : label + text;
   };
-  return {
-      check.id + (standing.empty() ? "" : " (" + standing + ")"),
-      {finding.summary, damage_line(finding), labelled("Fix: ", finding.fix), labelled("Replay: ", finding.replay)}};
+  std::vector<std::string> lines = {finding.summary};
+  for (const RelationDiff& shown : shown_diffs(finding, 0)) lines.push_back(damage_line(shown));
+  lines.insert(lines.end(),
+               {unshown_line(finding), labelled("Fix: ", finding.fix), labelled("Replay: ", finding.replay)});
+  return {check.id + (standing.empty() ? "" : " (" + standing + ")"), lines};
+}
+
+// A pass that is narrower than it sounds.
+Annotation partial_results(const Report& report) {
+  Annotation annotation{"not judged, or compared in part"};
+  for (const CheckResult& check : report.checks) {
+    if (check.not_judged > 0) annotation.lines.push_back(check.id + ": " + check_outcome(report, check));
+  }
+  std::vector<std::string> columns;
+  for (const Mask& mask : report.masks) {
+    if (mask.compared_as) columns.push_back(mask.name + " as a " + name_of(*mask.compared_as));
+  }
+  if (!columns.empty()) annotation.lines.push_back("Compared in part: " + join(columns, ", "));
+  return annotation;
 }
 
 }  // namespace
@@ -63,6 +82,11 @@ std::string render_annotations(const Report& report) {
   if (report.verdict != Verdict::Pass && (errors.empty() || lost_checks)) {
     errors.insert(errors.begin(), {lower_case(verdict_word(report.verdict)), {verdict_sentence(report)}});
   }
+  if (const std::optional<BlindSpotNotice> notice = blind_spot_notice(report)) {
+    std::vector<Annotation>& level = report.strict ? errors : warnings;
+    level.insert(level.begin(), {notice->title, notice_lines(*notice)});
+  }
+  if (Annotation partial = partial_results(report); !partial.lines.empty()) notices.push_back(std::move(partial));
   for (const Remark& change : baseline_changes(report)) notices.push_back({"baseline", {one_line(change)}});
   return commands("error", errors) + commands("warning", warnings) + commands("notice", notices);
 }

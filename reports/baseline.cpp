@@ -6,6 +6,7 @@
 #include <array>
 
 #include "model/text.h"
+#include "reports/damage.h"
 
 namespace rerunproof {
 namespace {
@@ -14,10 +15,40 @@ namespace {
 constexpr std::array<std::string_view, 5> kSeededChecks = {"sequences", "rebatch", "isolation", "schema-drift",
                                                            "model"};
 
-const Finding* find_finding(const CheckResult* check, const std::string& key) {
-  if (check == nullptr) return nullptr;
-  const auto found = std::ranges::find(check->findings, key, &Finding::key);
-  return found == check->findings.end() ? nullptr : &*found;
+// What a relation shows by itself. Any other cause was found for a finding as a whole.
+constexpr std::array<std::string_view, 4> kRowCauses = {"doubled-rows", "lost-rows", "changed-rows", "wrong-shape"};
+
+bool is_row_cause(const std::string& cause) { return std::ranges::count(kRowCauses, cause) > 0; }
+
+// Only a finding's own relation is looked at closely enough to tell these two apart.
+std::string plain_cause(const std::string& cause) { return cause == "old-overwrites-new" ? "changed-rows" : cause; }
+
+// What `holder` says of a relation that `finding` has, if it has the same flaw there. Which relation is the largest,
+// and so names a finding, does not count.
+std::optional<RelationDiff> counterpart(const Finding& holder, const Finding& finding, const RelationDiff& wanted) {
+  const bool one_cause = holder.cause == finding.cause && !is_row_cause(finding.cause);
+  std::optional<RelationDiff> found;
+  for (RelationDiff& each : relations_of(holder)) {
+    if (each.relation != wanted.relation) continue;
+    if (!one_cause && plain_cause(each.cause) != plain_cause(wanted.cause)) continue;
+    if (!found || (!has_rows(found->diff) && has_rows(each.diff))) found = std::move(each);
+  }
+  return found;
+}
+
+// The findings of a check that stand for this one: first the one with its key, and then those that have its relation
+// among their others.
+std::vector<const Finding*> matches_in(const CheckResult* check, const Finding& finding) {
+  std::vector<const Finding*> matches;
+  if (check == nullptr) return matches;
+  for (const Finding& each : check->findings) {
+    if (each.key == finding.key) {
+      matches.insert(matches.begin(), &each);
+    } else if (each.relation != finding.relation && counterpart(each, finding, {finding.relation, finding.cause})) {
+      matches.push_back(&each);
+    }
+  }
+  return matches;
 }
 
 bool ran(const Report& report, const CheckResult* check) {
@@ -33,11 +64,17 @@ class Comparer {
   bool same_batches() const { return report_.batches_digest == baseline_.batches_digest; }
 
   ComparedFinding compare(const CheckResult& check, const Finding& finding) const {
-    const Finding* old = find_finding(find_check(baseline_, check.id), finding.key);
-    if (old == nullptr) return {check.id, finding.key, Standing::New};
-    std::vector<std::string> changes = new_runs(finding, *old);
-    if (same_example(check)) add_new_damage(changes, finding, *old);
-    return {check.id, finding.key, changes.empty() ? Standing::Known : Standing::Worse, join(changes, "; ")};
+    const CheckResult* old_check = find_check(baseline_, check.id);
+    const std::vector<const Finding*> matches = matches_in(old_check, finding);
+    if (matches.empty()) return {check.id, finding.key, Standing::New};
+    const Finding& old = *matches.front();
+    std::vector<std::string> changes = new_runs(finding, matches);
+    if (old.others) add_new_relations(changes, finding, *old_check);
+    if (same_example(check)) add_new_damage(changes, finding, old);
+    if (!changes.empty()) return {check.id, finding.key, Standing::Worse, join(changes, "; ")};
+    const bool is_unsure = !old.others && finding.others && !finding.others->empty();
+    return {check.id, finding.key, Standing::Known,
+            is_unsure ? "the baseline lists no other relations, so they were not compared; renew it" : ""};
   }
 
   // A finding's absence proves nothing unless the whole of its check ran.
@@ -61,10 +98,12 @@ class Comparer {
   }
 
   // The number of points is no measure: a harmless change to a pipeline alters it.
-  std::vector<std::string> new_runs(const Finding& finding, const Finding& old) const {
+  std::vector<std::string> new_runs(const Finding& finding, const std::vector<const Finding*>& matches) const {
     std::set<std::string> runs;
     for (const PointRange& range : finding.ranges) runs.insert(range.run);
-    for (const PointRange& range : old.ranges) runs.erase(range.run);
+    for (const Finding* old : matches) {
+      for (const PointRange& range : old->ranges) runs.erase(range.run);
+    }
     std::vector<std::string> changes;
     for (const std::string& run : runs) {
       const bool was_swept = std::ranges::find(baseline_.timelines, run, &Timeline::run) != baseline_.timelines.end();
@@ -73,15 +112,46 @@ class Comparer {
     return changes;
   }
 
+  // A flaw that any finding of the check had is known, as it would be if it were a finding of its own.
+  static void add_new_relations(std::vector<std::string>& changes, const Finding& finding, const CheckResult& old) {
+    if (!finding.others) return;
+    for (const RelationDiff& other : *finding.others) {
+      const auto has_it = [&](const Finding& each) { return counterpart(each, finding, other).has_value(); };
+      if (std::ranges::none_of(old.findings, has_it))
+        changes.push_back(fmt::format("now also {} ({})", other.relation, other.cause));
+    }
+  }
+
   static void add_new_damage(std::vector<std::string>& changes, const Finding& finding, const Finding& old) {
+    const bool same_key = finding.key == old.key;
+    if (same_key) {
+      add_more_rows(changes, finding.diff, old.diff, "");
+      add_new_columns(changes, finding.columns, old.columns, "");
+    }
+    for (const RelationDiff& now : relations_of(finding)) {
+      if (same_key && now.relation == finding.relation) continue;
+      const std::optional<RelationDiff> before = counterpart(old, finding, now);
+      // With no diff, it differed only in scenarios whose rows were not counted.
+      if (!before || !has_rows(before->diff)) continue;
+      add_more_rows(changes, now.diff, before->diff, " in " + now.relation);
+      add_new_columns(changes, now.diff.changed_columns, before->diff.changed_columns, " in " + now.relation);
+    }
+  }
+
+  static void add_more_rows(std::vector<std::string>& changes, const RowDiff& diff, const RowDiff& old,
+                            const std::string& where) {
     const auto compare_count = [&](std::uint64_t now, std::uint64_t before, std::string_view noun) {
-      if (now > before) changes.push_back(fmt::format("{}, up from {}", count_of(now, noun), before));
+      if (now > before) changes.push_back(fmt::format("{}{}, up from {}", count_of(now, noun), where, before));
     };
-    compare_count(finding.diff.missing, old.diff.missing, "missing row");
-    compare_count(finding.diff.extra, old.diff.extra, "extra row");
-    compare_count(finding.diff.changed, old.diff.changed, "changed row");
-    for (const std::string& column : finding.columns) {
-      if (std::ranges::find(old.columns, column) == old.columns.end()) changes.push_back("now also column " + column);
+    compare_count(diff.missing, old.missing, "missing row");
+    compare_count(diff.extra, old.extra, "extra row");
+    compare_count(diff.changed, old.changed, "changed row");
+  }
+
+  static void add_new_columns(std::vector<std::string>& changes, const std::vector<std::string>& columns,
+                              const std::vector<std::string>& old, const std::string& where) {
+    for (const std::string& column : columns) {
+      if (std::ranges::count(old, column) == 0) changes.push_back(fmt::format("now also column {}{}", column, where));
     }
   }
 
@@ -128,7 +198,7 @@ Comparison compare_with_baseline(const Report& report, const Report& baseline, c
     if (comparer.is_lost(old)) comparison.lost_checks.push_back(old.id);
     const CheckResult* check = find_check(report, old.id);
     for (const Finding& finding : old.findings) {
-      if (comparer.shows_fixes(check) && find_finding(check, finding.key) == nullptr) {
+      if (comparer.shows_fixes(check) && matches_in(check, finding).empty()) {
         comparison.findings.push_back({old.id, finding.key, Standing::Fixed, finding.summary});
       }
     }

@@ -55,6 +55,11 @@ auto new_context() {
   return std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>(EVP_MD_CTX_new(), EVP_MD_CTX_free);
 }
 
+bool bound_depth(int depth, json::parse_event_t /*event*/, json& /*value*/) {
+  if (depth > kDeepestEnvelope) throw UsageError("not a DSSE envelope: it is nested too deeply");
+  return true;
+}
+
 void check_signatures(const json& signatures, const std::string& message, const SigningKey& key) {
   if (!signatures.is_array() || signatures.empty()) throw UsageError("it is not signed; `certify --key` signs");
   std::string signer;
@@ -126,11 +131,17 @@ std::string make_envelope(std::string_view type, std::string_view payload, const
   return envelope.dump();  // No white space, so that every byte counts.
 }
 
+std::string unverified_payload(const std::string& envelope) {
+  try {
+    return from_base64(json::parse(envelope, bound_depth).at("payload"), "payload");
+  } catch (const json::exception&) {
+    return "";
+  } catch (const UsageError&) {
+    return "";
+  }
+}
+
 std::string open_envelope(const std::string& envelope, std::string_view type, const SigningKey& key) {
-  const auto bound_depth = [](int depth, json::parse_event_t, json&) {
-    if (depth > kDeepestEnvelope) throw UsageError("not a DSSE envelope: it is nested too deeply");
-    return true;
-  };
   try {
     const json parsed = json::parse(envelope, bound_depth);
     const std::string payload = from_base64(parsed.at("payload"), "payload");

@@ -32,6 +32,9 @@ std::string pre_authentication_encoding(std::string_view type, std::string_view 
 // With a null key the envelope has no signature.
 std::string make_envelope(std::string_view type, std::string_view payload, const SigningKey* key);
 
+// Whoever signed it, or nobody. Empty if the text is no envelope.
+std::string unverified_payload(const std::string& envelope);
+
 // The payload, if it is of this type and this key signed it.
 std::string open_envelope(const std::string& envelope, std::string_view type, const SigningKey& key);
 

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
 #include "reports/certificate.h"
 
 namespace rerunproof {
@@ -97,7 +99,7 @@ std::optional<Shortfall> gap_in(const std::string& id, const Clause& clause, con
     if (broken.level > clause.level) continue;
     return Shortfall{Status::Inconclusive, fmt::format("{} stopped at a breach of clause {}", id, broken.number)};
   }
-  if (check->cases == 0 || check->cases < check->planned) return Shortfall{Status::Inconclusive, id + " was cut short"};
+  if (check->cases == 0 || cases_not_run(*check) > 0) return Shortfall{Status::Inconclusive, id + " was cut short"};
   return std::nullopt;
 }
 
@@ -128,6 +130,25 @@ ClauseResult judge_clause(const Clause& clause, const Config& config, const Repo
                    : result;
 }
 
+// Whether a pattern matches a name in the mapping, or a column of one. A query's names cannot be told from its other
+// words, so each word counts as a relation and as a column.
+bool matches_a_mapped_name(const std::string& pattern, std::string mapped, Names columns) {
+  std::ranges::replace_if(
+      mapped, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
+  Names words = split(mapped, ' ');
+  std::erase(words, "");
+  columns.insert(columns.end(), words.begin(), words.end());
+  for (const std::string& word : words) {
+    for (const std::string& relation : {word, "main." + word, "public." + word}) {
+      const auto matches = [&](const std::string& column) {
+        return matches_wildcard(pattern, relation + "." + column);
+      };
+      if (matches_wildcard(pattern, relation) || std::ranges::any_of(columns, matches)) return true;
+    }
+  }
+  return false;
+}
+
 // Whether a mask hides a relation that the mapping reads, or a column of one that the contract covers.
 bool hides_the_contract(const std::string& mask, const Config& config) {
   const contract::Mapping& mapping = *config.certify;
@@ -142,7 +163,12 @@ bool hides_the_contract(const std::string& mask, const Config& config) {
     mapped += " " + relation + " " + (config.metrics.contains(relation) ? config.metrics.at(relation) : "");
   }
   mapped = lower_case(mapped);
-  const Names parts = split(lower_case(mask.substr(mask.rfind('/') + 1)), '.');
+  const std::string name = lower_case(mask.substr(mask.rfind('/') + 1));
+  const Names parts = split(name, '.');
+  if (name.find('*') != std::string::npos) {
+    const std::string unqualified = parts.size() > 2 ? parts[parts.size() - 2] + "." + parts.back() : name;
+    if (matches_a_mapped_name(unqualified, mapped, columns)) return true;
+  }
   if (contract::has_word(mapped, parts.back()) && parts.size() == 1) return true;
   const bool is_contract_column = has(columns, parts.back()) || contract::has_word(mapped, parts.back());
   return parts.size() > 1 && is_contract_column && contract::has_word(mapped, parts[parts.size() - 2]);
@@ -150,7 +176,10 @@ bool hides_the_contract(const std::string& mask, const Config& config) {
 
 void add_weakenings(Names& shortfalls, const Config& config, const Report& report) {
   if (report.reason) shortfalls.push_back("the run is in doubt: " + *report.reason);
+  if (const std::string spots = blind_spot_phrase(report); report.strict && !spots.empty())
+    shortfalls.push_back("the run is strict, and has " + spots);
   std::set<std::string> masks;
+  for (const auto& [name, kind] : config.volatiles) masks.insert(name);
   for (const Mask& mask : report.masks) masks.insert(mask.name);
   for (const auto& [name, why] : config.ignore) masks.insert(name);
   for (const auto& [name, relative] : config.tolerance) masks.insert(name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
 #include "reports/html_parts.h"
 #include "reports/names.h"
 #include "reports/rerun_advice.h"
@@ -24,6 +25,17 @@ Markup advice_markup(const Report& report) {
   return markup(R"(<div class="card advice {}"><h2>{}</h2><p class="answer">{}</p><p>{}</p>{}</div>)",
                 name_of(advice.safety), kRerunQuestion, advice.answer, advice.because,
                 markup_if("<h3>Before a rerun</h3>{}", list_markup(advice.first)));
+}
+
+Markup blind_spots_markup(const Report& report) {
+  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
+  if (!notice) return {};
+  Markup items;
+  for (const std::string& spot : notice->spots) items += markup("<li>{}</li>\n", spot);
+  return markup(
+      R"(<div class="card blind inconclusive"><h2>{}</h2><ul>{}</ul><p>{}</p>
+<p class="command"><code>{}</code><button class="copy scripted">Copy</button></p><p class="quiet">{}</p></div>)",
+      notice->title, items, notice->advice, notice->config_line, prose_markup(notice->strictness));
 }
 
 Markup figures_markup(const Report& report) {
@@ -57,13 +69,13 @@ Markup verdict_markup(const Report& report) {
 <h1{}>{}</h1>
 {}{}
 <div class="summary">{}{}</div>
-</section>
+{}</section>
 )",
       name_of(report.verdict), verdict_word(report.verdict),
       report.shard.count > 1 ? markup(R"( <span class="badge inconclusive">one shard only</span>)") : Markup{},
       sentence.size() > kLongHeadline ? markup(R"( class="long")") : Markup{}, sentence,
       markup_if(R"(<p class="quiet"><code>{}</code></p>)", report.command), doubt, advice_markup(report),
-      figures_markup(report));
+      figures_markup(report), blind_spots_markup(report));
 }
 
 Markup checks_markup(const Report& report) {

@@ -1,4 +1,5 @@
 #include "model/text.h"
+#include "reports/damage.h"
 #include "reports/diff_table.h"
 #include "reports/html_parts.h"
 #include "reports/safe_text.h"
@@ -8,6 +9,7 @@ namespace rerunproof {
 namespace {
 
 constexpr DiffLimits kDiffLimits = {.rows = 8, .columns = 40, .cell_length = 80};
+constexpr std::size_t kRelationsSampled = 20;
 constexpr std::size_t kOutputLines = 40;
 constexpr std::size_t kFindingsShown = 300;
 constexpr std::size_t kFindingsOpen = 5;
@@ -24,13 +26,10 @@ Markup steps_markup(const Finding& finding) {
   return steps;
 }
 
-Markup rows_markup(const Report& report, const Finding& finding) {
-  Markup rows = markup_if("<p>{}</p>", damage_line(finding));
-  const DiffTable table = diff_table(finding.diff, kDiffLimits);
-  if (table.lines.empty()) {
-    if (report.redacted && !rows.empty()) rows += markup(R"(<p class="quiet">Cell values are redacted.</p>)");
-    return rows;
-  }
+Markup diff_markup(const RelationDiff& shown) {
+  Markup rows = markup("<p>{}</p>", damage_line(shown));
+  const DiffTable table = diff_table(shown.diff, kDiffLimits);
+  if (table.lines.empty()) return rows;
   Markup header = markup("<td></td>");
   for (const std::string& column : table.columns) header += markup("<th>{}</th>", column);
   Markup lines;
@@ -47,6 +46,14 @@ Markup rows_markup(const Report& report, const Finding& finding) {
   }
   rows += scrolling_table("Rows that differ", header, lines);
   rows += markup_if(R"(<p class="quiet">{}.</p>)", table.omitted);
+  return rows;
+}
+
+Markup rows_markup(const Report& report, const Finding& finding) {
+  Markup rows;
+  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) rows += diff_markup(shown);
+  if (report.redacted && !rows.empty()) rows += markup(R"(<p class="quiet">Cell values are redacted.</p>)");
+  rows += markup_if("<p>{}</p>", unshown_line(finding));
   return rows;
 }
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
 #include "reports/safe_text.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
@@ -45,7 +46,7 @@ TestCase failed_check(const Report& report, const CheckResult& check) {
 TestCase test_of(const Report& report, const CheckResult& check) {
   TestCase test{check.id};
   const std::string outcome = check_outcome(report, check);
-  const bool unfinished = report.coverage.cut_short && check.cases < check.planned;
+  const bool unfinished = report.coverage.cut_short && cases_not_run(check) > 0;
   if (fails_the_run(report, check)) {
     test = failed_check(report, check);
   } else if (report.baseline && std::ranges::count(report.baseline->lost_checks, check.id) > 0) {
@@ -64,6 +65,7 @@ TestCase test_of(const Report& report, const CheckResult& check) {
   // GitLab shows an element's text and not its message.
   test.body = check.findings.empty() ? lines_of({test.outcome.empty() ? outcome : test.message})
                                      : render_findings(report, check, {});
+  if (!check.findings.empty() && check.not_judged > 0) test.body += lines_of({outcome});
   test.body += lines_of(check.notes);
   return test;
 }
@@ -82,6 +84,10 @@ TestCase whole_run(const Report& report) {
 
 std::vector<TestCase> tests_of(const Report& report) {
   std::vector<TestCase> tests;
+  if (const std::optional<BlindSpotNotice> notice = blind_spot_notice(report)) {
+    tests.push_back({"blind-spots", report.strict ? "error" : "skipped", "blind-spot", blind_spot_phrase(report),
+                     lines_of({notice->title}) + lines_of(notice_lines(*notice))});
+  }
   for (const CheckResult& check : report.checks) tests.push_back(test_of(report, check));
   if (report.baseline) {
     for (const std::string& id : report.baseline->lost_checks) {

@@ -5,6 +5,8 @@
 #include <cctype>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
+#include "reports/damage.h"
 #include "reports/diff_table.h"
 #include "reports/names.h"
 #include "reports/rerun_advice.h"
@@ -15,6 +17,7 @@ namespace rerunproof {
 namespace {
 
 constexpr DiffLimits kDiffLimits = {.rows = 6, .columns = 8, .cell_length = 40};
+constexpr std::size_t kRelationsSampled = 6;
 constexpr std::size_t kLongestText = 1000;
 constexpr std::size_t kOutputLines = 12;
 constexpr std::size_t kRoomForCutNotice = 200;
@@ -98,8 +101,11 @@ std::string finding_section(const Report& report, const CheckResult& check, cons
                         i + 1 == finding.failing_step ? " **← goes wrong**" : "");
   }
   if (!finding.steps.empty()) text += '\n';
-  text += paragraph(extent_line(finding)) + paragraph(damage_line(finding));
-  text += code_block(aligned_lines(diff_table(finding.diff, kDiffLimits)), "diff") + output_block(finding.output);
+  text += paragraph(extent_line(finding));
+  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) {
+    text += paragraph(damage_line(shown)) + code_block(aligned_lines(diff_table(shown.diff, kDiffLimits)), "diff");
+  }
+  text += paragraph(unshown_line(finding)) + output_block(finding.output);
   if (!finding.clean_up.empty()) text += "**Remove first:** " + paragraph(join(finding.clean_up, ", "));
   if (!finding.fix.empty()) text += "**Fix:** " + prose(finding.fix) + "\n\n";
   return finding.replay.empty() ? text : text + code_block({printable(finding.replay)}, "sh");
@@ -125,6 +131,15 @@ class Document {
   std::string text_;
   std::size_t left_out_ = 0;
 };
+
+void add_blind_spots(Document& document, const Report& report) {
+  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
+  if (!notice) return;
+  std::string text = "**" + escaped(notice->title) + "**\n\n";
+  for (const std::string& spot : notice->spots) text += "- " + escaped(spot) + '\n';
+  text += '\n' + paragraph(notice->advice) + code_block({printable(notice->config_line)}, "yaml");
+  document.add(text + prose(notice->strictness) + "\n\n");
+}
 
 void add_advice(Document& document, const Report& report) {
   const RerunAdvice advice = rerun_advice(report);
@@ -172,6 +187,7 @@ std::string render_markdown(const Report& report) {
   document.add("## rerunproof: " + verdict_word(report.verdict) + "\n\n" + paragraph(verdict_sentence(report)));
   if (report.reason && report.verdict == Verdict::Fail) document.add(paragraph("Also in doubt: " + *report.reason));
   document.add(output_block(report.output));
+  add_blind_spots(document, report);
   add_advice(document, report);
   if (!stopped_before_checks(report)) add_checks(document, report);
   document.add(paragraph(coverage_line(report)));

@@ -7,6 +7,8 @@
 #include <span>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
+#include "reports/damage.h"
 
 namespace rerunproof {
 namespace {
@@ -37,7 +39,7 @@ constexpr std::array<Hazard, 8> kSomeReruns = {{
 // The rerun itself is sound.
 constexpr std::array<Hazard, 6> kCaveats = {{
     {"atomicity", "Until the rerun ends, readers may see a half-published batch."},
-    {"determinism", "Some values differ from run to run, and were not compared."},
+    {"determinism", "Some values differ from run to run, and were not compared in full."},
     {"raw-damage", "Make sure that its input is whole: damaged input is not always refused."},
     {"id-reuse", "Give it the same input: other content under a published id is mishandled."},
     {"late-batch", "Do it before any later batch runs: a late batch is mishandled."},
@@ -60,15 +62,19 @@ Hazards found_among(const Report& report, std::span<const Hazard> hazards) {
   return found;
 }
 
+bool has_only_extra_rows(const RelationDiff& each) {
+  return has_rows(each.diff) ? each.diff.missing == 0 && each.diff.changed == 0 : each.cause == "doubled-rows";
+}
+
 std::vector<std::string> chores(const std::vector<const Finding*>& findings) {
   std::set<std::string> files;
   std::set<std::string> surplus;
   std::set<std::string> damaged;
   for (const Finding* finding : findings) {
     files.insert(finding->clean_up.begin(), finding->clean_up.end());
-    if (finding->relation.empty() || !finding->clean_up.empty()) continue;
-    const bool only_extra = finding->diff.extra > 0 && finding->diff.missing == 0 && finding->diff.changed == 0;
-    (only_extra ? surplus : damaged).insert(finding->relation);
+    if (!finding->clean_up.empty()) continue;
+    for (const RelationDiff& each : relations_of(*finding))
+      (has_only_extra_rows(each) ? surplus : damaged).insert(each.relation);
   }
   std::erase_if(surplus, [&](const std::string& relation) { return damaged.contains(relation); });
   std::vector<std::string> steps;
@@ -99,9 +105,7 @@ std::string missing_proof(const Report& report) {
   return "";
 }
 
-}  // namespace
-
-RerunAdvice rerun_advice(const Report& report) {
+RerunAdvice advice_on_what_was_seen(const Report& report) {
   if (const Hazards plain = found_among(report, kPlainRerun); !plain.warnings.empty()) {
     const bool only_litter =
         !plain.findings.empty() &&
@@ -118,11 +122,30 @@ RerunAdvice rerun_advice(const Report& report) {
   for (const CheckResult& check : report.checks) {
     if (check.status == Status::Inconclusive) because.push_back(no_answer(check.id));
   }
+  for (const Hazard& hazard : kPlainRerun) {
+    const std::uint64_t count = find_check(report, hazard.check)->not_judged;
+    if (count > 0)
+      because.push_back(fmt::format("The {} check could not judge {}.", hazard.check, count_of(count, "case")));
+  }
   const bool plain_yes = because.empty();
   because.emplace(because.begin(),
                   "Wherever it was killed, a retry gave the rows of a clean run, and running a published "
                   "batch again changed nothing.");
   return {Verdict::Pass, plain_yes ? "Yes." : "Yes, with care.", join(because, " ")};
+}
+
+}  // namespace
+
+RerunAdvice rerun_advice(const Report& report) {
+  RerunAdvice advice = advice_on_what_was_seen(report);
+  const std::string spots = blind_spot_phrase(report);
+  if (spots.empty()) return advice;
+  advice.because += " Nothing is known of what a rerun does in " + spots + ".";
+  if (advice.safety == Verdict::Pass) {
+    advice.safety = Verdict::Inconclusive;
+    advice.answer = "Only as far as was seen.";
+  }
+  return advice;
 }
 
 }  // namespace rerunproof

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
+#include "reports/damage.h"
 #include "reports/diff_table.h"
 #include "reports/names.h"
 #include "reports/rerun_advice.h"
@@ -15,6 +17,7 @@ namespace rerunproof {
 namespace {
 
 constexpr DiffLimits kDiffLimits = {.rows = 4, .columns = 6, .cell_length = 28};
+constexpr std::size_t kRelationsSampled = 4;
 constexpr std::size_t kOutputLines = 8;
 constexpr std::size_t kRunOutputLines = 25;
 constexpr std::size_t kFindingsShown = 3;  // Of one check, in full. Any more get a line each.
@@ -88,12 +91,14 @@ void show_output(Screen& screen, std::string_view indent, std::string_view outpu
 }
 
 void show_rows(Screen& screen, const Finding& finding) {
-  const std::string damage = damage_line(finding);
-  if (!damage.empty()) screen.prose("   ", damage);
-  for (const std::string& line : aligned_lines(diff_table(finding.diff, kDiffLimits))) {
-    const Ink ink = line.starts_with('-') ? Ink::Green : line.starts_with('+') ? Ink::Red : Ink::Dim;
-    screen.line("     ", line, Ink::Plain, ink);
+  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) {
+    screen.prose("   ", damage_line(shown));
+    for (const std::string& line : aligned_lines(diff_table(shown.diff, kDiffLimits))) {
+      const Ink ink = line.starts_with('-') ? Ink::Green : line.starts_with('+') ? Ink::Red : Ink::Dim;
+      screen.line("     ", line, Ink::Plain, ink);
+    }
   }
+  if (const std::string unshown = unshown_line(finding); !unshown.empty()) screen.prose("   ", unshown);
 }
 
 void show_title(Screen& screen, const Report& report, const CheckResult& check, const Finding& finding) {
@@ -166,6 +171,17 @@ void show_advice(Screen& screen, const Report& report) {
   for (const std::string& step : advice.first) screen.prose("  - ", step);
 }
 
+void show_blind_spots(Screen& screen, const Report& report) {
+  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
+  if (!notice) return;
+  screen.blank();
+  screen.line(notice->title, "", Ink::Yellow);
+  for (const std::string& spot : notice->spots) screen.prose("  - ", spot);
+  screen.prose("  ", notice->advice);
+  screen.line("    ", notice->config_line, Ink::Plain, Ink::Bold);
+  screen.prose("  ", notice->strictness);
+}
+
 void show_verdict(Screen& screen, const Report& report) {
   screen.prose(verdict_word(report.verdict) + "  ", verdict_sentence(report), ink_of(report.verdict), Ink::Bold);
 }
@@ -177,6 +193,7 @@ std::string render_terminal(const Report& report, const TerminalStyle& style, co
   show_verdict(screen, report);
   if (report.reason && report.verdict == Verdict::Fail) screen.prose("  Also in doubt: ", *report.reason, Ink::Yellow);
   show_output(screen, "  ", report.output, kRunOutputLines);
+  show_blind_spots(screen, report);
   const bool has_checks = !report.checks.empty() && !stopped_before_checks(report);
   if (has_checks) show_checks(screen, report);
   show_findings(screen, report);

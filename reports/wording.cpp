@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "model/text.h"
+#include "reports/blind_spots.h"
 #include "reports/names.h"
 
 namespace rerunproof {
@@ -52,7 +53,9 @@ std::string doubt_cause(const Report& report) {
   const auto unsure = checks_where(report, is_in_doubt);
   if (!unsure.empty()) return and_list(unsure) + " could not reach an answer";
   if (is_incomplete(report)) return "some kill points were not covered";
-  return "no check could run";
+  const bool any_ran = !checks_with(report, Status::Pass).empty() || !checks_with(report, Status::Fail).empty();
+  const std::string spots = blind_spot_phrase(report);
+  return any_ran && !spots.empty() ? "the run is strict, and has " + spots : "no check could run";
 }
 
 std::string pass_sentence(const Report& report, const std::string& subject) {
@@ -73,6 +76,17 @@ std::string uncovered_reason(const Report& report) {
   if (report.coverage.cut_short) return "the budget ran out";
   if (report.shard.count > 1) return "they belong to other shards";
   return report.reason.value_or("no kill there was judged");
+}
+
+std::string treatment_of(const Mask& mask) {
+  if (!mask.compared_as) return mask.is_volatile ? "masked" : "ignored";
+  switch (*mask.compared_as) {
+    case Volatility::Clock:
+      return "compared only by whether it is NULL";
+    case Volatility::Surrogate:
+      return "compared as a surrogate, which may hold any unique values";
+  }
+  return "";
 }
 
 // Subjects of which the same is said share one remark.
@@ -135,6 +149,7 @@ std::string verdict_sentence(const Report& report) {
     sentence = failure_sentence(report, subject);
   } else if (report.verdict == Verdict::Pass) {
     sentence = pass_sentence(report, subject);
+    if (const std::string spots = blind_spot_phrase(report); !spots.empty()) sentence += " It has " + spots + ".";
   } else {
     sentence = as_sentence(fmt::format("There is no verdict on {}: {}", report.name.empty() ? "the pipeline" : subject,
                                        doubt_cause(report)));
@@ -197,11 +212,16 @@ std::string check_question(const std::string& id) {
   return found == questions.end() ? "" : found->second;
 }
 
+std::uint64_t cases_not_run(const CheckResult& check) {
+  return check.planned - std::min(check.planned, check.cases + check.not_judged);
+}
+
 std::string check_outcome(const Report& report, const CheckResult& check) {
   if (check.status == Status::Skipped) return check.reason.value_or("");
   std::string text = count_of(check.cases, "case");
   if (check.cases < check.planned) text = with_commas(check.cases) + " of " + count_of(check.planned, "case");
   if (report.shard.count > 1) text += " in this shard";
+  if (check.not_judged > 0) text += ", " + with_commas(check.not_judged) + " not judged";
   if (!check.findings.empty()) {
     const bool known = check.status == Status::Fail && !fails_the_run(report, check);
     text += ", " + count_of(check.findings.size(), known ? "known finding" : "finding");
@@ -217,22 +237,6 @@ std::vector<std::string> detail_lines(const Finding& finding) {
     lines.resize(kDetailLines + 1);
   }
   return lines;
-}
-
-std::string damage_line(const Finding& finding) {
-  const RowDiff& diff = finding.diff;
-  std::vector<std::string> parts;
-  if (diff.missing > 0) parts.push_back(count_of(diff.missing, "missing row"));
-  if (diff.extra > 0) {
-    parts.push_back(count_of(diff.extra, "extra row") +
-                    (diff.doubled > 0 ? " (" + count_of(diff.doubled, "duplicate") + ")" : ""));
-  }
-  if (diff.changed > 0) {
-    parts.push_back(count_of(diff.changed, "changed row") +
-                    (diff.changed_columns.empty() ? "" : " (in " + join(diff.changed_columns, ", ") + ")"));
-  }
-  if (parts.empty() || finding.relation.empty()) return join(parts, ", ");
-  return finding.relation + ": " + join(parts, ", ");
 }
 
 std::string extent_line(const Finding& finding) {
@@ -289,14 +293,16 @@ std::vector<Remark> not_tested(const Report& report) {
   for (const CheckResult& check : report.checks) {
     if (check.status != Status::Pass && check.status != Status::Fail) {
       gaps.push_back({check.id, name_of(check.status) + (check.reason ? ": " + *check.reason : ""), check.enable});
-    } else if (check.cases < check.planned && coverage.cut_short) {
-      gaps.push_back({check.id, count_of(check.planned - check.cases, "case") + " not run: the budget ran out"});
+    } else if (cases_not_run(check) > 0 && coverage.cut_short) {
+      gaps.push_back({check.id, count_of(cases_not_run(check), "case") + " not run: the budget ran out"});
     }
+    if (check.not_judged > 0)
+      gaps.push_back({check.id, count_of(check.not_judged, "case") + " played, but not judged"});
   }
   for (const Mask& mask : report.masks) {
-    gaps.push_back(
-        {mask.name, (mask.is_volatile ? "masked" : "ignored") + (mask.reason.empty() ? "" : ": " + mask.reason)});
+    gaps.push_back({mask.name, treatment_of(mask) + (mask.reason.empty() ? "" : ": " + mask.reason)});
   }
+  for (Remark& spot : remaining_blind_spots(report)) gaps.push_back(std::move(spot));
   return grouped(gaps);
 }
 

@@ -33,14 +33,14 @@ std::string coverage_line(const Report& report);
 // What a check asks of a pipeline, in a few words. Empty for an unknown id.
 std::string check_question(const std::string& id);
 
+// Those that were planned, and neither judged nor played in vain.
+std::uint64_t cases_not_run(const CheckResult& check);
+
 // A check's result after its status: "212 cases, 1 finding", or why it did not run.
 std::string check_outcome(const Report& report, const CheckResult& check);
 
 // The first lines of a finding's detail.
 std::vector<std::string> detail_lines(const Finding& finding);
-
-// "orders: 100 extra rows (100 of them duplicates)". Empty if no rows differ.
-std::string damage_line(const Finding& finding);
 
 // "34 scenarios end this way: first batch, points 12-45". Empty if there is nothing to add to the steps.
 std::string extent_line(const Finding& finding);
@@ -68,7 +68,8 @@ struct Remark {
 
 std::string one_line(const Remark& remark);
 
-// Skipped, waived and inconclusive checks, masked columns and uncovered points, each with its reason.
+// Skipped, waived and inconclusive checks, cases that were not judged, masked columns, uncovered points, and the blind
+// spots that are not on the first screen, each with its reason.
 std::vector<Remark> not_tested(const Report& report);
 
 // Lost checks, fixed findings and moved metrics.

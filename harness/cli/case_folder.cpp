@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/own_files.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "support/files.h"
@@ -12,7 +13,6 @@ namespace rerunproof::cli {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char* kCases = "cases";
 constexpr std::uint64_t kLargestCase = 256ULL << 20U;
 
 fs::path folder_of(const fs::path& file) { return fs::weakly_canonical(fs::absolute(file).parent_path()); }
@@ -29,12 +29,12 @@ SavedCase load_case(const fs::path& file) {
 
 CaseFolder::CaseFolder(fs::path out, const Project& project) : out_(std::move(out)), project_(project) {
   std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(out_ / kCases, absent)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(out_ / kCasesFolder, absent)) {
     if (entry.path().extension() != ".json") continue;
     try {
       SavedCase saved = load_case(entry.path());
       saved.project.ignore = project.source.ignore;
-      if (saved.project == project.source) own_[fs::path(kCases) / entry.path().filename()] = std::move(saved);
+      if (saved.project == project.source) own_[fs::path(kCasesFolder) / entry.path().filename()] = std::move(saved);
     } catch (const UsageError& error) {
       notes_.push_back(fmt::format("A saved case was not replayed: {}", error.what()));
     }
@@ -59,7 +59,7 @@ std::string CaseFolder::name_for(const SavedCase& saved) const {
     if (old.check == saved.check && old.finding == saved.finding) return name;
   }
   for (unsigned number = 1;; ++number) {
-    std::string name = fmt::format("{}/{}-{}.json", kCases, saved.check, number);
+    std::string name = fmt::format("{}/{}-{}.json", kCasesFolder, saved.check, number);
     if (!fs::exists(fs::symlink_status(out_ / name))) return name;
   }
 }

@@ -9,8 +9,6 @@
 // What `certify` and `verify` share. Bad usage and unreadable files are thrown as UsageError.
 namespace rerunproof::cli {
 
-inline constexpr const char* kCertificateFile = "certificate.json";
-
 // A config that has `certify`.
 Project open_publisher(const std::string& config);
 

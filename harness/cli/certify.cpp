@@ -16,10 +16,11 @@ struct CertifyArguments {
   std::string key;
   std::string level = name_of(Level::ReplaySafe);
   Effort effort = {.cases = kCertifyCases};
-  OutputOptions output;
+  OutputOptions output = {.certificate = true};
 };
 
 int run_certify(const CertifyArguments& given) {
+  remove_old_verdict(given.output);
   const Level required = required_level(given.level);
   const ProofOptions options = proof_options_for(given.effort);
   std::optional<SigningKey> key;

@@ -17,4 +17,10 @@ bool wants_colour(int descriptor);
 // Writes to standard output. Throws Doubt if that fails, so that a cut-off report is never taken for a whole one.
 void print(std::string_view text);
 
+// Throws Doubt if anything that was written to standard output, by whatever means, has not arrived.
+void flush_output();
+
+// Fills those that the caller closed, so that no file of the harness gets their numbers, and what is printed.
+void hold_standard_descriptors();
+
 }  // namespace rerunproof::cli

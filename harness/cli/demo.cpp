@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "cli/command.h"
@@ -34,21 +35,43 @@ fs::path installed(const fs::path& from_programs) {
 
 std::string yaml_text(const std::string& text) { return "'" + replace_all(text, "'", "''") + "'"; }
 
+using Files = std::map<fs::path, std::string>;
+
 // The copies name their programs by full path, so that a printed `replay` command works with any PATH.
-void copy_pipeline(const fs::path& folder) {
+Files pipeline_files(const fs::path& folder) {
   const fs::path original = installed("../share/rerunproof/reference_pipeline");
+  Files files;
   for (const auto& entry : fs::recursive_directory_iterator(original / "batches")) {
-    if (entry.is_regular_file()) write_file(folder / entry.path().lexically_relative(original), read_file(entry));
+    if (entry.is_regular_file()) files[folder / entry.path().lexically_relative(original)] = read_file(entry);
   }
   const auto run_by = [&](const char* config, const std::string& words) {
     return replace_all(read_file(original / config), "[reference-pipeline,", "[" + words + ",");
   };
   const std::string sound = yaml_text(installed("reference-pipeline"));
   const std::string broken = yaml_text(installed("reference-pipeline-broken")) + ", " + kTwin;
-  write_file(folder / kDefaultConfig, run_by(kDefaultConfig, sound));
-  write_file(folder / kSoundConfig, run_by(kSoundConfig, sound));
-  write_file(folder / kBrokenConfig,
-             replace_all(run_by(kSoundConfig, broken), "name: reference-pipeline", fmt::format("name: {}", kTwin)));
+  files[folder / kDefaultConfig] = run_by(kDefaultConfig, sound);
+  files[folder / kSoundConfig] = run_by(kSoundConfig, sound);
+  files[folder / kBrokenConfig] =
+      replace_all(run_by(kSoundConfig, broken), "name: reference-pipeline", fmt::format("name: {}", kTwin));
+  return files;
+}
+
+// Another release's config may differ, but it too runs the reference pipeline by its full path.
+bool is_earlier_copy(const fs::path& file, const std::string& content) {
+  if (!fs::is_regular_file(fs::symlink_status(file))) return false;
+  const std::string found = read_file(file);
+  const auto runs = [&](const std::string& program) { return found.find("/" + program + "', ") != std::string::npos; };
+  return found == content ||
+         (file.extension() == ".yaml" && (runs("reference-pipeline") || runs("reference-pipeline-broken")));
+}
+
+void copy_pipeline(const fs::path& folder) {
+  require_writable_folder(folder);
+  const Files files = pipeline_files(folder);
+  for (const auto& [file, content] : files) {
+    if (is_taken(file) && !is_earlier_copy(file, content)) refuse_to_replace(file);
+  }
+  for (const auto& [file, content] : files) write_file(file, content);
 }
 
 Report check_and_publish(const fs::path& config, const fs::path& out) {
@@ -61,7 +84,9 @@ Report check_and_publish(const fs::path& config, const fs::path& out) {
 }
 
 int demo(const fs::path& out) {
-  check_output_options({.out = out});
+  if (out.empty()) throw UsageError("--out needs the name of a folder");
+  for (const char* name : {"sound", "broken"}) remove_old_verdict({.out = out / name});
+  for (const char* name : {"sound", "broken"}) require_room({.out = out / name});
   const fs::path pipeline = out / "pipeline";
   copy_pipeline(pipeline);
   print(
@@ -86,7 +111,7 @@ int demo(const fs::path& out) {
 }  // namespace
 
 Action declare_demo(Arguments& arguments) {
-  const auto out = std::make_shared<std::string>(fs::path(OutputOptions().out) / "demo");
+  const auto out = std::make_shared<std::string>(fs::path(kDefaultOut) / "demo");
   arguments.text("--out", *out, "The folder for a copy of the pipeline and the two reports");
   return [out] { return demo(*out); };
 }

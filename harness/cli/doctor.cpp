@@ -8,8 +8,8 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/own_files.h"
 #include "cli/project.h"
-#include "cli/publish_report.h"
 #include "config/load.h"
 #include "reports/safe_text.h"
 #include "scenarios/check.h"
@@ -37,7 +37,7 @@ int examine(const std::string& named) {
   }
   bool can_run = print_section("This machine", examine_machine(config ? &*config : nullptr));
   if (config) {
-    can_run &= print_section(config->file, examine_project(*config, output_folders(*config, OutputOptions().out)));
+    can_run &= print_section(config->file, examine_project(*config, own_output(*config, kDefaultOut)));
     print_section("Checks", examine_checks(*config));
   }
   if (!can_run) {

@@ -5,10 +5,21 @@
 
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "cli/own_files.h"
 #include "model/error.h"
 #include "support/files.h"
 
 namespace rerunproof::cli {
+namespace {
+
+// Each kind starts with a line that names the program, and only the manual page's goes on to a version.
+bool is_earlier_copy(const std::filesystem::path& file, const std::string& text) {
+  if (!std::filesystem::is_regular_file(std::filesystem::symlink_status(file))) return false;
+  const std::string found = read_file(file);
+  return found.empty() || found.starts_with(text.substr(0, text.find_first_of("\"\n")));
+}
+
+}  // namespace
 
 Action declare_generate(Arguments& arguments) {
   struct Options {
@@ -24,6 +35,7 @@ Action declare_generate(Arguments& arguments) {
     const auto writer = writers.find(options->kind);
     if (writer == writers.end()) throw UsageError("generate takes man, bash, zsh or fish, not " + options->kind);
     const std::string text = writer->second(describe_subcommands());
+    if (is_taken(options->out) && !is_earlier_copy(options->out, text)) refuse_to_replace(options->out);
     options->out.empty() ? fmt::print("{}", text) : write_file(options->out, text);
     return 0;
   };

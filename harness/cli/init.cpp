@@ -9,9 +9,9 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/project.h"
-#include "cli/publish_report.h"
 #include "engine/player.h"
 #include "model/text.h"
 #include "reports/names.h"
@@ -47,7 +47,7 @@ void write_new_config(const std::string& text) {
 Draft draft_here(const InitArguments& given) {
   InitOptions options{.folder = fs::current_path(), .command = given.command};
   for (const std::string& target : given.targets) options.targets.push_back(parse_target(target));
-  options.uncopied = output_folders({.folder = options.folder}, OutputOptions().out);
+  options.uncopied = own_output({.folder = options.folder}, kDefaultOut);
   ProgressDisplay display;
   options.progress = std::bind_front(&ProgressDisplay::update, &display);
   try {

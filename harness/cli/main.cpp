@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "model/error.h"
 #include "support/cancellation.h"
 
@@ -97,7 +98,10 @@ int main(int argc, char** argv) {
   using namespace rerunproof;
   cancel_on_signals();
   try {
-    return cli::dispatch(argc, argv);
+    cli::hold_standard_descriptors();
+    const int status = cli::dispatch(argc, argv);
+    cli::flush_output();
+    return status;
   } catch (const Cancelled& error) {
     // Everything is cleaned up by now. Dying of the signal tells a calling shell to stop too.
     const int status = cli::complain(error, 128 + cancelling_signal());

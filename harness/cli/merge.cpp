@@ -65,7 +65,7 @@ bool has_room_for(const SavedCase& saved, const fs::path& file) {
 // Every shard numbers its cases from 1, so they get new names. All are read before any is written, so that a bad one
 // stops the merge with nothing changed.
 void adopt_cases(Report& report, const fs::path& out) {
-  const fs::path case_folder = fs::weakly_canonical(fs::absolute(out) / "cases");
+  const fs::path case_folder = fs::weakly_canonical(fs::absolute(out) / kCasesFolder);
   std::map<std::string, SavedCase> adopted;
   for (CheckResult& check : report.checks) {
     for (Finding& finding : check.findings) {
@@ -88,6 +88,7 @@ void adopt_cases(Report& report, const fs::path& out) {
 }
 
 int merge(const MergeOptions& options) {
+  remove_old_verdict(options.output, options.files);
   check_output_options(options.output);
   std::vector<ShardReport> shards;
   for (const std::string& file : options.files) shards.push_back(load_shard(file));

@@ -1,9 +1,7 @@
 #include "cli/project.h"
 
-#include "cli/publish_report.h"
 #include "config/load.h"
 #include "model/error.h"
-#include "model/text.h"
 #include "support/secrets.h"
 #include "targets/parse_target.h"
 
@@ -29,15 +27,6 @@ Project open_project(CaseProject source, const std::vector<std::string>& check_i
   for (const std::string& name : source.ignore) config.ignore.emplace(name, "named by --ignore");
   source.path = fs::weakly_canonical(fs::absolute(source.path));
   return {std::move(config), std::move(source)};
-}
-
-std::vector<std::string> output_folders(const Config& config, const fs::path& out) {
-  const fs::path folder = fs::weakly_canonical(fs::absolute(out / "."));
-  std::vector<std::string> paths = {fs::path(config.folder) / OutputOptions().out};
-  std::string own = folder.lexically_normal();
-  if (own.size() > 1 && own.ends_with('/')) own.pop_back();
-  if (!is_within(config.folder, own)) paths.push_back(own);
-  return paths;
 }
 
 }  // namespace rerunproof::cli

@@ -20,7 +20,4 @@ struct Project {
 // `source.path` is the config as the user wrote it, or with a command the folder to run it in. Throws UsageError.
 Project open_project(CaseProject source, const std::vector<std::string>& check_ids);
 
-// The absolute paths of the harness's own output, which the pipeline has no use for.
-std::vector<std::string> output_folders(const Config& config, const std::filesystem::path& out);
-
 }  // namespace rerunproof::cli

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
 #include "cli/console.h"
@@ -43,34 +41,25 @@ Report load_baseline(const std::string& file) {
 Report load_report(const std::string& file) { return parse_report(read_file(file, kLargestReport), file); }
 
 void check_output_options(const OutputOptions& options) {
-  if (!options.baseline.empty()) load_baseline(options.baseline);
-  if (options.out.empty()) throw UsageError("--out needs the name of a folder");
-  fs::path existing = fs::absolute(options.out);
-  for (std::error_code ignored; !fs::exists(existing, ignored) && existing.has_relative_path();) {
-    existing = existing.parent_path();
-  }
-  // Permissions do not tell: root passes them all, even on a file system that takes no new files.
-  std::string probe = existing / ".rerunproof-XXXXXX";
-  if (::mkdtemp(probe.data()) == nullptr) {
-    throw UsageError(
-        fmt::format("{}: cannot write the report there: {}", options.out, std::generic_category().message(errno)));
-  }
-  ::rmdir(probe.c_str());
+  if (!options.baseline.empty()) load_baseline(baseline_file(options));
+  require_room(options);
 }
 
 int publish_report(Report report, const OutputOptions& options) {
   report.baseline.reset();
   if (!options.baseline.empty()) {
-    report.baseline = compare_with_baseline(report, load_baseline(options.baseline), options.baseline);
+    report.baseline = compare_with_baseline(report, load_baseline(baseline_file(options)), options.baseline);
   }
   report.strict = report.strict || options.strict;
   report.verdict = verdict_of(report);
   if (options.redact || report.redacted) redact(report);
 
+  require_room(options);  // A file may have appeared during the run.
   const fs::path folder = options.out;
   for (const Format& format : report_formats()) {
     if (format.file != nullptr) write_file(folder / format.file, format.render(report));
   }
+  remove_kept_baseline(options);
   if (environment("GITHUB_ACTIONS") == "true") print(render_annotations(report));
   print(render_terminal(report, stdout_style(), folder / "report.html"));
   return exit_status(report.verdict);

@@ -2,18 +2,12 @@
 
 #include <string>
 
+#include "cli/output_folder.h"
 #include "model/report.h"
 
 namespace rerunproof::cli {
 
-struct OutputOptions {
-  std::string out = "rerunproof-out";
-  std::string baseline;
-  bool redact = false;
-  bool strict = false;
-};
-
-// For use before a long run. Throws UsageError if the baseline is unreadable or the folder unwritable. Creates nothing.
+// For use before a long run. Throws UsageError if the baseline is unreadable or the folder unfit. Creates nothing.
 void check_output_options(const OutputOptions& options);
 
 // Applies the baseline and the redaction, sets the verdict with verdict_of, writes every format into the folder, and

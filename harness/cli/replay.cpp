@@ -28,10 +28,12 @@ int replay(const ReplayArguments& given) {
   }
   const Project project = open_project(saved.project, check_ids());
   const fs::path out = fs::absolute(given.file).parent_path().parent_path();
-  ProofOptions options{.uncopied = output_folders(project.config, out)};
-  if (given.keep)
-    options.keep_in =
-        fs::proximate(fs::exists(out / "report.json") ? out : fs::path(OutputOptions().out)) / "workspaces";
+  ProofOptions options{.uncopied = own_output(project.config, out)};
+  if (given.keep) {
+    const bool is_in_place = fs::absolute(given.file).parent_path().filename() == kCasesFolder;
+    options.keep_in = fs::proximate(is_in_place ? out : fs::path(kDefaultOut)) / kWorkspacesFolder;
+    require_writable_folder(options.keep_in);
+  }
 
   const CheckResult result = replay_case(project.config, saved, options);
   print_findings(result);

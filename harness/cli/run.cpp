@@ -57,7 +57,7 @@ ProofOptions options_of(const RunArguments& given) {
   options.require = ids_in(given.require);
   options.plan.exhaustive = given.exhaustive;
   if (!given.shard.empty()) options.shard = shard_in(given.shard);
-  if (given.keep) options.keep_in = std::filesystem::path(given.output.out) / "workspaces";
+  if (given.keep) options.keep_in = std::filesystem::path(given.output.out) / kWorkspacesFolder;
   return options;
 }
 
@@ -81,6 +81,7 @@ CaseProject source_of(CaseProject source) {
 }
 
 int run(const RunArguments& given) {
+  remove_old_verdict(given.output);
   ProofOptions options = options_of(given);
   const Project project = open_project(source_of(given.source), check_ids());
   options.depth = depth_of(given, project.config);

@@ -25,7 +25,7 @@ struct VerifyArguments {
   std::string report;
   std::string config;
   std::string rerun;
-  std::string out = std::filesystem::path(OutputOptions().out) / "rerun";
+  std::string out = std::filesystem::path(kDefaultOut) / "rerun";
 };
 
 // The certificate does not hold: exit 1.
@@ -77,17 +77,27 @@ Project check_files(const Certificate& certificate, const std::string& config) {
   }
 }
 
-void rerun(const Certificate& certificate, const Project& project, const VerifyArguments& given) {
+OutputOptions rerun_output(const VerifyArguments& given) { return {.out = given.out, .certificate = true}; }
+
+void remove_old_rerun(const VerifyArguments& given) {
   std::error_code absent;
-  if (fs::equivalent(fs::path(given.out) / kCertificateFile, given.certificate, absent)) {
+  if (fs::equivalent(fs::path(given.out) / kCertificateFile, given.certificate, absent) ||
+      fs::equivalent(given.out, fs::absolute(given.certificate).parent_path(), absent)) {
     throw UsageError("--out is the certificate's own folder, and the rerun would overwrite it");
   }
+  if (fs::equivalent(fs::path(given.out) / kReportFile, given.report, absent)) {
+    throw UsageError("--out is the certified report's folder, and the rerun would overwrite it");
+  }
+  remove_old_verdict(rerun_output(given));
+}
+
+void rerun(const Certificate& certificate, const Project& project, const VerifyArguments& given) {
   if (certificate.harness_version != RERUNPROOF_VERSION) {
     say("note", "it was certified by rerunproof " + certificate.harness_version + ", whose scenarios may differ");
   }
   print("\n");
   const ProofOptions options{.plan = {.seed = certificate.seed, .cases = certificate.cases}};
-  const auto [again, verdict] = certify(project, options, {.out = given.out}, nullptr);
+  const auto [again, verdict] = certify(project, options, rerun_output(given), nullptr);
   print("\n");
   const std::string levels =
       fmt::format("the rerun with seed {} earned {}, and the certificate says {}", certificate.seed,
@@ -98,6 +108,7 @@ void rerun(const Certificate& certificate, const Project& project, const VerifyA
 }
 
 void verify(const VerifyArguments& given) {
+  if (!given.rerun.empty()) remove_old_rerun(given);
   const Level required = required_level(given.level);
   if (!given.config.empty() && !given.rerun.empty()) throw UsageError("--rerun does all that --config does; give one");
   const Certificate certificate = check_signature(given);
