@@ -84,6 +84,24 @@ TEST_F(Grading, OnlyWhatIsOutsideTheContractMayBeIgnored) {
   EXPECT_EQ(level(), Level::Hardened);
 }
 
+TEST_F(Grading, NeitherAWildcardNorAVolatileColumnMayHideTheContract) {
+  for (const char* mask : {"*.total_cents", "ord*", "orders.*", "*_cents", "main.*"}) {
+    config.ignore = {{mask, "why"}};
+    EXPECT_EQ(level(), Level::None) << mask;
+  }
+  config.ignore = {{"*.published_at", "audit"}, {"run_log.*", "audit"}};
+  EXPECT_EQ(level(), Level::Hardened);
+  config.volatiles = {{"orders.total_cents", Volatility::Clock}};
+  EXPECT_EQ(level(), Level::None);
+}
+
+TEST_F(Grading, AStrictRunWithABlindSpotEarnsNoLevel) {
+  report.blind_spots = {{"127.0.0.1:9000"}};
+  EXPECT_EQ(level(), Level::Hardened);
+  report.strict = true;
+  EXPECT_EQ(level(), Level::None);
+}
+
 TEST_F(Grading, OnlyPostgresAnswersForItsOwnDisk) {
   check("io-error").status = Status::Skipped;
   check("power-loss").status = Status::Skipped;

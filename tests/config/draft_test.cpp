@@ -51,11 +51,31 @@ TEST_F(Drafting, AnyWordsReadBackAndNoNoteEscapesItsComment) {
 TEST_F(Drafting, TheExamplesAreValidOnceUncommented) {
   scratch_.write("data/2026-03-01.csv", "");
   std::string text = yaml_of(draft_of({"load"}));
-  for (const std::string key : {"scratch", "side_effects", "batches", "records", "metrics", "watermark", "promises"}) {
+  for (const std::string key :
+       {"scratch", "side_effects", "batches", "records", "metrics", "watermark", "promises", "strict", "blind_spots"}) {
     ASSERT_THAT(text, testing::HasSubstr("\n# " + key + ":"));
     text = replace_all(text, "\n# " + key + ":", "\n" + key + ":");
   }
   EXPECT_EQ(parse_config(text, "c.yaml", scratch_.path(), {}).promises.on_reuse, OnReuse::Reject);
+}
+
+TEST_F(Drafting, WhatIsSeenReadsBackWithItsNotes) {
+  Draft draft = draft_of({"load"});
+  draft.config.strict = true;
+  draft.config.depth = Depth::Light;
+  draft.config.volatiles = {{"*.loaded_at", Volatility::Clock}, {"orders.id", Volatility::Surrogate}};
+  draft.config.blind_spots = {{"127.0.0.1:8080", "a read-only API: #1"}};
+  draft.config.passthrough = {"coverage"};
+  const Names keys = {"strict", "depth", "volatile", "blind_spots", "passthrough"};
+  for (const std::string& key : keys) draft.notes[key] = {"A note."};
+  const std::string text = yaml_of(draft);
+  for (const std::string& key : keys) EXPECT_THAT(text, testing::HasSubstr("# A note.\n" + key + ":"));
+  const Config config = parse_config(text, "c.yaml", scratch_.path(), {});
+  EXPECT_TRUE(config.strict);
+  EXPECT_EQ(config.depth, Depth::Light);
+  EXPECT_EQ(config.volatiles, draft.config.volatiles);
+  EXPECT_EQ(config.blind_spots, draft.config.blind_spots);
+  EXPECT_EQ(config.passthrough, draft.config.passthrough);
 }
 
 TEST_F(Drafting, SiblingsOfTheInputBecomeBatches) {

@@ -24,6 +24,8 @@ const std::map<std::string, Words> kWordsByPlace = {
     {"/properties/promises/properties/atomic/enum", config_keys::kAtomic},
     {"/properties/promises/properties/on_reuse/enum", config_keys::kOnReuse},
     {"/properties/promises/properties/on_late/enum", config_keys::kOnLate},
+    {"/properties/depth/enum", config_keys::kDepth},
+    {"/properties/volatile/additionalProperties/enum", config_keys::kVolatility},
     {"/$defs/batch/properties", config_keys::kBatch},
     {"/$defs/target/properties", config_keys::kTarget},
     {"/$defs/target/properties/command/properties", config_keys::kCommandTarget}};
@@ -91,6 +93,19 @@ TEST(Schema, AValidatorAgreesWithTheLoader) {
                                  "waive: {replay: why}",
                                  "tolerance: {a.b: 1.0e-9}",
                                  "tolerance: {a: 0}",
+                                 "strict: true",
+                                 "strict: [1]",
+                                 "depth: light",
+                                 "depth: deep",
+                                 "passthrough: [cache]",
+                                 "passthrough: {a: b}",
+                                 "volatile: {'*.at': clock, a.id: surrogate}",
+                                 "volatile: {a: clock}",
+                                 "volatile: {a.b: random}",
+                                 "volatile: [a.b]",
+                                 "blind_spots: {'127.0.0.1:80': why}",
+                                 "blind_spots: {a: ''}",
+                                 "blind_spots: [a]",
                                  "certify: 1"}) {
     configs.push_back("run: x\ntargets: [{sqlite: a}]\n" + line);
   }

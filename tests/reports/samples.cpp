@@ -94,15 +94,16 @@ Report hostile_report() {
   Report report = failing_report();
   report.name = report.harness_version = report.command = report.output = report.started = text;
   report.reason = text;
-  const Finding finding = {
-      text, text,          text,   text, text, {text}, {{text}, {text}, {text}, 0, 1, 0, 0, {{std::nullopt, row}}},
-      text, {text},        {text}, 1,    text, text,   text,
-      1,    {{text, 1, 1}}};
+  const RowDiff diff = {{text}, {text}, {text}, 0, 1, 0, 0, {{std::nullopt, row}}};
+  const std::vector<RelationDiff> others = {{text + "2", text, diff}, {text + "3", text}};
+  const Finding finding = {text,   text,   text, text, text, {text}, diff, others,        text,
+                           {text}, {text}, 1,    text, text, text,   1,    {{text, 1, 1}}};
   report.checks[1].findings = {finding};
-  report.checks.push_back({text, Status::Inconclusive, text, text, 1, 1, {finding}, {text}});
+  report.checks.push_back({text, Status::Inconclusive, text, text, 1, 1, 2, {finding}, {text}});
+  report.blind_spots = {{text, BlindSpot::Kind::Server, text}, {text, BlindSpot::Kind::Process, text, true}};
   report.timelines = {{text, text, 1, {{1, 1, text, text, Seen::Partial, Healing::Stuck, {{text, 1}}}}}};
   report.metrics = {metric};
-  report.masks = {{text, text}};
+  report.masks = {{text, text, false, Volatility::Clock}};
   report.shapes = {{text, 1}};
   report.notes = {text};
   report.baseline = {text,
