@@ -219,6 +219,22 @@ TEST_F(Wire, WhatARunLeavesInTheClusterIsUndoneOrNamed) {
                           "postgres setting work_mem"));
 }
 
+TEST_F(Wire, SavedStatesShareTheirEqualFiles) {
+  play(transaction);
+  const std::string saved = server().save();
+  Connection connection(settings());
+  const std::string path = connection.run(
+      "select current_setting('data_directory') || '/base/' || oid "
+      "from pg_database where datname = " +
+      connection.literal(saved))[0][0];
+  const auto links_of = [&](const std::string& table) {
+    return std::filesystem::hard_link_count(path + "/" +
+                                            connection.run("select pg_relation_filenode('" + table + "')")[0][0]);
+  };
+  EXPECT_EQ(links_of("pg_proc"), 2);
+  EXPECT_EQ(links_of("t"), 1);
+}
+
 TEST_F(Wire, BehavesAsAServerThatHasOneDatabase) {
   const auto connecting_with = [this](const std::string& keyword, const std::string& value) {
     return [changed = postgres::Settings{{keyword, value}}, usual = settings()] {

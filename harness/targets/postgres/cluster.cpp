@@ -98,6 +98,18 @@ SharedObjects Cluster::shared_objects() {
   return objects;
 }
 
+std::string Cluster::save(const std::string& database) {
+  std::string name = databases_->new_name();
+  databases_->clone(database, name);
+  if (!throwaway_) return name;
+  std::string oid;
+  databases_->ask([&](Connection& admin) {
+    oid = admin.run("select oid from pg_database where datname = " + admin.literal(name)).at(0).at(0);
+  });
+  saved_files_.add(throwaway_->folder() / "data" / "base" / oid);
+  return name;
+}
+
 void Cluster::inspect(const Statement& statement, std::string_view sql, const Backend& backend,
                       const std::atomic<bool>& run_is_over) {
   if (statement.mentions_clock) clock_mentioned_ = true;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "targets/postgres/connection.h"
+#include "targets/postgres/file_sharing.h"
 #include "targets/postgres/guard.h"
 #include "targets/postgres/scratch_databases.h"
 #include "targets/postgres/statement.h"
@@ -33,6 +34,9 @@ class Cluster {
   // A database that stays as the target was at the start.
   const std::string& origin() const { return origin_; }
 
+  // Copies a database that has no session, and returns the copy's name. Nobody may ever connect to the copy.
+  std::string save(const std::string& database);
+
   // Refuses a statement by throwing Doubt. One that uses what the whole cluster shares, such as the name of a role or
   // of a prepared transaction, first waits until no other worker's run has done so, or until `run_is_over`.
   void inspect(const Statement& statement, std::string_view sql, const Backend& backend,
@@ -57,6 +61,7 @@ class Cluster {
   Settings settings_;
   std::optional<ScratchDatabases> databases_;
   std::optional<Guard> guard_;
+  FileSharing saved_files_;
   std::string origin_;
   std::atomic<bool> clock_mentioned_ = false;
 

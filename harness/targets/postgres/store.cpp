@@ -89,11 +89,7 @@ class ScratchStore : public Store, public Server {
   void accept_setup() override { cluster_->accept_setup(); }
   std::set<BlindSpot> blind_spots() const override { return cluster_->guard().blind_spots(); }
 
-  std::string save() override {
-    std::string name = cluster_->databases().new_name();
-    cluster_->databases().clone(database_, name);
-    return name;
-  }
+  std::string save() override { return cluster_->save(database_); }
 
   void load(const std::string& name) override {
     hang_up();  // In case an error cut the last run short.
