@@ -11,8 +11,6 @@ esac
 if [[ -n $GATE_BASELINE && -z $GATE_SHARD ]]; then options+=(--baseline "$GATE_BASELINE"); fi
 read -ra more <<<"${GATE_ARGS//$'\n'/ }"
 
-# A summary left by an earlier run must not be published as this one's.
-rm -f -- "$GATE_OUT/summary.md"
 status=0
 if [[ $GATE_MERGE == true ]]; then
   mapfile -d '' -t reports < <(find "$GATE_OUT-shards" -maxdepth 2 -name report.json -print0)
@@ -22,7 +20,8 @@ elif [[ -n $GATE_SHARD ]]; then
 else
   rerunproof run "$GATE_CONFIG" "${options[@]}" "${more[@]}" || status=$?
 fi
-if [[ ! -f $GATE_OUT/summary.md ]]; then exit $((status == 0 ? 3 : status)); fi
+# After bad usage, a summary there is not this run's.
+if ((status == 2)) || [[ ! -f $GATE_OUT/summary.md ]]; then exit $((status == 0 ? 3 : status)); fi
 
 echo "written=true" >>"$GITHUB_OUTPUT"
 if [[ -n $GATE_SHARD ]]; then

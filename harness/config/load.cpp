@@ -74,7 +74,7 @@ class Loader {
     certify ? reserve_for_contract(top_, config_) : read_batches();
     read_raw();
     read_commands();
-    read_side_effects_and_scratch();
+    read_other_paths();
     if (const auto field = top_.find("manifest")) read_manifest(*field);
     if (const auto field = top_.find("records")) read_records(*field);
     if (const auto field = top_.find("promises")) read_promises(*field);
@@ -127,7 +127,10 @@ class Loader {
 
   std::string exact_path(const Field& field) const {
     if (field.text().find('*') != std::string::npos) field.refuse("takes files and folders, not patterns");
-    return path(field);
+    const std::string written = field.text();
+    std::string path = blaming(field, [&] { return written_path(written, config_.folder); });
+    allow_placeholders(field, path, {});
+    return path;
   }
 
   void read_version() const {
@@ -162,7 +165,11 @@ class Loader {
       const Field field = item.entries().front();
       TargetSpec target{.kind = field.key()};
       if (target.kind != "command") {
-        target.location = is_on_disk(target) ? path(field) : field.text();
+        target.location = field.text();
+        if (is_on_disk(target)) {
+          target.location = blaming(field, [&] { return target_path(target, config_.folder); });
+          allow_placeholders(field, target.location, {});
+        }
         if (std::count(config_.targets.begin(), config_.targets.end(), target) > 0) field.refuse("is listed twice");
       }
       config_.targets.push_back(std::move(target));
@@ -261,7 +268,7 @@ class Loader {
     }
   }
 
-  void read_side_effects_and_scratch() {
+  void read_other_paths() {
     for (const Field& item : items_of("side_effects")) {
       config_.side_effects.push_back(exact_path(item));
       refuse_covering_targets(item, config_.side_effects.back(), "which is data and no side effect");
@@ -274,6 +281,20 @@ class Loader {
       for (const std::string& other : config_.side_effects)
         refuse_covering(item, entry, "the side effect", other, effect);
       config_.scratch.push_back(entry);
+    }
+    for (const Field& item : items_of("passthrough")) {
+      const std::string entry = exact_path(item);
+      const std::string harm = "which would then be changed for real";
+      refuse_covering_targets(item, entry, harm);
+      refuse_covering(item, entry, "the raw folder", config_.raw, harm);
+      for (const std::string& other : config_.side_effects)
+        refuse_covering(item, entry, "the side effect", other, harm);
+      for (const BatchSpec& batch : config_.batches) refuse_covering(item, entry, "the input", batch.input, harm);
+      for (const TargetSpec& target : config_.targets) {
+        if (is_on_disk(target) && covers(target.location, entry, config_.folder))
+          item.refuse(fmt::format("'{}' lies in the target '{}', {}", entry, target.location, harm));
+      }
+      config_.passthrough.push_back(entry);
     }
   }
 
@@ -402,7 +423,7 @@ Config config_for_command(const std::vector<std::string>& argv, std::vector<Targ
   Config config = defaults_for(folder);
   config.run = {argv, false};
   for (TargetSpec& target : targets) {
-    if (is_on_disk(target)) target.location = path_inside(target.location, config.folder);
+    if (is_on_disk(target)) target.location = target_path(target, config.folder);
     if (std::count(config.targets.begin(), config.targets.end(), target) == 0)
       config.targets.push_back(std::move(target));
   }

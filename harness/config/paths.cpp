@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "model/error.h"
 #include "model/text.h"
 
@@ -45,6 +47,7 @@ fs::path simplified(std::string written, const fs::path& folder) {
   constexpr std::string_view kWorkspace = "{workspace}/";
   if (written.size() > kLongestPath) throw UsageError(fmt::format("a path is longer than {} bytes", kLongestPath));
   if (written.starts_with(kWorkspace)) written.replace(0, kWorkspace.size(), "./");
+  if (const char* home = std::getenv("HOME"); home != nullptr && is_within(written, "~")) written.replace(0, 1, home);
   const fs::path whole = normal(folder / written);
   if (lies_in(whole, folder)) return whole.lexically_relative(folder);
   fs::path above;
@@ -59,18 +62,35 @@ fs::path simplified(std::string written, const fs::path& folder) {
 }  // namespace
 
 std::string path_inside(const std::string& written, const fs::path& folder) {
-  const auto outside = [&](const std::string& how) {
-    return UsageError(
-        fmt::format("'{}' {} outside {}; only that folder is copied, and the pipeline must not write to real data",
-                    written, how, folder.string()));
-  };
+  std::string path = written_path(written, folder);
+  if (path.starts_with('/')) throw UsageError(fmt::format("'{}' is outside {}", written, folder.string()));
+  return path;
+}
+
+std::string written_path(const std::string& written, const fs::path& folder) {
+  // What follows the scheme may hold a password.
+  if (const std::size_t end = written.find("://"); end != std::string::npos && written.find('/') > end)
+    throw UsageError(fmt::format("{}:// is not supported; give a path on this machine, or use a `command` target",
+                                 written.substr(0, end)));
   const fs::path path = simplified(written, folder);
-  if (path.is_absolute() || is_within(path.string(), "..") || written.starts_with("~/")) throw outside("is");
-  for (const fs::path& real : {resolved(folder / path), resolved(folder / written)}) {
-    if (!lies_in(real, folder)) throw outside(fmt::format("leads through a symbolic link to {},", real.string()));
-    if (real == folder) throw UsageError(fmt::format("'{}' is the whole folder; name something inside it", written));
+  // `link/..` is not where the link lies.
+  const bool is_as_written = !written.starts_with('~') && !written.starts_with('{');
+  const fs::path real = resolved(folder / (is_as_written ? fs::path(written) : path));
+  if (lies_in(folder, real)) {
+    throw UsageError(
+        fmt::format("'{}' {} the whole folder; name something inside it", written, real == folder ? "is" : "holds"));
   }
-  return path.string();
+  if (!lies_in(real, folder)) return real;
+  return real == resolved(folder / path) && lies_in(normal(folder / path), folder) ? path
+                                                                                   : real.lexically_relative(folder);
+}
+
+std::string target_path(const TargetSpec& target, const fs::path& folder) {
+  const fs::path real = resolved(folder / written_path(target.location, folder));
+  const fs::path named = normal(folder / simplified(target.location, folder));
+  const fs::path link = resolved(named.parent_path()) / named.filename();
+  const bool is_database = target.kind == "sqlite" || target.kind == "duckdb";
+  return (!is_database && resolved(link) == real ? link : real).lexically_relative(folder);
 }
 
 std::string input_path(const std::string& written, const fs::path& folder) {

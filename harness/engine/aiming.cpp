@@ -117,6 +117,7 @@ Digest outline_of(Session& session, const WorldPtr& world) {
   DigestBuilder outline;
   outline.add(world->files.outline).add(state->unreadable ? 1U : 0U);
   for (const auto& [name, relation] : state->relations) outline.add(name).add(relation.rows).add(relation.digest);
+  for (const ShapePart& part : state->shape) outline.add(part.relation).add(part.description).add(part.definition);
   // With nothing volatile, rows that are left out of the comparison can tell states apart too.
   if (session.reading().masked.empty() && session.reading().varying.empty() &&
       session.site().config().volatiles.empty())

@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "engine/clock.h"
-#include "engine/layout.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "support/secrets.h"
@@ -20,11 +18,10 @@ fs::path made(const fs::path& folder) {
   return folder;
 }
 
-Sandbox with_folders(Sandbox sandbox, const fs::path& root) {
-  sandbox.workspace = made(root / kWorkFolder);
-  sandbox.tmp = made(root / kTmpFolder);
-  sandbox.shm = made(root / kShmFolder);
-  return sandbox;
+// Other users may pass through the scratch folder, since a database server runs as one.
+fs::path closed(const fs::path& folder) {
+  fs::permissions(made(folder), fs::perms::owner_all);
+  return folder;
 }
 
 // A shell that only starts one program would hide how that program takes a signal, so it makes way, as bash does.
@@ -64,13 +61,15 @@ Digest Invocation::digest() const {
   return parts.finish();
 }
 
-Bench::Bench(const Config& config, const std::shared_ptr<BlockStore>& store, const fs::path& root, Sandbox sandbox)
+Bench::Bench(const Config& config, const std::shared_ptr<BlockStore>& store, const fs::path& root)
     : config_(config),
       folder_(store, made(root / "world")),
-      look_(store, made(root / "look")),
-      sandbox_(with_folders(std::move(sandbox), folder_.root())),
-      targets_(config, made(root / "targets"), server_context()) {
-  has_targets_ = true;
+      look_(store, made(closed(root / "look") / "files")),
+      targets_(config, closed(root / "targets"), server_context()) {}
+
+void Bench::use(Sandbox sandbox) {
+  sandbox_ = std::move(sandbox);
+  sandbox_.root = folder_.root();
 }
 
 void Bench::enter(const World& world) {
@@ -88,13 +87,12 @@ void Bench::load_servers(const std::vector<std::string>& names) {
 
 Launch Bench::launch_of(const Command& command, Placeholders values) const {
   Launch launch{.sandbox = sandbox_, .timeout = config_.timeout, .skips_syncs = true};
-  if (has_targets_) {
-    for (const Server* server : targets_.servers()) launch.env.merge(server->environment());
-    for (const auto& [name, value] : launch.env) {
-      if (value.empty()) launch.unset.insert(name);
-    }
+  for (const Server* server : targets_.servers()) launch.env.merge(server->environment());
+  for (const auto& [name, value] : launch.env) {
+    if (value.empty()) launch.unset.insert(name);
   }
-  values["workspace"] = sandbox_.seen_workspace();
+  if (launch.env.contains("PGPORT")) launch.known_servers.insert(launch.env["PGHOST"] + ":" + launch.env["PGPORT"]);
+  values["workspace"] = config_.folder;
   if (const auto dsn = launch.env.find("RERUNPROOF_DSN"); dsn != launch.env.end()) values["dsn"] = dsn->second;
   launch.env.merge(environment_of(values));
   // The config cannot point the pipeline past the harness's own server.
@@ -107,16 +105,15 @@ Launch Bench::launch_of(const Invocation& invocation) const {
   Launch launch = launch_of(without_idle_shell(command_of(config_, invocation.stage)), invocation.values);
   if (!invocation.time_zone.empty()) launch.env.emplace("TZ", invocation.time_zone);
   if (invocation.clock_offset != Duration::zero()) {
-    const char* inherited = std::getenv("LD_PRELOAD");
-    const std::string preload = launch.env.emplace("LD_PRELOAD", inherited != nullptr ? inherited : "").first->second;
-    for (auto& [name, value] : moved_clock(invocation.clock_offset, preload)) launch.env[name] = std::move(value);
+    launch.preload = moved_clock(invocation.clock_offset);
+    for (const auto& [name, value] : launch.preload.variables) launch.env[name] = value;
   }
   return launch;
 }
 
-const fs::path& Bench::look_at(const Tree& target_files) {
+fs::path Bench::look_at(const Tree& target_files) {
   look_.restore(target_files);
-  return look_.root();
+  return look_.root().string() + config_.folder;
 }
 
 ServerContext Bench::server_context() {
@@ -125,8 +122,10 @@ ServerContext Bench::server_context() {
     Launch launch = launch_of(command, {});
     for (const auto& [name, value] : env) launch.env[name] = value;
     launch.on_stdout = on_stdout;
+    launch.sandbox.mounted = false;  // It could not be run a second time.
     Observer unwatched;
     const Outcome outcome = supervise(launch, unwatched);
+    target_servers_.insert(outcome.servers.begin(), outcome.servers.end());
     if (outcome.status == 0 && !outcome.timed_out) return;
     throw Doubt(fmt::format("a target's command {}: {}",
                             outcome.timed_out ? "timed out" : fmt::format("exited {}", outcome.status),

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,13 +29,19 @@ struct Invocation {
 // One worker's own workspace, servers and place to look at data. For one thread at a time.
 class Bench {
  public:
-  // `sandbox` need not name the scratch folders, which are made under `root`.
-  Bench(const Config& config, const std::shared_ptr<BlockStore>& store, const std::filesystem::path& root,
-        Sandbox sandbox);
+  Bench(const Config& config, const std::shared_ptr<BlockStore>& store, const std::filesystem::path& root);
+
+  // Before the first launch. The sandbox's root is the bench's own.
+  void use(Sandbox sandbox);
+  void stop_mounting() { sandbox_.mounted = false; }
 
   Folder& folder() { return folder_; }
   TargetSet& targets() { return targets_; }
   const Sandbox& sandbox() const { return sandbox_; }
+  // Where the harness finds the pipeline's working folder.
+  std::string workspace() const { return sandbox_.mirror_of(config_.folder); }
+  // The servers that the targets' own commands have reached.
+  const std::set<std::string>& target_servers() const { return target_servers_; }
 
   // Puts the folder and the servers into a world's state, for a run that may change them.
   void enter(const World& world);
@@ -44,8 +51,8 @@ class Bench {
 
   Launch launch_of(const Invocation& invocation) const;
 
-  // A throwaway copy of the targets' files, for TargetSet to read.
-  const std::filesystem::path& look_at(const Tree& target_files);
+  // A throwaway copy of the targets' files, for TargetSet to read. Gives its working folder.
+  std::filesystem::path look_at(const Tree& target_files);
 
  private:
   Launch launch_of(const Command& command, Placeholders values) const;
@@ -55,7 +62,7 @@ class Bench {
   Folder folder_;
   Folder look_;
   Sandbox sandbox_;
-  bool has_targets_ = false;
+  std::set<std::string> target_servers_;
   TargetSet targets_;
   std::optional<std::vector<std::string>> loaded_;
 };

@@ -39,17 +39,17 @@ Abilities machine_abilities() {
   return {.moves_clock = !faketime_library().empty() && exists("/usr/share/zoneinfo/Pacific/Kiritimati")};
 }
 
-std::map<std::string, std::string> moved_clock(Duration offset, const std::string& preload) {
+Preload moved_clock(Duration offset) {
   if (faketime_library().empty()) {
     throw Doubt("moving the clock, as a batch's `at` asks, needs libfaketime: apt-get install libfaketime");
   }
-  return {{"LD_PRELOAD", preload.empty() ? faketime_library() : preload + ":" + faketime_library()},
-          {"FAKETIME", fmt::format("{:+}", std::chrono::ceil<std::chrono::seconds>(offset).count())},
-          {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
-          // The workaround for timed waits makes a JVM spin, and is not needed while the monotonic clock is real.
-          {"FAKETIME_FORCE_MONOTONIC_FIX", "0"},
-          // Files' times move too, so Python would take all its installed bytecode for stale, and write over it.
-          {"PYTHONDONTWRITEBYTECODE", "1"}};
+  return {faketime_library(),
+          {{"FAKETIME", fmt::format("{:+}", std::chrono::ceil<std::chrono::seconds>(offset).count())},
+           {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
+           // The workaround for timed waits makes a JVM spin, and is not needed while the monotonic clock is real.
+           {"FAKETIME_FORCE_MONOTONIC_FIX", "0"},
+           // Files' times move too, so Python would take all its installed bytecode for stale, and write over it.
+           {"PYTHONDONTWRITEBYTECODE", "1"}}};
 }
 
 }  // namespace rerunproof

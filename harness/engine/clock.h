@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "model/instant.h"
+#include "process/supervisor.h"
 #include "scenarios/check.h"
 
 namespace rerunproof {
@@ -13,8 +13,7 @@ const std::string& faketime_library();
 
 Abilities machine_abilities();
 
-// The variables that make a program's clock run `offset` ahead. Throws Doubt without libfaketime.
-// `preload` is what the program would otherwise find in LD_PRELOAD.
-std::map<std::string, std::string> moved_clock(Duration offset, const std::string& preload);
+// What makes a program's clock run `offset` ahead. Throws Doubt without libfaketime.
+Preload moved_clock(Duration offset);
 
 }  // namespace rerunproof

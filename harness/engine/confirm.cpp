@@ -75,7 +75,7 @@ Tree workspace_after(const Trial& trial, const History& history) {
   Session& session = trial.session();
   const WorldPtr world = history.scenario.apart ? session.world_of(*history.last_state())
                                                 : perform(session, history.scenario).moments.back().after;
-  return world->tree.at(kWorkFolder);
+  return session.site().layout().paths().workspace_of(world->tree);
 }
 
 std::string keep_workspace(const Site& site, const Tree& workspace, const std::string& parent,

@@ -58,9 +58,8 @@ Symptom tracing() {
 }
 
 Symptom isolation() {
-  if (mount_namespaces_work()) return {Level::Fine, "isolation", "each run gets a mount namespace, with its own /tmp"};
-  return {Level::Limited, "isolation",
-          "no mount namespace: runs go one at a time, and a write by absolute path into the project is blocked",
+  if (mount_namespaces_work()) return {Level::Fine, "isolation", "a mount namespace gives each run its own files"};
+  return {Level::Limited, "isolation", "no mount namespace: every path is redirected, which is as safe, and slower",
           "allow user namespaces, and leave RERUNPROOF_NO_NAMESPACE unset"};
 }
 

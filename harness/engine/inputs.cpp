@@ -16,10 +16,25 @@ namespace {
 
 constexpr const char* kOutsideInputs = ".rerunproof-inputs";
 
+constexpr int kDeepestLinks = 8;
+
 std::string last_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 Tree replacing(const Tree& input, const std::string& below, const Tree& entry) {
   return below.empty() ? entry : input.with(below, entry);
+}
+
+// DVC and git-annex leave links in place of files.
+Tree with_links_followed(BlockStore& store, Tree input, const fs::path& real, int depth = 0) {
+  Tree(input).for_each_file([&](const std::string& path, const Tree& file) {
+    std::error_code broken;
+    const fs::path destination = file.kind() == Tree::Kind::Symlink ? fs::canonical(real / path, broken) : "";
+    if (destination.empty() || fs::is_other(destination) || is_within(real.native(), destination.native())) return;
+    if (depth == kDeepestLinks)
+      throw UsageError(fmt::format("{}: its symbolic links form a loop", (real / path).string()));
+    input = input.with(path, with_links_followed(store, import_tree(store, destination), destination, depth + 1));
+  });
+  return input;
 }
 
 }  // namespace
@@ -38,8 +53,8 @@ Inputs::Inputs(const Config& config, std::shared_ptr<BlockStore> store, Tree pro
     if (config.certify || batch.input.empty()) continue;
     const Tree inside = place_of(batch.input) == batch.input ? project_.at(batch.input) : Tree();
     const bool is_plain = inside && inside.kind() != Tree::Kind::Symlink;
-    samples_[batch.id] =
-        is_plain ? inside : import_tree(*store_, fs::weakly_canonical(fs::path(config.folder) / batch.input));
+    const fs::path real = fs::weakly_canonical(fs::path(config.folder) / batch.input);
+    samples_[batch.id] = with_links_followed(*store_, is_plain ? inside : import_tree(*store_, real), real);
   }
 }
 

@@ -1,27 +1,16 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "engine/paths.h"
 #include "engine/world.h"
 #include "model/config.h"
 #include "model/operation.h"
 #include "targets/target_set.h"
 
 namespace rerunproof {
-
-// A world's tree has three folders: the workspace, and what stands in for /tmp and /dev/shm.
-inline constexpr const char* kWorkFolder = "work";
-inline constexpr const char* kTmpFolder = "tmp";
-inline constexpr const char* kShmFolder = "shm";
-
-// Between a path as Operation names it and the same path in a world's tree.
-std::string tree_path(const std::string& path);
-std::string operation_path(const std::string& tree_path);
-Operation in_tree_terms(Operation operation);
-
-// Semaphores and libfaketime's clock, which a killed process cannot remove.
-bool is_shared_memory_litter(const std::string& path);
 
 // Python's, which holds no state.
 bool is_bytecode_cache(const std::string& path);
@@ -30,17 +19,20 @@ bool is_bytecode_cache(const std::string& path);
 class Layout {
  public:
   // `start` is the tree before any run.
-  Layout(const Config& config, const TargetSet& targets, Tree start);
+  Layout(const Config& config, const Sandbox& sandbox, const TargetSet& targets, Tree start);
 
+  const Paths& paths() const { return paths_; }
   const Tree& start() const { return start_; }
+  Zone zone_of(const std::string& path) const { return overlay_.zone_of(paths_.absolute(path)); }
 
   // Restored with the rest, but no point and no state.
   bool is_scratch(const std::string& path) const;
   bool is_side_effect(const std::string& path) const;
   bool is_in_an_attempt(const std::string& path) const;
+  bool is_in_a_target(const std::string& path) const;
   FileRole role_of(const std::string& path) const;
   bool is_of_a_store(const std::string& path) const;
-  std::string store_of(const std::string& path) const { return targets_.store_of(path); }
+  std::string store_of(const std::string& path) const;
 
   // Whether a fault can strike just before this.
   bool is_point(const Operation& operation) const;
@@ -48,18 +40,28 @@ class Layout {
   // The path with a * for each name that the pipeline made, and so may have picked at random.
   std::string shape_of(const std::string& path) const;
 
-  FileDigests digests_of(const Tree& tree) const;
+  // Whether a new time on this file could be all that tells a later run something, as with `touch .last_run`.
+  bool may_be_a_time_mark(const std::string& path) const;
+  // The time marks of `before`, and each file of `after` that has changed in nothing but its time.
+  TimeMarks time_marks(const World& before, const Tree& after) const;
 
-  // As much of the workspace as reading the targets needs.
+  FileDigests digests_of(const Tree& tree, const TimeMarks& marks = {}) const;
+
+  // As much of the mirror as reading the targets needs, with each link replaced by what a reader finds behind it.
   Tree target_files(const Tree& tree) const;
 
  private:
+  bool is_followed_link(const std::string& path, const Tree& entry) const;
+
   const Config& config_;
   const TargetSet& targets_;
+  Paths paths_;
+  Overlay overlay_;
   Tree start_;
   std::vector<std::string> target_paths_;
+  bool has_outside_target_ = false;
+  std::set<std::string> links_at_start_;  // In targets.
   std::string attempts_folder_;
-  Tree empty_folder_;
 };
 
 }  // namespace rerunproof

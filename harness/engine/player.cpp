@@ -108,7 +108,9 @@ class Player {
       const std::optional<Tree> input = site_.inputs().content_of(next);
       result().fired = input.has_value();
       if (!input) return false;
-      put(site_.inputs().place_of(next.input), *input);
+      // An input that is already there keeps its time, as it would on a real rerun.
+      const std::string place = site_.inputs().place_of(next.input);
+      if (entry_at(place).digest() != input->digest()) put(place, *input);
     }
     if (!config_.deliver || !delivered_.insert(content).second) return true;
     const RunPtr delivery = run(world_, invocation(Stage::Deliver, step, index), Recording::None);
@@ -118,10 +120,12 @@ class Player {
     return delivery->exit.succeeded;
   }
 
+  Tree entry_at(const std::string& path) const { return world_->tree.at(site_.layout().paths().in_tree(path)); }
+
   void put(const std::string& path, const Tree& entry) {
     auto world = std::make_shared<World>(*world_);
-    world->tree = world->tree.with(tree_path(path), entry);
-    world->files = site_.layout().digests_of(world->tree);
+    world->tree = world->tree.with(site_.layout().paths().in_tree(path), entry);
+    world->files = site_.layout().digests_of(world->tree, world->time_marks);
     if (world->files.stores != world_->files.stores) world->recovered.reset();
     world_ = std::move(world);
   }
@@ -157,7 +161,7 @@ class Player {
   void list_data_files(std::size_t index) {
     const std::string path = damageable(index);
     if (path.empty()) return;
-    for (const std::string& below : site_.inputs().data_files(world_->tree.at(tree_path(path)))) {
+    for (const std::string& below : site_.inputs().data_files(entry_at(path))) {
       result().data_files.push_back(path_below(path, below));
     }
   }
@@ -166,7 +170,7 @@ class Player {
     const std::string path = damageable(step.batch);
     if (path.empty()) return false;
     list_data_files(step.batch);
-    const std::optional<Tree> damaged = site_.inputs().damaged(world_->tree.at(tree_path(path)), step.damage);
+    const std::optional<Tree> damaged = site_.inputs().damaged(entry_at(path), step.damage);
     if (damaged) put(path, *damaged);
     return damaged.has_value();
   }

@@ -43,7 +43,7 @@ bool can_strike(FaultKind kind, const SweepPoint& point) {
       return effect == Effect::Create || effect == Effect::Write || effect == Effect::MakeFolder ||
              effect == Effect::Link;
     case FaultKind::IoError:
-      return is_work && effect != Effect::Send;
+      return is_work && effect != Effect::Send && effect != Effect::Map;
     case FaultKind::Pause:
       return point.point.stage == Stage::Run;
     default:

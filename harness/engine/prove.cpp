@@ -78,6 +78,11 @@ class Prover {
     } catch (const Doubt& doubt) {
       report().reason = doubt.what();
     }
+    try {
+      site.finish();
+    } catch (const Doubt& doubt) {
+      report().reason = doubt.what();
+    }
     for (CheckResult& result : report().checks) {
       if (result.status == Status::Inconclusive && !result.reason) result.reason = "it did not get to run";
       insist_on_named(result, options_);
@@ -312,6 +317,7 @@ CheckResult replay_case(const Config& config, const SavedCase& saved, const Proo
     Site site(config, {1, options.uncopied});
     try {
       result = replay_in(site, check, saved, options);
+      site.finish();
     } catch (const FailedRun& failure) {
       throw Doubt(fmt::format("{}. Its last output:\n{}", failure.what(), failure.output));
     }

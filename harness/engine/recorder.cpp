@@ -13,12 +13,12 @@ DiskModel::Loss model_of(PowerLoss loss) {
 }  // namespace
 
 Recorder::Recorder(const Layout& layout, Bench& bench, const World& start, Stage stage, std::optional<PowerLoss> loss)
-    : layout_(layout), folder_(bench.folder()), namer_(layout, stage), tree_(start.tree) {
+    : layout_(layout), folder_(bench.folder()), namer_(layout, stage), start_(start), tree_(start.tree) {
   if (loss) {
     disk_.emplace(start.tree);
     loss_ = model_of(*loss);
   } else {
-    view_ = bench.targets().follow(bench.sandbox().workspace);
+    view_ = bench.targets().follow(bench.workspace());
     start_key_ = key_ = view_->key();
   }
 }
@@ -45,13 +45,17 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
 
 void Recorder::after(const Operation& operation) {
   if (operation.effect >= Effect::Send || (operation.effect == Effect::Sync && !disk_)) return;
-  const Operation in_tree = in_tree_terms(operation);
+  const Operation in_tree = layout_.paths().in_tree(operation);
+  if (operation.call.find("utime") != std::string::npos && layout_.may_be_a_time_mark(operation.path))
+    start_.time_marks.insert(in_tree.path);
   tree_ = folder_.follow(in_tree);
   if (disk_) disk_->apply(in_tree, tree_);
   // Renaming a folder moves any store in it.
   const bool may_touch_a_store = layout_.is_of_a_store(operation.path) || operation.effect == Effect::Rename;
   if (view_ && may_touch_a_store) {
-    view_->follow(operation);
+    Operation relative = operation;
+    for (std::string* path : {&relative.path, &relative.from}) *path = layout_.paths().relative(*path);
+    view_->follow(relative);
     key_.reset();
   }
   previous_.synced = operation.synced;
@@ -61,9 +65,22 @@ void Recorder::after(const Operation& operation) {
   if (view_ && layout_.is_point(operation)) killed_world();
 }
 
+void Recorder::taken(const std::string& path) {
+  for (const std::string& in_tree : {layout_.paths().in_tree(path), layout_.paths().mark_in_tree(path)}) {
+    tree_ = folder_.follow({.effect = Effect::Create, .path = in_tree});
+    if (disk_) disk_->adopt(in_tree, tree_);
+  }
+}
+
 const World& Recorder::killed_world() {
   if (!key_) key_ = view_->key();
-  if (!killed_) killed_ = {.tree = tree_, .files = layout_.digests_of(tree_), .crashed = true, .recovered = key_};
+  if (killed_) return *killed_;
+  const TimeMarks marks = layout_.time_marks(start_, tree_);
+  killed_ = {.tree = tree_,
+             .files = layout_.digests_of(tree_, marks),
+             .time_marks = marks,
+             .crashed = true,
+             .recovered = key_};
   return *killed_;
 }
 
@@ -82,9 +99,10 @@ void Recorder::add_killed_world() {
 
 void Recorder::add_unpowered_world() {
   const Tree tree = disk_->after_power_cut(loss_);
-  const FileDigests files = layout_.digests_of(tree);
+  const TimeMarks marks = layout_.time_marks(start_, tree);
+  const FileDigests files = layout_.digests_of(tree, marks);
   if (last_world_ && last_world_->files == files) return;
-  last_world_ = std::make_shared<World>(World{.tree = tree, .files = files, .crashed = true});
+  last_world_ = std::make_shared<World>(World{.tree = tree, .files = files, .time_marks = marks, .crashed = true});
   sweep_.worlds.push_back(last_world_);
 }
 
@@ -94,7 +112,8 @@ std::string Recorder::verify(World& end, const Outcome& outcome) {
   for (const std::string& path : outcome.shared_mappings) {
     if (!layout_.is_scratch(path)) return fmt::format("{} is written through a shared mapping", layout_.shape_of(path));
   }
-  if (layout_.digests_of(tree_) != end.files) return "files changed in a way that no system call showed";
+  if (layout_.digests_of(tree_) != layout_.digests_of(end.tree))
+    return "files changed in a way that no system call showed";
   sweep_.trusted = true;
   if (view_) end.recovered = view_->key();
   return {};

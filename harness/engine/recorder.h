@@ -17,6 +17,7 @@ class Recorder {
 
   void before(const Operation& operation, bool by_first_process);
   void after(const Operation& operation);
+  void taken(const std::string& path);
 
   // Takes the world that the run really left. Gives the reason why the recording is not to be trusted, if there is one,
   // and otherwise tells that world what its stores recover to.
@@ -40,6 +41,7 @@ class Recorder {
   std::optional<DiskModel> disk_;
   DiskModel::Loss loss_ = DiskModel::Loss::Everything;
 
+  World start_;  // With the time marks that calls have set so far.
   Tree tree_;
   std::optional<Digest> start_key_;
   std::optional<Digest> key_;    // Until a store is touched.

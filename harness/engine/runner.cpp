@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 
+#include "engine/aftermath.h"
 #include "engine/recorder.h"
 #include "engine/recovery_watch.h"
 #include "engine/striker.h"
@@ -67,6 +68,11 @@ class Witness : public Observer {
     }
   }
 
+  void taken(const std::string& path) override {
+    const std::lock_guard lock(mutex_);
+    if (recorder) recorder->taken(path);
+  }
+
   std::optional<Recorder> recorder;
   bool locks_are_points = false;
   std::optional<RecoveryWatch> recovery;
@@ -99,33 +105,87 @@ Exit exit_of(const Outcome& outcome, Stage stage, const Config& config) {
   return {is_ok && !outcome.timed_out, outcome.status, outcome.timed_out, stage, outcome.output};
 }
 
-ReadOptions for_bench(ReadOptions reading, const Bench& bench) {
-  // With one bench the path never varies, and with a mount namespace it is the same on all.
-  if (!bench.sandbox().mount_namespace) reading.workspace_path = bench.sandbox().workspace;
-  return reading;
+// A server can write where no mount would show it to the next run.
+void require_redirection_if_written_elsewhere(const Layout& layout, const Tree& tree) {
+  for_each_difference(layout.start(), tree, [&](const std::string& in_tree, const Tree& /*was*/, const Tree& /*is*/) {
+    if (layout.zone_of(Paths::absolute_in_tree(in_tree)) != Zone::Private) throw NeedsRedirection();
+  });
+}
+
+// Mounts are quicker, so they are used until one run shows that they are not enough.
+Run mounted_if_possible(Site& site, const std::function<Run()>& attempt) {
+  try {
+    return attempt();
+  } catch (const NeedsRedirection&) {
+    site.stop_mounting();
+    return attempt();
+  }
 }
 
 // Ends a run: snapshots what it left.
 std::shared_ptr<World> leave(Site& site, Bench& bench, const RunRequest& request, Run& run) {
   for (Server* server : bench.targets().servers()) server->settle();
   auto world = std::make_shared<World>(World{.tree = bench.folder().capture()});
-  world->files = site.layout().digests_of(world->tree);
+  world->time_marks = site.layout().time_marks(request.world, world->tree);
+  world->files = site.layout().digests_of(world->tree, world->time_marks);
   if (site.has_servers()) {
-    const auto& copy = bench.look_at(site.layout().target_files(world->tree));
-    run.state = std::make_shared<State>(bench.targets().read(copy, for_bench(request.reading, bench)));
+    if (bench.sandbox().mounted) require_redirection_if_written_elsewhere(site.layout(), world->tree);
+    const auto copy = bench.look_at(site.layout().target_files(world->tree));
+    run.state = std::make_shared<State>(bench.targets().read(copy, request.reading));
     world->servers = site.save_servers(bench, run.state->unreadable ? std::nullopt : std::optional(run.state->whole));
   }
   run.after = world;
   return world;
 }
 
-Outcome timed(Site& site, const Launch& launch, Observer& observer, Duration& took) {
+Outcome timed(Site& site, const Launch& launch, Observer& observer, Duration& took, bool is_clean = false) {
   const auto start = std::chrono::steady_clock::now();
   Outcome outcome = supervise(launch, observer);
   took = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start);
   outcome.output = without_secrets(std::move(outcome.output), launch.env);
-  site.account_for(outcome);
+  site.run_notes().add(outcome, is_clean);
   return outcome;
+}
+
+Run witness_once(Site& site, const RunRequest& request, Recording recording, bool watch_recovery) {
+  const Site::Lease bench = site.lease();
+  bench->enter(request.world);
+  Launch launch = bench->launch_of(request.invocation);
+  launch.timeout = request.timeout;
+  launch.watch = watch_for(recording, site);
+  launch.watch.locks |= watch_recovery;
+  launch.watch.reads = watch_recovery || !site.config().scratch.empty();
+
+  const Stage stage = request.invocation.stage;
+  Witness witness(site.layout());
+  if (recording != Recording::None)
+    witness.recorder.emplace(site.layout(), *bench, request.world, stage, loss_of(recording));
+  witness.locks_are_points = recording == Recording::Calls;
+  if (watch_recovery) witness.recovery.emplace(site.layout());
+  if (site.config().extract) witness.changes.emplace();
+  std::optional<WireTap> tap;
+  if (recording == Recording::Kills) {
+    tap.emplace(*bench,
+                [&](const Operation& message) { return witness.before(message, true).kind == Action::Proceed; });
+  }
+
+  Run run{.found_stores = request.world.files.stores};
+  const Outcome outcome = timed(site, launch, witness, run.took, !request.world.crashed);
+  site.run_notes().add_scratch_read(scratch_read(site.layout(), site.config(), request.world, outcome.footprint));
+  run.exit = exit_of(outcome, stage, site.config());
+  run.clock_blind = outcome.without_preload;
+  if (std::ranges::any_of(bench->targets().servers(), &Server::may_use_own_clock))
+    run.clock_blind.insert("the database server");
+  const std::shared_ptr<World> after = leave(site, *bench, request, run);
+  if (witness.changes) run.changes = std::move(*witness.changes);
+  if (witness.recovery) run.unusual_recovery = witness.recovery->departure();
+  if (witness.recorder) {
+    const std::string distrust = witness.recorder->verify(*after, outcome);
+    if (!distrust.empty()) site.run_notes().remark(fmt::format("Every kill was a real one, since {}.", distrust));
+    run.sweep = witness.recorder->take_sweep();
+    run.found_recovered = witness.recorder->start_key();
+  }
+  return run;
 }
 
 Run strike_once(Site& site, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape) {
@@ -135,6 +195,7 @@ Run strike_once(Site& site, const RunRequest& request, const Fault& fault, const
   Launch launch = bench->launch_of(request.invocation);
   launch.timeout = request.timeout;
   launch.watch = watch_for(recording, site);
+  launch.watch.short_writes = fault.kind == FaultKind::NoSpace;
   launch.wait_for_survivors = fault.kind != FaultKind::Kill;
 
   Run run;
@@ -184,60 +245,27 @@ Recording recording_for(const Fault& fault, const Site& site) {
 }
 
 Run run_unfaulted(Site& site, const RunRequest& request, Recording recording, bool watch_recovery) {
-  const Site::Lease bench = site.lease();
-  bench->enter(request.world);
-  Launch launch = bench->launch_of(request.invocation);
-  launch.timeout = request.timeout;
-  launch.watch = watch_for(recording, site);
-  launch.watch.locks |= watch_recovery;
-  launch.watch.reads = watch_recovery;
-
-  const Stage stage = request.invocation.stage;
-  Witness witness(site.layout());
-  if (recording != Recording::None)
-    witness.recorder.emplace(site.layout(), *bench, request.world, stage, loss_of(recording));
-  witness.locks_are_points = recording == Recording::Calls;
-  if (watch_recovery) witness.recovery.emplace(site.layout());
-  if (site.config().extract) witness.changes.emplace();
-  std::optional<WireTap> tap;
-  if (recording == Recording::Kills) {
-    tap.emplace(*bench,
-                [&](const Operation& message) { return witness.before(message, true).kind == Action::Proceed; });
-  }
-
-  Run run{.found_stores = request.world.files.stores};
-  const Outcome outcome = timed(site, launch, witness, run.took);
-  run.exit = exit_of(outcome, stage, site.config());
-  run.clock_blind = outcome.without_preload;
-  if (std::ranges::any_of(bench->targets().servers(), &Server::may_use_own_clock))
-    run.clock_blind.insert("the database server");
-  const std::shared_ptr<World> after = leave(site, *bench, request, run);
-  if (witness.changes) run.changes = std::move(*witness.changes);
-  if (witness.recovery) run.unusual_recovery = witness.recovery->departure();
-  if (witness.recorder) {
-    const std::string distrust = witness.recorder->verify(*after, outcome);
-    if (!distrust.empty()) site.remark(fmt::format("Every kill was a real one, since {}.", distrust));
-    run.sweep = witness.recorder->take_sweep();
-    run.found_recovered = witness.recorder->start_key();
-  }
-  return run;
+  return mounted_if_possible(site, [&] { return witness_once(site, request, recording, watch_recovery); });
 }
 
 Run run_faulted(Site& site, const RunRequest& request, const Fault& fault, const Invocation& other) {
   const bool by_shape = site.names_vary;
-  Run run = strike_once(site, request, fault, other, by_shape);
+  const auto strike = [&](bool shaped) {
+    return mounted_if_possible(site, [&] { return strike_once(site, request, fault, other, shaped); });
+  };
+  Run run = strike(by_shape);
   if (run.fired || fault.point.shape == fault.point.file) return run;
-  run = strike_once(site, request, fault, other, !by_shape);
+  run = strike(!by_shape);
   if (run.fired && !by_shape) site.names_vary = true;
   return run;
 }
 
-void look_into(Site& site, const World& world, ReadOptions reading,
+void look_into(Site& site, const World& world, const ReadOptions& reading,
                const std::function<void(TargetSet&, const std::filesystem::path&, const ReadOptions&)>& read) {
   const Site::Lease bench = site.lease();
   if (site.has_opaque_server()) bench->folder().restore(world.tree);
   bench->load_servers(world.servers);
-  read(bench->targets(), bench->look_at(site.layout().target_files(world.tree)), for_bench(std::move(reading), *bench));
+  read(bench->targets(), bench->look_at(site.layout().target_files(world.tree)), reading);
 }
 
 }  // namespace rerunproof

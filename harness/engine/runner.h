@@ -57,7 +57,7 @@ Run run_unfaulted(Site& site, const RunRequest& request, Recording recording, bo
 Run run_faulted(Site& site, const RunRequest& request, const Fault& fault, const Invocation& other);
 
 // Calls `read` with a bench's targets, and a throwaway copy of a world's target files.
-void look_into(Site& site, const World& world, ReadOptions reading,
+void look_into(Site& site, const World& world, const ReadOptions& reading,
                const std::function<void(TargetSet&, const std::filesystem::path& copy, const ReadOptions&)>& read);
 
 }  // namespace rerunproof

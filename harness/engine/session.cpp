@@ -74,7 +74,7 @@ RunPtr Session::run_as_class(const WorldPtr& world, const Invocation& invocation
   const RunPtr run =
       remembered(DigestBuilder().add("to recover").add(*content).finish(), world, invocation, recording, true);
   if (run->unusual_recovery.empty()) return passing_on_crash(run, *world, true);
-  site_.remark(fmt::format("Points got a real kill and a retry each where {}.", run->unusual_recovery));
+  site_.run_notes().remark(fmt::format("Points got a real kill and a retry each where {}.", run->unusual_recovery));
   return !world->stand_in && run->found_stores == world->files.stores ? passing_on_crash(run, *world, false) : nullptr;
 }
 

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "engine/visible_paths.h"
+#include "engine/project_files.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "support/cancellation.h"
@@ -14,22 +15,11 @@
 namespace rerunproof {
 namespace {
 
-constexpr std::size_t kNamesListed = 8;
+namespace fs = std::filesystem;
 
 unsigned available_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
-}
-
-void gather(std::set<std::string>& all, const std::set<std::string>& more) {
-  all.insert(more.begin(), more.end());
-  while (all.size() > kNamesListed + 1) all.erase(std::prev(all.end()));
-}
-
-std::string listed(const std::set<std::string>& names) {
-  std::vector<std::string> shown(names.begin(), names.end());
-  if (shown.size() > kNamesListed) shown.back() = "and more";
-  return join(shown, ", ");
 }
 
 }  // namespace
@@ -37,57 +27,69 @@ std::string listed(const std::set<std::string>& names) {
 Site::Site(const Config& config, const SiteOptions& options)
     : config_(config),
       started_(std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now())),
-      store_(open_block_store(root_.path() / "blocks")),
-      sandbox_{.original = config.folder, .mount_namespace = mount_namespaces_work(), .network = config.network} {
-  std::vector<std::string> skipped = options.skipped;
-  skipped.push_back(root_.path());
-  const Tree project = import_tree(*store_, config.folder, skipped);
-  inputs_.emplace(config, store_, project);
-  if (sandbox_.mount_namespace) sandbox_.visible = visible_paths(config, project, root_.path());
-
+      store_(open_block_store(root_.path() / "blocks")) {
+  // A server that the harness starts as root runs as another user, and must reach the scenario's files.
+  if (::geteuid() == 0) fs::permissions(root_.path(), fs::perms::others_exec, fs::perm_options::add);
   Bench& bench = add_bench();
+  const ProjectFiles project = read_project(config, *store_, bench.targets().paths(), options.skipped, root_.path());
+  inputs_.emplace(config, store_, project.folder);
+  sandbox_ = project.sandbox;
+  mounts_ = sandbox_.mounted = can_be_mounted(sandbox_);
+  bench.use(sandbox_);
+
   const std::vector<Server*>& servers = bench.targets().servers();
   has_servers_ = !servers.empty();
   has_wire_points_ = std::any_of(servers.begin(), servers.end(), std::mem_fn(&Server::has_wire_points));
   has_opaque_server_ = !std::all_of(servers.begin(), servers.end(), std::mem_fn(&Server::has_wire_points));
-  // Copies at different paths, sharing one /tmp, can disturb each other.
-  jobs_ = options.jobs != 0 ? options.jobs : sandbox_.mount_namespace ? available_cores() : 1;
+  jobs_ = options.jobs != 0 ? options.jobs : available_cores();
   if (std::any_of(servers.begin(), servers.end(), std::mem_fn(&Server::is_shared))) jobs_ = 1;
-  if (!sandbox_.mount_namespace) {
-    remark(
-        "No mount namespace was to be had, so the pipeline ran in a plain copy of its folder, with the machine's own "
-        "/tmp and, unless --jobs said otherwise, one run at a time.");
-  }
 
-  if (sandbox_.mount_namespace) make_mount_points(bench.sandbox());
-  const Tree tree = bench.folder().capture().with(kWorkFolder, inputs_->project_without_inputs());
-  layout_.emplace(config, bench.targets(), tree);
+  prepare_root(bench.sandbox());
+  const Paths paths(config.folder);
+  Tree tree = bench.folder().capture().with(paths.in_tree("."), inputs_->project_without_inputs());
+  for (const auto& [path, entry] : project.outside) tree = tree.with(paths.in_tree(path), entry);
+  layout_.emplace(config, bench.sandbox(), bench.targets(), tree);
   if (has_servers_) bench.folder().restore(tree);
   first_world_ = std::make_shared<World>(World{tree, save_servers(bench, std::nullopt), layout_->digests_of(tree)});
   free_benches_.push_back(&bench);
 }
 
 Site::~Site() {
-  if (!has_opaque_server_) return;
-  // Its content is the user's own, and must be left as it was found.
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "rerunproof: {}\n", error.what());
+  }
+}
+
+void Site::finish() {
+  if (std::exchange(finished_, true)) return;
   const Uninterrupted even_after_ctrl_c;
   try {
-    benches_.front()->enter(*first_world_);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "rerunproof: the target could not be put back as it was; restore the snapshot {}: {}\n",
-               join(first_world_->servers, ", "), error.what());
-    return;
+    // Its content is the user's own, and must be left as it was found.
+    if (has_opaque_server_) benches_.front()->enter(*first_world_);
+  } catch (const std::runtime_error& error) {
+    throw Doubt(fmt::format("the target could not be put back as it was; restore the snapshot {}: {}",
+                            join(first_world_->servers, ", "), error.what()));
   }
-  try {
-    for (Server* server : benches_.front()->targets().servers()) server->discard_saved();
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "rerunproof: some snapshots of the target are left: {}\n", error.what());
+  for (const auto& bench : benches_) {
+    for (Server* server : bench->targets().servers()) {
+      try {
+        server->discard_saved();
+      } catch (const Doubt& doubt) {
+        // A snapshot too many harms no data.
+        if (server->has_wire_points()) throw;
+        run_notes_.remark(fmt::format("Some snapshots of the target are left: {}", doubt.what()));
+      }
+    }
   }
 }
 
 Bench& Site::add_bench() {
-  const auto folder = root_.path() / fmt::format("bench-{}", benches_.size() + 1);
-  return *benches_.emplace_back(std::make_unique<Bench>(config_, store_, folder, sandbox_));
+  Bench& bench = *benches_.emplace_back(
+      std::make_unique<Bench>(config_, store_, root_.path() / std::to_string(benches_.size() + 1)));
+  bench.use(sandbox_);
+  return bench;
 }
 
 Site::Lease Site::lease() {
@@ -100,6 +102,7 @@ Site::Lease Site::lease() {
   bench_freed_.notify_all();
   Bench* bench = free_benches_.back();
   free_benches_.pop_back();
+  if (!mounts_) bench->stop_mounting();
   return {bench, [this](Bench* freed) {
             const std::lock_guard relock(benches_mutex_);
             free_benches_.push_back(freed);
@@ -118,47 +121,13 @@ std::vector<std::string> Site::save_servers(Bench& bench, const std::optional<Di
   return names;
 }
 
-void Site::account_for(const Outcome& outcome) {
-  ++pipeline_runs_;
-  std::set<std::string> outside = outcome.outside_writes;
-  std::erase_if(outside, [](const std::string& path) {
-    return is_bytecode_cache(path) || (is_shared_memory_litter(path) && (::unlink(path.c_str()), true));
-  });
-  const std::lock_guard lock(notes_mutex_);
-  gather(escapes_.outside_writes, outside);
-  gather(escapes_.blocked_writes, outcome.blocked_writes);
-  gather(escapes_.refused_connections, outcome.refused_connections);
-  gather(escapes_.killed_daemons, outcome.killed_daemons);
-}
-
-void Site::remark(const std::string& note) {
-  const std::lock_guard lock(notes_mutex_);
-  remarks_.insert(note);
-}
-
 std::set<BlindSpot> Site::blind_spots() const {
-  std::set<BlindSpot> spots;
+  std::set<BlindSpot> spots = run_notes_.blind_spots();
   for (const auto& bench : benches_) {
+    std::erase_if(spots, [&](const BlindSpot& spot) { return bench->target_servers().contains(spot.name); });
     for (const Server* server : bench->targets().servers()) spots.merge(server->blind_spots());
   }
   return spots;
-}
-
-std::vector<std::string> Site::notes() const {
-  const std::lock_guard lock(notes_mutex_);
-  std::vector<std::string> notes;
-  const auto note = [&](const std::set<std::string>& names, const char* before, const char* after) {
-    if (!names.empty()) notes.push_back(before + listed(names) + after);
-  };
-  note(escapes_.blocked_writes, "A write to your own folder was blocked: ",
-       ". The pipeline runs in a copy; use a relative path, or {workspace}.");
-  note(escapes_.refused_connections, "A connection to another machine was refused: ",
-       ". Set `network: true` to allow it, knowing that the command runs hundreds of times.");
-  note(escapes_.outside_writes, "The pipeline wrote outside its folder: ",
-       ". State kept there is not reset between runs, and no fault strikes it.");
-  note(escapes_.killed_daemons, "Still running after the pipeline had exited, and so killed: ", ".");
-  notes.insert(notes.end(), remarks_.begin(), remarks_.end());
-  return notes;
 }
 
 }  // namespace rerunproof

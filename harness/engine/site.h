@@ -14,12 +14,13 @@
 #include "engine/inputs.h"
 #include "engine/layout.h"
 #include "engine/memo.h"
+#include "engine/run_notes.h"
 #include "support/files.h"
 
 namespace rerunproof {
 
 struct SiteOptions {
-  unsigned jobs = 0;                 // 0: one for each core, where runs cannot disturb each other.
+  unsigned jobs = 0;                 // 0: one for each core.
   std::vector<std::string> skipped;  // Absolute paths under the config's folder that are not copied.
 };
 
@@ -29,6 +30,9 @@ class Site {
  public:
   Site(const Config& config, const SiteOptions& options);
   ~Site();
+
+  // Puts back what is the user's own, and removes what was saved of it. No run may follow. Throws Doubt.
+  void finish();
 
   const Config& config() const { return config_; }
   const Inputs& inputs() const { return *inputs_; }
@@ -52,13 +56,14 @@ class Site {
   // Saves the servers' content, once for each `whole` where that is known to tell contents apart.
   std::vector<std::string> save_servers(Bench& bench, const std::optional<Digest>& whole);
 
-  // Counts a run, notes what it did outside the sandbox, and clears what a killed process leaks there.
-  void account_for(const Outcome& outcome);
-  void remark(const std::string& note);
-  std::vector<std::string> notes() const;
+  // From now on no run relies on mounts.
+  void stop_mounting() { mounts_ = false; }
+
+  RunNotes& run_notes() { return run_notes_; }
+  std::vector<std::string> notes() const { return run_notes_.notes(); }
   // Those that show in runs, as against in states: servers, and processes that outlive a clean run.
   std::set<BlindSpot> blind_spots() const;
-  std::uint64_t pipeline_runs() const { return pipeline_runs_; }
+  std::uint64_t pipeline_runs() const { return run_notes_.runs(); }
 
   // Learnt on the way, and kept for every session.
   std::atomic<bool> names_vary = false;  // The pipeline names its files at random.
@@ -72,6 +77,7 @@ class Site {
   TempFolder root_;
   std::shared_ptr<BlockStore> store_;
   Sandbox sandbox_;
+  std::atomic<bool> mounts_ = false;
   std::optional<Inputs> inputs_;
   unsigned jobs_ = 1;
   bool has_servers_ = false;
@@ -89,10 +95,8 @@ class Site {
   WorldPtr first_world_;
   Memo<std::vector<std::string>> saved_servers_;
 
-  mutable std::mutex notes_mutex_;
-  std::set<std::string> remarks_;
-  Outcome escapes_;
-  std::atomic<std::uint64_t> pipeline_runs_ = 0;
+  RunNotes run_notes_;
+  bool finished_ = false;
 };
 
 }  // namespace rerunproof

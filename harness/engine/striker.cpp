@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 namespace rerunproof {
 
@@ -19,17 +20,21 @@ Action Striker::before(const Operation& operation, bool by_first_process) {
     fired_ = true;
     return {Action::Fail, EIO};
   }
+  filling_ = false;
   if (wants_kill_) return {Action::KillAll};
   if (fired_) {
-    const bool fails_too =
-        fault_.lasting && layout_.is_point(operation) && can_strike(fault_.kind, {.effect = operation.effect});
-    return fails_too ? strike() : Action{};
+    const bool is_open = layout_.is_point(operation) && can_strike(fault_.kind, {.effect = operation.effect});
+    if (!is_open || !(std::exchange(owes_error_, false) || fault_.lasting)) return {};
+    return {Action::Fail, fault_.kind == FaultKind::NoSpace ? ENOSPC : EIO};
   }
   if (!reaches_point(operation) || !can_strike(fault_.kind, {fault_.point, operation.effect, by_first_process}))
     return {};
   fired_ = true;
+  filling_ = fault_.kind == FaultKind::NoSpace;
   return strike();
 }
+
+void Striker::after(const Operation& /*operation*/) { owes_error_ |= std::exchange(filling_, false); }
 
 bool Striker::on_wire(const Operation& operation) {
   if (!fired_ && reaches_point(operation)) {
@@ -56,7 +61,7 @@ Action Striker::strike() {
     case FaultKind::KillChild:
       return {Action::KillCaller};
     case FaultKind::NoSpace:
-      return {Action::Fail, ENOSPC};
+      return {Action::FillDisk};
     case FaultKind::IoError:
       return {Action::Fail, EIO};
     case FaultKind::Pause:

@@ -17,6 +17,7 @@ class Striker : public Observer {
           std::function<void()> while_paused = {});
 
   Action before(const Operation& operation, bool by_first_process) override;
+  void after(const Operation& operation) override;
   bool wants_kill() override { return wants_kill_; }
 
   // A point on a server's wire, from any thread. Returns whether the message may pass.
@@ -34,6 +35,8 @@ class Striker : public Observer {
   std::function<void()> while_paused_;
   std::mutex namer_mutex_;
   PointNamer namer_;
+  bool filling_ = false;     // The call under way was told that the disk is full.
+  bool owes_error_ = false;  // It was a short write, so the error is still to come.
   std::atomic<bool> fired_ = false;
   std::atomic<bool> wants_kill_ = false;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,8 @@
 
 namespace rerunproof {
 
-// Digests of a tree's files, by what they are to the pipeline. Scratch files and times are in none of them.
+// Digests of a tree's files, by what they are to the pipeline. Scratch files are in none of them, nor are times,
+// but for those of time marks.
 struct FileDigests {
   Digest stores;   // The bytes of databases and their journals.
   Digest data;     // Files that targets read as they are.
@@ -22,11 +24,15 @@ struct FileDigests {
   bool operator==(const FileDigests&) const = default;
 };
 
-// Everything that a run of the pipeline can find: the workspace, its private folders, and any servers' content.
+// Files whose modification time is state, by their paths in the tree.
+using TimeMarks = std::set<std::string>;
+
+// Everything that a run of the pipeline can find: the scenario's own files, and any servers' content.
 struct World {
   Tree tree;
   std::vector<std::string> servers;  // What each Server::save gave.
   FileDigests files;
+  TimeMarks time_marks;
 
   // Its stores are as a fault left them.
   bool crashed = false;

@@ -17,6 +17,7 @@ enum class Effect {
   Remove,
   MakeFolder,
   SetMetadata,  // Mode or times.
+  Map,          // Shared and writable. The stores that follow cannot be seen.
   Send,         // To a server.
   Exit,         // The first process is about to exit.
   // These change nothing, and are reported only on request.
@@ -30,17 +31,16 @@ inline bool changes_state(Effect effect) { return effect < Effect::Lock; }
 struct Operation {
   Effect effect = Effect::Write;
   std::string call;  // The system call's name, or the kind of message.
-  // Relative to the workspace ("." is its root), or absolute under the private /tmp or /dev/shm. For Send, the peer
-  // or the statement.
+  // Relative to the workspace ("." is its root), or absolute outside it. For Send, the peer or the statement.
   std::string path;
-  // For Rename and a hard Link, the name that exists beforehand, where `path` is the new one. Either may be empty
-  // if it lies outside the workspace.
+  // For Rename and a hard Link, the name that exists beforehand, where `path` is the new one. Either is empty
+  // if it is passed through, and `from` also for a file that had no name.
   std::string from;
   int process = 0;
   // For Write, the bytes touched, known once the call has returned. A length of 0 means "anywhere".
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
-  bool synced = false;  // A Write through O_SYNC or O_DSYNC.
+  bool synced = false;  // A Write through O_SYNC or O_DSYNC, or a Link whose nameless file was synced.
 };
 
 }  // namespace rerunproof

@@ -69,9 +69,9 @@ Address read_address(const Tracee& tracee, std::uint64_t pointer, std::uint64_t 
   if (family == AF_UNIX) return unix_address(address.named);
   if (family != AF_INET && family != AF_INET6) return {};
   const std::string host = host_of(address);
-  const int port = ntohs(family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
+  const unsigned port = ntohs(family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
   return {is_local(host) ? Address::Local : Address::Remote,
-          fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port)};
+          fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port), port};
 }
 
 bool is_tcp_socket(pid_t thread, int descriptor) {

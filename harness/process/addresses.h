@@ -18,6 +18,7 @@ struct Address {
   };
   Kind kind = Other;
   std::string text;  // The name, or address:port.
+  unsigned port = 0;
 };
 
 Address read_address(const Tracee& tracee, std::uint64_t pointer, std::uint64_t length);

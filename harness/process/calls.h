@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "model/operation.h"
@@ -14,15 +16,25 @@ enum class Shape {
   WriteAt,         // At the offset in argument 3. `flags` holds RWF_ flags.
   WriteAtPointer,  // At the offset that argument 3 points to, if it is not null.
   WriteAnywhere,
-  Change,  // Has `effect` on `target`. `flags` holds AT_ flags.
-  Guard,   // Changes `target` in a way that snapshots do not keep.
+  Change,    // Makes, removes or truncates `target`. Here and below `flags` holds AT_ or RENAME_ flags.
+  Move,      // Gives `from` the name `target`.
+  Annotate,  // Sets a mode or times.
+  Guard,     // Changes `target` in a way that snapshots do not keep.
   SetAttribute,
+  Stat,
+  Look,  // Tells less of `target` than stat does.
+  ReadLink,
+  List,
+  WorkingFolder,
+  Execute,  // The path is followed by the arguments and the environment.
+  Sync,
   SyncAll,
   SyncMapping,
   Map,
   Flock,
   FcntlLock,
   Bind,
+  Listen,
   Connect,
   SendTo,
   SendMessage,
@@ -50,9 +62,16 @@ struct Call {
   FileArguments target;
   FileArguments from;
   int flags = kNoArgument;
+  int count = kNoArgument;  // Of the bytes that it writes, unless they are in a vector.
 };
 
 // Every system call of this architecture that the supervisor may stop at.
 const std::vector<Call>& known_calls();
+
+// The call that does the same to a path, given in place of the descriptor.
+std::optional<int> twin_that_takes_a_path(const Call& call);
+
+// Calls that would get around the supervisor, each with the errno that it fails with.
+const std::map<int, int>& refused_calls();
 
 }  // namespace rerunproof

@@ -3,76 +3,75 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include <cerrno>
+#include <cstdio>
 
-#include "model/error.h"
-#include "model/text.h"
-#include "process/addresses.h"
+#include "process/execution.h"
 #include "process/procfs.h"
 
 namespace rerunproof {
 namespace {
 
-constexpr std::size_t kMaxNoted = 48;
-constexpr std::size_t kMaxPeers = 65536;
 constexpr std::uint64_t kNoAppend = 0x20;  // RWF_NOAPPEND, newer than Debian 12's headers.
+constexpr std::uint64_t kDiskBlock = 4096;
 
 bool is_stream(const Place& place) {
-  return S_ISFIFO(place.type) || S_ISCHR(place.type) || S_ISBLK(place.type) || S_ISSOCK(place.type);
+  const mode_t type = place.type();
+  return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);
 }
 
-std::string watched_name(const Place& place) { return place.area == Place::Watched ? place.name : ""; }
+bool follows(const Stop& stop) { return stop.call.target.follow && (stop.flags() & AT_SYMLINK_NOFOLLOW) == 0; }
+
+// Where a write starts, unless that is the descriptor's position.
+std::optional<std::uint64_t> given_offset(const Stop& stop) {
+  if (stop.call.shape == Shape::WriteAt && stop.argument(3) != UINT64_MAX) return stop.argument(3);
+  if (stop.call.shape == Shape::WriteAtPointer && stop.argument(3) != 0)
+    return stop.tracee.read<std::uint64_t>(stop.argument(3));
+  return std::nullopt;
+}
+
+// A disk fills at the end of a block that the write adds. If it adds at most one, it is done whole or not at all.
+Redirection cut_short(const Stop& stop, std::uint64_t offset, std::uint64_t size) {
+  const bool is_vector = stop.call.count == kNoArgument;
+  const std::uint64_t room = (std::max(offset, size) / kDiskBlock + 1) * kDiskBlock - offset;
+  if (!is_vector)
+    return room < stop.argument(stop.call.count) ? Redirection{.values = {{stop.call.count, room}}} : Redirection{};
+  std::string pieces;
+  std::uint64_t left = room;
+  for (std::uint64_t index = 0; index < std::min<std::uint64_t>(stop.argument(2), UIO_MAXIOV); ++index) {
+    iovec piece = stop.tracee.read<iovec>(stop.argument(1) + index * sizeof(iovec)).value_or(iovec{});
+    const bool is_cut = piece.iov_len > left;
+    piece.iov_len = std::min(piece.iov_len, left);
+    left -= piece.iov_len;
+    pieces.append(reinterpret_cast<const char*>(&piece), sizeof piece);
+    if (is_cut) return {.values = {{2, index + 1}}, .bytes = {{1, pieces}}};
+  }
+  return {};
+}
+
+Aspect aspect_of_open(std::uint64_t flags) {
+  const bool creates = (flags & O_CREAT) != 0;
+  if (creates && (flags & O_EXCL) != 0) return Aspect::Name;
+  if ((flags & O_TRUNC) != 0) return creates ? Aspect::Writability : Aspect::Name;
+  const bool only_appends = creates && (flags & O_APPEND) != 0 && (flags & O_ACCMODE) == O_WRONLY;
+  return only_appends ? Aspect::Emptiness : Aspect::Content;
+}
 
 }  // namespace
 
-struct Decoder::Stop {
-  const Tracee& tracee;
-  const Call& call;
-  const CallEntry& entry;
-
-  pid_t thread() const { return tracee.thread(); }
-  std::uint64_t argument(int index) const { return index == kNoArgument ? 0 : entry.arguments.at(index); }
-  int descriptor() const { return static_cast<int>(argument(call.target.descriptor)); }
-  std::uint64_t flags() const { return argument(call.flags); }
-  Operation operation(Effect effect, std::string path = {}) const { return {effect, call.name, std::move(path)}; }
-
-  // Every address that a connect or a send names.
-  std::vector<Address> addresses() const {
-    if (call.shape == Shape::Connect) return {read_address(tracee, argument(1), argument(2))};
-    if (call.shape == Shape::SendTo) return {read_address(tracee, argument(4), argument(5))};
-    const unsigned count = call.shape == Shape::SendMessage ? 1 : std::min<unsigned>(argument(2), UIO_MAXIOV);
-    std::vector<Address> all;
-    for (unsigned index = 0; index < count; ++index) {
-      const auto message = tracee.read<msghdr>(argument(1) + index * sizeof(mmsghdr));
-      if (!message) break;
-      all.push_back(read_address(tracee, reinterpret_cast<std::uint64_t>(message->msg_name), message->msg_namelen));
-    }
-    return all;
-  }
-
-  // Where a write starts, unless that is the descriptor's position.
-  std::optional<std::uint64_t> given_offset() const {
-    if (call.shape == Shape::WriteAt && argument(3) != UINT64_MAX) return argument(3);
-    if (call.shape == Shape::WriteAtPointer && argument(3) != 0) return tracee.read<std::uint64_t>(argument(3));
-    return std::nullopt;
-  }
-};
-
-void note(std::set<std::string>& names, const std::string& name) {
-  if (names.size() < kMaxNoted) names.insert(name);
-}
-
 Decoder::Decoder(const Launch& launch, Outcome& outcome)
-    : launch_(launch), outcome_(outcome), locator_(launch.sandbox) {}
+    : launch_(launch),
+      outcome_(outcome),
+      overlay_(launch.sandbox),
+      locator_(launch.sandbox, overlay_, launch.watch.reads ? &outcome.footprint : nullptr),
+      router_(launch.sandbox, overlay_),
+      sockets_(launch, outcome, locator_, router_) {}
 
-Intent Decoder::decode(const Tracee& tracee, const Call& call, const CallEntry& entry) {
-  const Stop stop = {tracee, call, entry};
-  switch (call.shape) {
+Intent Decoder::decode(const Stop& stop) {
+  switch (stop.call.shape) {
     case Shape::Open:
     case Shape::OpenHow:
       return open(stop);
@@ -83,17 +82,35 @@ Intent Decoder::decode(const Tracee& tracee, const Call& call, const CallEntry& 
       return write(stop);
     case Shape::Change:
       return change(stop);
+    case Shape::Move:
+      return move(stop);
+    case Shape::Annotate:
     case Shape::Guard:
-      return guard(stop);
+      return annotate(stop, stop.call.shape == Shape::Annotate);
     case Shape::SetAttribute:  // cp and sed set a file's mode by giving it this list.
-      return tracee.read_path(stop.argument(1)) == "system.posix_acl_access" ? change(stop) : guard(stop);
-    case Shape::SyncAll:
-      return {.operation = stop.operation(Effect::Sync), .runs_alone = true};
-    case Shape::SyncMapping: {
-      const Place file =
-          locator_.of_path(stop.thread(), AT_FDCWD, procfs::mapped_file(stop.thread(), stop.argument(0)), false);
-      return S_ISREG(file.type) ? touch(stop, Effect::Sync, file) : Intent{};
+      return annotate(stop, stop.tracee.read_path(stop.argument(1)) == "system.posix_acl_access");
+    case Shape::Stat:
+      return look(stop, Aspect::Size);
+    case Shape::Look:
+    case Shape::ReadLink:
+      return look(stop, Aspect::Name);
+    case Shape::List: {
+      const Place folder = locator_.of_descriptor(stop.thread(), stop.descriptor());
+      observe(folder, Aspect::Listing);
+      return router_.list(stop, folder);
     }
+    case Shape::WorkingFolder:
+      return router_.working_folder(stop);
+    case Shape::Execute:
+      return execute(stop);
+    case Shape::Sync:
+      return sync(stop, locator_.of_descriptor(stop.thread(), stop.descriptor()));
+    case Shape::SyncAll:
+      unsynced_.clear();
+      return {.operation = stop.operation(Effect::Sync), .runs_alone = true};
+    case Shape::SyncMapping:
+      return sync(
+          stop, locator_.of_path(stop.thread(), AT_FDCWD, procfs::mapped_file(stop.thread(), stop.argument(0)), false));
     case Shape::Map:
       return map(stop);
     case Shape::Flock:
@@ -101,11 +118,14 @@ Intent Decoder::decode(const Tracee& tracee, const Call& call, const CallEntry& 
       return lock(stop);
     case Shape::Bind:
       return bind(stop);
+    case Shape::Listen:
+      sockets_.listen(stop);
+      return {};
     case Shape::Connect:
     case Shape::SendTo:
     case Shape::SendMessage:
     case Shape::SendMessages:
-      return network(stop);
+      return sockets_.reach(stop);
     case Shape::ExitThread:
       if (!procfs::is_only_thread(stop.thread())) return {};
       [[fallthrough]];
@@ -116,6 +136,7 @@ Intent Decoder::decode(const Tracee& tracee, const Call& call, const CallEntry& 
 }
 
 bool Decoder::complete(const Tracee& tracee, Intent& intent, std::uint64_t result) {
+  if (launch_.watch.reads && !intent.overwrites.empty()) outcome_.footprint.add(intent.overwrites, Aspect::Overwritten);
   if (!intent.counts_bytes) return true;
   Operation& write = *intent.operation;
   write.length = result;
@@ -127,97 +148,186 @@ bool Decoder::complete(const Tracee& tracee, Intent& intent, std::uint64_t resul
   return result != 0;
 }
 
-Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow, bool only_looks) {
+Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow) {
   if (!file.given()) return {};
   const int descriptor = file.descriptor == kNoArgument ? AT_FDCWD : static_cast<int>(stop.argument(file.descriptor));
   const std::uint64_t pointer = stop.argument(file.path);
   const std::optional<std::string> path = pointer == 0 ? "" : stop.tracee.read_path(pointer);
-  if (!path || (only_looks && locator_.is_plainly_outside(stop.thread(), *path))) return {};
-  if (path->empty() && descriptor != AT_FDCWD) return locator_.of_descriptor(stop.thread(), descriptor);
-  return locator_.of_path(stop.thread(), descriptor, *path, follow);
+  if (!path) return {};
+  if (!path->empty()) return locator_.of_path(stop.thread(), descriptor, *path, follow);
+  if (descriptor != AT_FDCWD) return locator_.of_descriptor(stop.thread(), descriptor);
+  const bool means_the_folder = stop.call.shape != Shape::Open && (stop.flags() & AT_EMPTY_PATH) != 0;
+  return means_the_folder ? locator_.of_path(stop.thread(), descriptor, ".", follow) : Place{};
 }
 
-Intent Decoder::refuse(const Place& place) {
-  note(outcome_.blocked_writes, place.name);
-  return {.refusal = EROFS};
+void Decoder::observe(const Place& place, Aspect aspect) {
+  if (launch_.watch.reads && place.is_watched()) outcome_.footprint.add(place.path, aspect);
 }
 
-Intent Decoder::touch(const Stop& stop, Effect effect, const Place& target, const Place& from) {
+Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
   Intent intent;
-  if (changes_state(effect) && effect != Effect::Sync) {
-    for (const Place* place : {&target, &from}) {
-      const bool moves_original =
-          effect == Effect::Rename && place->area == Place::Outside && is_within(launch_.sandbox.original, place->name);
-      if (place->area == Place::Original || moves_original) return refuse(*place);
-    }
-    if (target.area == Place::Outside) intent.outside = target.name;
-  }
-  const bool wanted = changes_state(effect) || effect == Effect::Lock || launch_.watch.reads;
-  if (wanted && (target.area == Place::Watched || from.area == Place::Watched)) {
-    intent.operation = stop.operation(effect, watched_name(target));
-    intent.operation->from = watched_name(from);
-    intent.runs_alone = changes_state(effect);
-  }
+  router_.claim(target, use, intent);
+  Router::redirect(stop, stop.call.target, target, intent);
+  if (!target.is_watched() || intent.answer) return intent;
+  const bool is_own = target.entry.layer == Layer::Mirror;
+  if (changes_state(effect) || (is_own && (effect == Effect::Lock || launch_.watch.reads)))
+    intent.operation = stop.operation(effect, locator_.name_of(target));
+  intent.runs_alone = changes_state(effect) || use != Use::Look;
   return intent;
 }
 
 Intent Decoder::open(const Stop& stop) {
-  std::uint64_t flags = stop.call.flags == kNoArgument ? O_CREAT | O_WRONLY | O_TRUNC : stop.flags();
-  if (stop.call.shape == Shape::OpenHow) flags = stop.tracee.read<open_how>(flags).value_or(open_how{}).flags;
-  if (flags & O_PATH) flags &= O_NOFOLLOW;
-  const bool creates = flags & O_CREAT;
-  const bool exclusive = creates && (flags & O_EXCL);
-  const bool only_looks = (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY;
-  const Place file = locate(stop, stop.call.target, !exclusive && !(flags & O_NOFOLLOW), only_looks);
-  if (is_stream(file)) return {};
-  if (file.type == 0) return touch(stop, creates ? Effect::Create : Effect::Open, file);
-  if (exclusive) flags = O_RDONLY;  // It will fail.
-  if (S_ISREG(file.type) && (flags & O_TRUNC)) return touch(stop, Effect::Truncate, file);
-  if (file.area == Place::Original && (flags & O_ACCMODE) != O_RDONLY) return refuse(file);
-  Intent intent = touch(stop, Effect::Open, file);
-  intent.runs_alone = creates && file.area == Place::Watched;
+  open_how how = {stop.call.flags == kNoArgument ? O_CREAT | O_WRONLY | O_TRUNC : stop.flags()};
+  if (stop.call.shape == Shape::OpenHow) how = stop.tracee.read<open_how>(how.flags).value_or(open_how{});
+  const std::uint64_t flags = (how.flags & O_PATH) != 0 ? how.flags & O_NOFOLLOW : how.flags;
+  const bool creates = (flags & O_CREAT) != 0;
+  const bool exclusive = creates && (flags & O_EXCL) != 0;
+  const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0;
+  Place file = locate(stop, stop.call.target, !exclusive && (flags & O_NOFOLLOW) == 0);
+  observe(file, aspect_of_open(flags));
+
+  Intent intent;
+  if (is_stream(file) && !exclusive) {
+    Router::redirect(stop, stop.call.target, file, intent);
+  } else if (file.type() == 0) {
+    intent = creates ? touch(stop, Effect::Create, file, Use::Make)
+                     : touch(stop, Effect::Open, file, writes ? Use::Write : Use::Look);
+  } else if (exclusive) {
+    intent = touch(stop, Effect::Open, file, Use::Make);
+  } else {
+    // A file that is opened only to be locked is taken too, so that the lock is the scenario's own.
+    const Use use = writes ? Use::Write : creates ? Use::Annotate : Use::Look;
+    intent = touch(stop, S_ISREG(file.type()) && (flags & O_TRUNC) != 0 ? Effect::Truncate : Effect::Open, file, use);
+  }
+  if (file.is_watched() && (exclusive || (flags & O_TRUNC) != 0)) intent.overwrites = file.path;
+  // Limits on how the path is resolved would refuse the mirror's path. Programs fall back to openat.
+  if (how.resolve != 0 && (intent.redirection || (how.resolve & RESOLVE_IN_ROOT) != 0)) return {.answer = -ENOSYS};
   return intent;
 }
 
 Intent Decoder::write(const Stop& stop) {
-  const Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
-  if (file.area == Place::Socket) return send(stop, file);
-  if (!S_ISREG(file.type)) return {};
-  Intent intent = touch(stop, Effect::Write, file);
+  Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
+  if (file.kind == Place::Socket) return sockets_.send(stop, file);
+  if (!S_ISREG(file.type()) || file.entry.layer != Layer::Mirror) return {};
+  Intent intent = touch(stop, Effect::Write, file, Use::Look);
+  intent.runs_alone = true;
   intent.may_block = stop.call.number == SYS_splice || stop.call.number == SYS_sendfile;
-  if (!intent.operation || stop.call.shape == Shape::WriteAnywhere) return intent;
-
   const auto opened = procfs::open_file(stop.thread(), stop.descriptor());
-  if (!opened) return intent;
+  const bool is_synced = opened && ((opened->flags & O_DSYNC) != 0 || (stop.flags() & (RWF_DSYNC | RWF_SYNC)) != 0);
+  if (file.kind == Place::Nameless && !is_synced) unsynced_.insert(file.entry.status.st_ino);
+  if (!intent.operation || !opened || stop.call.shape == Shape::WriteAnywhere) return intent;
+
   Operation& operation = *intent.operation;
-  operation.synced = (opened->flags & O_DSYNC) || (stop.flags() & (RWF_DSYNC | RWF_SYNC));
+  const auto size = static_cast<std::uint64_t>(file.entry.status.st_size);
+  operation.synced = is_synced;
   intent.counts_bytes = true;
-  if (((opened->flags & O_APPEND) && !(stop.flags() & kNoAppend)) || (stop.flags() & RWF_APPEND)) {
-    operation.offset = file.size;
-  } else if (const auto offset = stop.given_offset()) {
+  if (((opened->flags & O_APPEND) != 0 && (stop.flags() & kNoAppend) == 0) || (stop.flags() & RWF_APPEND) != 0) {
+    operation.offset = size;
+  } else if (const auto offset = given_offset(stop)) {
     operation.offset = *offset;
   } else {
     operation.offset = opened->position;
     intent.position_of = stop.descriptor();
   }
+  intent.requested = stop.argument(stop.call.count);
+  if (launch_.watch.short_writes) intent.on_a_full_disk = cut_short(stop, operation.offset, size);
   return intent;
+}
+
+Intent Decoder::sync(const Stop& stop, Place file) {
+  if (file.kind == Place::Nameless) unsynced_.erase(file.entry.status.st_ino);
+  const bool is_real = file.zone == Zone::Layered && overlay_.look_up(file.path).layer == Layer::Real;
+  if (!file.is_watched() || file.type() == 0 || is_real) return {};
+  return {.operation = stop.operation(Effect::Sync, locator_.name_of(file)), .runs_alone = true};
 }
 
 Intent Decoder::change(const Stop& stop) {
-  const Call& call = stop.call;
-  const Place target = locate(stop, call.target, call.target.follow && !(stop.flags() & AT_SYMLINK_NOFOLLOW),
-                              call.effect == Effect::Probe);
-  const Place from = locate(stop, call.from, stop.flags() & AT_SYMLINK_FOLLOW);
-  if (call.effect != Effect::MakeFolder || target.type == 0) return touch(stop, call.effect, target, from);
+  const Effect effect = stop.call.effect;
+  Place target = locate(stop, stop.call.target, stop.call.target.follow);
+  if (effect == Effect::Truncate) {
+    // A descriptor was opened first, and that told what the run can know.
+    if (stop.call.target.path != kNoArgument) observe(target, Aspect::Content);
+    if (stop.call.target.path == kNoArgument && stop.argument(1) != 0) observe(target, Aspect::Content);
+    if (stop.call.target.path == kNoArgument && target.entry.layer != Layer::Mirror) return {};
+    Intent intent = touch(stop, effect, target, stop.call.target.path == kNoArgument ? Use::Look : Use::Write);
+    if (target.is_watched() && stop.argument(1) == 0) intent.overwrites = target.path;
+    return intent;
+  }
+  observe(target, Aspect::Name);
   // Programs make a folder that exists just to be sure of it.
-  Intent intent = touch(stop, Effect::Probe, target);
-  intent.runs_alone = target.area == Place::Watched;
+  if (effect == Effect::MakeFolder && target.type() != 0) return touch(stop, Effect::Probe, target, Use::Make);
+  if (effect != Effect::Remove) return touch(stop, effect, target, Use::Make);
+  const bool of_a_folder = std::string_view(stop.call.name) == "rmdir" || (stop.flags() & AT_REMOVEDIR) != 0;
+  if (of_a_folder) observe(target, Aspect::Listing);
+  Intent intent = touch(stop, effect, target, of_a_folder ? Use::RemoveFolder : Use::Unlink);
+  if (target.is_watched()) intent.overwrites = target.path;
   return intent;
 }
 
-Intent Decoder::guard(const Stop& stop) {
-  const Place file = locate(stop, stop.call.target, stop.call.target.follow && !(stop.flags() & AT_SYMLINK_NOFOLLOW));
-  return file.area == Place::Original ? refuse(file) : Intent{};
+// A rename, or a hard link.
+Intent Decoder::move(const Stop& stop) {
+  const bool is_link = stop.call.effect == Effect::Link;
+  const bool exchanges = !is_link && (stop.flags() & RENAME_EXCHANGE) != 0;
+  const bool must_be_new = is_link || (stop.flags() & RENAME_NOREPLACE) != 0;
+  Place from = locate(stop, stop.call.from, is_link && (stop.flags() & AT_SYMLINK_FOLLOW) != 0);
+  Place target = locate(stop, stop.call.target, false);
+  for (const Place* moved : {&from, exchanges ? &target : &from}) {
+    observe(*moved, S_ISDIR(moved->type()) ? Aspect::Subtree : Aspect::Content);
+  }
+  observe(target, must_be_new || S_ISDIR(from.type()) ? Aspect::Name : Aspect::Writability);
+  if (S_ISDIR(target.type())) observe(target, Aspect::Listing);
+  if (router_.crosses_file_systems(from, target)) {
+    note(outcome_.crossings, locator_.name_of(target));
+    return {.answer = -EXDEV};
+  }
+
+  Intent intent;
+  router_.claim(from, is_link ? Use::Annotate : Use::Move, intent);
+  router_.claim(target, exchanges ? Use::Move : must_be_new ? Use::Make : Use::Replace, intent);
+  Router::redirect(stop, stop.call.from, from, intent);
+  Router::redirect(stop, stop.call.target, target, intent);
+  if (intent.answer || (!from.is_watched() && !target.is_watched())) return intent;
+  intent.runs_alone = true;
+  if (target.is_watched()) intent.overwrites = target.path;
+  intent.operation = stop.operation(stop.call.effect, locator_.name_of(target));
+  intent.operation->from = locator_.name_of(from);
+  // Linking a nameless file goes through its entry in /proc, or its descriptor.
+  if (!from.path.empty() && !from.is_watched()) ::stat(from.path.c_str(), &from.entry.status);
+  intent.operation->synced = !unsynced_.contains(from.entry.status.st_ino);
+  return intent;
+}
+
+Intent Decoder::annotate(const Stop& stop, bool is_kept) {
+  Place file = locate(stop, stop.call.target, follows(stop));
+  observe(file, Aspect::Content);
+  const bool has_the_copy_open = stop.argument(stop.call.target.path) == 0 && file.entry.layer == Layer::Mirror;
+  Intent intent = touch(stop, Effect::SetMetadata, file, has_the_copy_open ? Use::Look : Use::Annotate);
+  if (!is_kept) intent.operation.reset();
+  return intent;
+}
+
+Intent Decoder::look(const Stop& stop, Aspect aspect) {
+  Place file = locate(stop, stop.call.target, follows(stop));
+  observe(file, aspect);
+  Intent intent = touch(stop, Effect::Probe, file, Use::Look);
+  if (stop.call.shape == Shape::ReadLink) router_.read_link(stop, file, intent);
+  return intent;
+}
+
+Intent Decoder::execute(const Stop& stop) {
+  const Place program = locate(stop, stop.call.target, follows(stop));
+  observe(program, Aspect::Content);
+  Intent intent;
+  Router::redirect(stop, stop.call.target, program, intent);
+  if (!S_ISREG(program.type())) return intent;
+  if (!launch_.preload.library.empty()) keep_preload(stop, launch_.preload, intent);
+  const std::vector<std::string> words = interpreter_of(overlay_.location_of(program.path, program.entry));
+  if (words.empty()) return intent;
+  const Place interpreter = locator_.of_path(stop.thread(), AT_FDCWD, words.front(), true);
+  observe(interpreter, Aspect::Content);
+  if (!program.location.empty() || !interpreter.location.empty())
+    start_interpreter(stop, words, interpreter.location, intent);
+  return intent;
 }
 
 Intent Decoder::lock(const Stop& stop) {
@@ -225,52 +335,39 @@ Intent Decoder::lock(const Stop& stop) {
     const auto request = stop.tracee.read<struct flock>(stop.argument(2));
     if (!request || request->l_type == F_UNLCK) return {};
   }
-  return touch(stop, Effect::Lock, locator_.of_descriptor(stop.thread(), stop.descriptor()));
+  Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
+  return touch(stop, Effect::Lock, file, Use::Look);
 }
 
 // A read-only mapping of a file that is open for writing counts too: mprotect can make it writable, unseen.
 Intent Decoder::map(const Stop& stop) {
   const Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
-  if (file.area != Place::Watched && file.area != Place::Outside) return {};
+  if (file.entry.layer != Layer::Mirror) return {};
   const auto opened = procfs::open_file(stop.thread(), stop.descriptor());
   if (!opened || (opened->flags & O_ACCMODE) != O_RDWR) return {};
-  if (file.area == Place::Outside) return {.outside = stop.argument(2) & PROT_WRITE ? file.name : ""};
-  // Semaphores are many, and must not crowd out a file in the workspace.
-  if (!file.name.starts_with('/') || outcome_.shared_mappings.size() < kMaxNoted / 2) {
-    note(outcome_.shared_mappings, file.name);
-  }
-  return {};
+  if (!file.is_watched()) return {};
+  // Semaphores are many, and must not crowd out another file.
+  if (!file.path.starts_with(system_shm() + "/sem.")) note(outcome_.shared_mappings, locator_.name_of(file));
+  return {.operation = stop.operation(Effect::Map, locator_.name_of(file))};
 }
 
 Intent Decoder::bind(const Stop& stop) {
   const Address address = read_address(stop.tracee, stop.argument(1), stop.argument(2));
-  if (address.kind != Address::Path) return {};
-  return touch(stop, Effect::Create, locator_.of_path(stop.thread(), AT_FDCWD, address.text, false));
-}
-
-Intent Decoder::network(const Stop& stop) {
-  const std::vector<Address> addresses = stop.addresses();
-  for (const Address& address : addresses) {
-    if (address.kind != Address::Remote || launch_.sandbox.network) continue;
-    note(outcome_.refused_connections, address.text);
-    return {.refusal = ENETUNREACH};
+  if (address.kind == Address::Abstract) sockets_.bind_abstract(address);
+  if (address.kind != Address::Path) {
+    sockets_.listen(stop);
+    return {};
   }
-  if (!launch_.watch.sends) return {};
-  const Place socket = locator_.of_descriptor(stop.thread(), stop.descriptor());
-  if (stop.call.shape != Shape::Connect) return send(stop, socket);
-  const Address& peer = addresses.front();
-  const bool is_unix = peer.kind == Address::Path || peer.kind == Address::Abstract;
-  if (is_unix || (peer.kind != Address::Other && is_tcp_socket(stop.thread(), stop.descriptor()))) {
-    if (peers_.size() == kMaxPeers) throw Doubt("the pipeline made more than 65,536 connections in one run");
-    peers_[socket.name] = peer.text;
-  }
-  return {};
-}
-
-Intent Decoder::send(const Stop& stop, const Place& socket) const {
-  const auto peer = peers_.find(socket.name);
-  if (peer == peers_.end()) return {};
-  return {.operation = stop.operation(Effect::Send, peer->second)};
+  Place file = locator_.of_path(stop.thread(), AT_FDCWD, address.text, false);
+  observe(file, Aspect::Name);
+  Intent intent;
+  router_.claim(file, Use::Make, intent);
+  if (intent.answer == -EEXIST) intent.answer = -EADDRINUSE;
+  router_.redirect_address(1, file, intent);
+  if (!file.is_watched() || intent.answer) return intent;
+  intent.operation = stop.operation(Effect::Create, locator_.name_of(file));
+  intent.runs_alone = true;
+  return intent;
 }
 
 }  // namespace rerunproof

@@ -1,63 +1,56 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <unordered_map>
+#include <sys/types.h>
 
-#include "process/calls.h"
+#include <set>
+#include <string>
+#include <vector>
+
+#include "process/intent.h"
 #include "process/locator.h"
+#include "process/router.h"
+#include "process/sockets.h"
 #include "process/supervisor.h"
-#include "process/tracee.h"
 
 namespace rerunproof {
 
-// What a stopped call is about to do.
-struct Intent {
-  int refusal = 0;                     // An errno, if the sandbox forbids it.
-  std::optional<Operation> operation;  // For the observer.
-  std::string outside;                 // A file elsewhere that it changes.
-  bool runs_alone = false;             // It changes files, or would if another call got in first.
-  bool may_block = false;              // It may wait for another process.
-
-  bool counts_bytes = false;      // A write that starts at Operation::offset and returns its length.
-  int position_of = kNoArgument;  // The descriptor whose position that offset was taken from.
-};
-
-// Turns system calls into operations, and notes in the outcome what the sandbox refuses and what it cannot see.
+// Turns system calls into intents, and notes in the outcome what the run looked at and what cannot be seen.
 class Decoder {
  public:
   Decoder(const Launch& launch, Outcome& outcome);
 
-  // Throws Hidden. Asking again about the same stop does no harm.
-  Intent decode(const Tracee& tracee, const Call& call, const CallEntry& entry);
+  // Throws Hidden and NeedsRedirection. Asking again about the same stop does no harm.
+  Intent decode(const Stop& stop);
 
   // Fills in what is known only from the result of a call that succeeded. False if it did nothing after all.
-  static bool complete(const Tracee& tracee, Intent& intent, std::uint64_t result);
+  bool complete(const Tracee& tracee, Intent& intent, std::uint64_t result);
+
+  std::vector<std::string> newly_taken() { return overlay_.newly_taken(); }
 
  private:
-  struct Stop;
-
-  Place locate(const Stop& stop, const FileArguments& file, bool follow, bool only_looks = false);
-  Intent touch(const Stop& stop, Effect effect, const Place& target, const Place& from = {});
-  Intent refuse(const Place& place);
-
+  Place locate(const Stop& stop, const FileArguments& file, bool follow);
+  void observe(const Place& place, Aspect aspect);
+  // The intent of a call that makes this use of one place, which the call's `target` names.
+  Intent touch(const Stop& stop, Effect effect, Place& target, Use use);
   Intent open(const Stop& stop);
   Intent write(const Stop& stop);
+  Intent sync(const Stop& stop, Place file);
   Intent change(const Stop& stop);
-  Intent guard(const Stop& stop);
+  Intent move(const Stop& stop);
+  Intent annotate(const Stop& stop, bool is_kept);
+  Intent look(const Stop& stop, Aspect aspect);
+  Intent execute(const Stop& stop);
   Intent lock(const Stop& stop);
   Intent map(const Stop& stop);
   Intent bind(const Stop& stop);
-  Intent network(const Stop& stop);
-  Intent send(const Stop& stop, const Place& socket) const;
 
   const Launch& launch_;
   Outcome& outcome_;
+  Overlay overlay_;
   Locator locator_;
-  std::unordered_map<std::string, std::string> peers_;  // By Place::name of a socket that has connected.
+  Router router_;
+  Sockets sockets_;
+  std::set<ino_t> unsynced_;  // Nameless files, which may yet get a name.
 };
-
-// Adds to one of an outcome's sets, unless it is full.
-void note(std::set<std::string>& names, const std::string& name);
 
 }  // namespace rerunproof

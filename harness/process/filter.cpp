@@ -22,8 +22,8 @@ struct Needs {
   bool locks;
   bool reads;
   bool sends;
-  bool guard_network;
-  bool guard_original;
+  bool redirects;
+  bool preloads;
 
   auto operator<=>(const Needs&) const = default;
 };
@@ -44,32 +44,35 @@ Conditions only_if(bool wanted, scmp_arg_cmp condition = kAlways) {
 
 Conditions conditions_for(const Call& call, const Needs& needs) {
   if (call.number == SYS_ioctl) return {is_command(FICLONE), is_command(FICLONERANGE)};
-  if (call.effect == Effect::Probe) {
-    // The C library's fstat is one of these with an empty path.
-    return only_if(needs.reads, call.flags == kNoArgument ? kAlways : masked(call.flags, AT_EMPTY_PATH, 0));
-  }
+  const bool sees_paths = needs.reads || needs.redirects;
   switch (call.shape) {
+    case Shape::Stat:
+    case Shape::Look:
+      if (!sees_paths || call.flags == kNoArgument) return only_if(sees_paths);
+      // The C library's fstat is one of these with an empty path.
+      return {masked(call.flags, AT_EMPTY_PATH, 0), masked(0, 0xffffffff, static_cast<std::uint32_t>(AT_FDCWD))};
+    case Shape::ReadLink:
+    case Shape::List:
+      return only_if(sees_paths);
+    case Shape::WorkingFolder:
+      return only_if(needs.redirects);
+    case Shape::Execute:
+      return only_if(sees_paths || needs.preloads);
     case Shape::Open:
-      if (needs.reads || call.flags == kNoArgument) return {kAlways};
+      if (sees_paths || call.flags == kNoArgument) return {kAlways};
       return {has_bit(call.flags, O_WRONLY), has_bit(call.flags, O_RDWR), has_bit(call.flags, O_CREAT),
               has_bit(call.flags, O_TRUNC)};
     case Shape::Map:
       return {masked(3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED)};
     case Shape::SyncMapping:
       return {has_bit(2, MS_SYNC)};
-    case Shape::Guard:
-      return only_if(needs.guard_original);
     case Shape::Flock:
       return only_if(needs.locks, masked(1, LOCK_UN, 0));
     case Shape::FcntlLock:
       if (!needs.locks) return {};
       return {is_command(F_SETLK), is_command(F_SETLKW), is_command(F_OFD_SETLK), is_command(F_OFD_SETLKW)};
     case Shape::SendTo:
-      return needs.sends ? Conditions{kAlways} : only_if(needs.guard_network, {4, SCMP_CMP_NE, 0, 0});
-    case Shape::Connect:
-    case Shape::SendMessage:
-    case Shape::SendMessages:
-      return only_if(needs.sends || needs.guard_network);
+      return {needs.sends ? kAlways : scmp_arg_cmp{4, SCMP_CMP_NE, 0, 0}};
     default:
       return {kAlways};
   }
@@ -93,10 +96,11 @@ std::vector<sock_filter> exported(scmp_filter_ctx context) {
 std::vector<sock_filter> build(const Needs& needs) {
   const std::unique_ptr<void, void (*)(void*)> context(::seccomp_init(SCMP_ACT_ALLOW), ::seccomp_release);
   require(context ? ::seccomp_attr_set(context.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRACE(kForeignCall)) : -ENOMEM);
-  // Writes through these would be invisible. Programs fall back to plain calls where a kernel lacks them.
-  for (const int call : {SYS_io_uring_setup, SYS_io_setup}) {
-    require(::seccomp_rule_add(context.get(), SCMP_ACT_ERRNO(ENOSYS), call, 0));
-  }
+  for (const auto& [call, error] : refused_calls())
+    require(::seccomp_rule_add(context.get(), SCMP_ACT_ERRNO(error), call, 0));
+  // chattr works on a file that is open only for reading, and so may be a real one.
+  for (const scmp_arg_cmp& command : {is_command(FS_IOC_SETFLAGS), is_command(FS_IOC_FSSETXATTR)})
+    require(::seccomp_rule_add_array(context.get(), SCMP_ACT_ERRNO(ENOTTY), SYS_ioctl, 1, &command));
   for (std::uint32_t index = 0; index < known_calls().size(); ++index) {
     const Call& call = known_calls()[index];
     for (const scmp_arg_cmp& condition : conditions_for(call, needs)) {
@@ -112,8 +116,8 @@ std::vector<sock_filter> build(const Needs& needs) {
 const std::vector<sock_filter>& filter_for(const Launch& launch) {
   static std::mutex mutex;
   static std::map<Needs, std::vector<sock_filter>> built;
-  const Needs needs = {launch.watch.locks, launch.watch.reads, launch.watch.sends, !launch.sandbox.network,
-                       !launch.sandbox.mount_namespace};
+  const Needs needs = {launch.watch.locks, launch.watch.reads, launch.watch.sends, !launch.sandbox.mounted,
+                       !launch.preload.library.empty()};
   const std::lock_guard lock(mutex);
   auto found = built.find(needs);
   if (found == built.end()) found = built.emplace(needs, build(needs)).first;

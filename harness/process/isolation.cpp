@@ -4,31 +4,25 @@
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
 
 #include "support/files.h"
 
 namespace rerunproof {
 namespace {
 
-std::string resolved(const char* path) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::canonical(path, error);
-  return error ? path : real.string();
-}
-
-// In a user namespace a remount must repeat the restrictions that the mount already has.
-unsigned long read_only_flags(const struct statvfs& mount) {
-  unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY;
-  if (mount.f_flag & ST_NOSUID) flags |= MS_NOSUID;
-  if (mount.f_flag & ST_NODEV) flags |= MS_NODEV;
-  if (mount.f_flag & ST_NOEXEC) flags |= MS_NOEXEC;
-  return flags;
+std::vector<Isolation::Bind> binds_for(const Sandbox& sandbox) {
+  std::vector<Isolation::Bind> binds;
+  if (!sandbox.mounted) return binds;
+  for (const std::string& shared : {system_tmp(), system_shm()}) {
+    if (::access(shared.c_str(), F_OK) == 0) binds.push_back({sandbox.mirror_of(shared), shared});
+  }
+  for (const std::string& path : sandbox.visible) binds.push_back({path, path});
+  binds.push_back({sandbox.mirror_of(sandbox.folder), sandbox.folder});
+  return binds;
 }
 
 bool write_setting(const char* file, std::string_view value) {
@@ -38,29 +32,14 @@ bool write_setting(const char* file, std::string_view value) {
 
 }  // namespace
 
-const std::string& system_tmp() {
-  static const std::string path = resolved("/tmp");
-  return path;
-}
+Isolation::Isolation(const Sandbox& sandbox)
+    : Isolation(binds_for(sandbox), sandbox.mounted ? sandbox.folder : sandbox.mirror_of(sandbox.folder)) {}
 
-const std::string& system_shm() {
-  static const std::string path = resolved("/dev/shm");
-  return path;
-}
-
-Isolation::Isolation(const Sandbox& sandbox) : folder_(sandbox.seen_workspace()) {
-  if (!sandbox.mount_namespace) return;
-  if (::geteuid() != 0) {
-    user_map_ = fmt::format("{0} {0} 1", ::geteuid());
-    group_map_ = fmt::format("{0} {0} 1", ::getegid());
-  }
-  if (!sandbox.tmp.empty()) binds_.push_back({sandbox.tmp, system_tmp()});
-  if (!sandbox.shm.empty() && ::access(system_shm().c_str(), F_OK) == 0) binds_.push_back({sandbox.shm, system_shm()});
-  for (const std::string& path : sandbox.visible) {
-    struct statvfs mount = {};
-    if (::statvfs(path.c_str(), &mount) == 0) binds_.push_back({path, path, read_only_flags(mount)});
-  }
-  binds_.push_back({sandbox.workspace, sandbox.original});
+Isolation::Isolation(std::vector<Bind> binds, std::string folder)
+    : binds_(std::move(binds)), folder_(std::move(folder)) {
+  if (::geteuid() == 0) return;
+  user_map_ = fmt::format("{0} {0} 1", ::geteuid());
+  group_map_ = fmt::format("{0} {0} 1", ::getegid());
 }
 
 const char* Isolation::enter() {
@@ -91,9 +70,6 @@ const char* Isolation::mount_all() {
     char source[32] = "/proc/self/fd/";
     std::to_chars(std::find(source, std::end(source), '\0'), std::end(source) - 1, bind.descriptor);
     if (::mount(source, bind.target.c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0) return "mount a scratch folder";
-    if (bind.remount_flags != 0 && ::mount(nullptr, bind.target.c_str(), nullptr, bind.remount_flags, nullptr) != 0) {
-      return "make a mount read-only";
-    }
   }
   return nullptr;
 }

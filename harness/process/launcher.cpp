@@ -17,6 +17,7 @@
 #include <utility>
 
 #define BOOST_PROCESS_USE_STD_FS
+#include <sys/resource.h>
 #include <boost/process/child.hpp>
 #include <boost/process/extend.hpp>
 
@@ -44,9 +45,8 @@ std::shared_ptr<Failure> shared_failure() {
 
 std::map<std::string, std::string> environment_of(const Launch& launch) {
   std::map<std::string, std::string> env = launch.env;
-  const Sandbox& sandbox = launch.sandbox;
-  env["PWD"] = sandbox.seen_workspace();
-  if (!sandbox.tmp.empty()) env.emplace("TMPDIR", sandbox.mount_namespace ? "/tmp" : sandbox.tmp);
+  env["PWD"] = launch.sandbox.folder;
+  env.emplace("TMPDIR", "/tmp");
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (const char* equals = std::strchr(*entry, '=')) env.emplace(std::string(*entry, equals - *entry), equals + 1);
   }
@@ -91,22 +91,30 @@ class ChildSetup {
 
   char** argv() { return shell_argv_.data() + 1; }
   char** envp() { return envp_.data(); }
-  const Failure& failure() const { return *failure_; }
+  const std::shared_ptr<Failure>& failure() const { return failure_; }
 
   // Returns the file to execute.
   const char* prepare() {
     if (::setsid() < 0) give_up("start a session");
     reset_signals();
+    // An exec would drop the saved ids too, but the supervisor must be able to look into the process before that.
+    ::syscall(SYS_setresgid, -1, -1, ::getegid());
+    ::syscall(SYS_setresuid, -1, -1, ::geteuid());
     if (const char* failed = isolation_.enter()) give_up(failed);
     // Until the supervisor has asked for PTRACE_O_EXITKILL.
     if (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != parent_) give_up("follow the harness");
     arrange_descriptors();
-    program_ = find_program();
+    // The kernel would write a core file to the working folder, which may be a real one.
+    const rlimit no_core = {};
+    ::setrlimit(RLIMIT_CORE, &no_core);
     if (::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) give_up("trace the pipeline (ptrace)");
     const sock_fprog program = {static_cast<unsigned short>(filter_.size()), const_cast<sock_filter*>(filter_.data())};
     if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program)) {
       give_up("filter the pipeline's system calls (seccomp)");
     }
+    // The supervisor must be listening before any path is used. Boost does not wait for this, as its pipe is closed.
+    ::kill(::getpid(), SIGSTOP);
+    program_ = find_program();
     return program_;
   }
 
@@ -192,7 +200,7 @@ pid_t fork_child(ChildSetup& setup) {
 }
 
 // False if the child died instead.
-bool await_exec(pid_t child) {
+bool await_stop(pid_t child) {
   for (;;) {
     int status = 0;
     if (::waitpid(child, &status, __WALL) < 0) {
@@ -200,7 +208,7 @@ bool await_exec(pid_t child) {
       return false;
     }
     if (!WIFSTOPPED(status)) return false;
-    if (WSTOPSIG(status) == SIGTRAP) return true;
+    if (WSTOPSIG(status) == SIGSTOP) return true;
     ::ptrace(PTRACE_CONT, child, nullptr, static_cast<long>(WSTOPSIG(status)));
   }
 }
@@ -211,15 +219,19 @@ Started start_traced(const Launch& launch, int output, int errors) {
   ChildSetup setup(launch, output, errors);
   std::unique_lock no_writers(executable_writes);
   const pid_t child = fork_child(setup);
-  const bool running = await_exec(child);
+  const bool is_traced = await_stop(child);
   no_writers.unlock();
-  if (running) return {.process = child};
-
-  const auto [step, error] = setup.failure();
-  if (error == 0) throw Doubt("the pipeline was killed as it started");
-  const std::string cause = std::generic_category().message(error);
-  if (step != nullptr) throw Doubt(fmt::format("cannot {}: {}", step, cause));
-  return {.status = error == ENOENT ? 127 : 126, .error = fmt::format("cannot run {}: {}\n", launch.argv[0], cause)};
+  if (!is_traced) {
+    const auto [step, error] = *setup.failure();
+    if (step == nullptr) throw Doubt("the pipeline was killed as it started");
+    throw Doubt(fmt::format("cannot {}: {}", step, std::generic_category().message(error)));
+  }
+  return {child, [failure = setup.failure(), program = launch.argv[0]](Outcome& outcome) {
+            if (failure->error == 0) return;
+            outcome.status = failure->error == ENOENT ? 127 : 126;
+            outcome.output =
+                fmt::format("cannot run {}: {}\n", program, std::generic_category().message(failure->error));
+          }};
 }
 
 }  // namespace rerunproof

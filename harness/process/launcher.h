@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 
 #include "process/supervisor.h"
@@ -9,13 +10,13 @@
 namespace rerunproof {
 
 struct Started {
-  pid_t process = 0;  // 0 if the program could not start,
-  int status = 0;     // with the status that a shell would give,
-  std::string error;  // and why.
+  pid_t process = 0;
+  // Once it has ended: if the program could not start, sets the status that a shell would give, and says why.
+  std::function<void(Outcome&)> explain;
 };
 
 // Starts the program in its sandbox and a session of its own, under the filter, with these descriptors as its standard
-// output and error. It is traced by the calling thread, and stopped before its first instruction.
+// output and error. It is traced by the calling thread, and stopped before it looks for the program.
 // Throws Doubt if it cannot be isolated or traced.
 Started start_traced(const Launch& launch, int output, int errors);
 

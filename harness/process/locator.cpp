@@ -1,14 +1,12 @@
 #include "process/locator.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <vector>
 
 #include "model/text.h"
-#include "process/isolation.h"
 #include "process/procfs.h"
 #include "process/tracee.h"
 
@@ -25,151 +23,182 @@ std::string visible_target(const std::string& link) {
   return target;
 }
 
-bool is_file(const std::string& path, dev_t device, ino_t inode) {
+bool is_file(const std::string& location, const struct stat& wanted) {
   struct stat file = {};
-  return ::lstat(path.c_str(), &file) == 0 && file.st_dev == device && file.st_ino == inode;
+  return ::lstat(location.c_str(), &file) == 0 && file.st_dev == wanted.st_dev && file.st_ino == wanted.st_ino;
 }
 
-// The kernel would follow absolute links, and /proc/self, from the harness's point of view, so this walks by hand.
+// Follows a path through the overlay, a name at a time, and notes whether the kernel would go the same way.
 class Walk {
  public:
-  Walk(pid_t thread, const std::string& start)
-      : thread_(thread), root_(procfs::entry(thread, "root")), path_(start == "/" ? "" : start) {}
+  // `start` is where the harness finds the folder that a relative path starts from.
+  Walk(const Overlay& overlay, Footprint* footprint, pid_t thread, const std::string& start, Layer layer)
+      : overlay_(overlay),
+        footprint_(footprint),
+        thread_(thread),
+        starts_in_mirror_(overlay.is_in_mirror(start)),
+        path_(overlay.without_mirror(start)) {
+    if (path_ == "/") path_.clear();
+    entry_ = {.layer = layer, .status = {.st_mode = S_IFDIR}};
+  }
 
-  // False if the path leads to nothing that could have a name.
+  // False if it stopped short.
   bool along(const std::string& path, bool follow) {
     push(path);
     while (!ahead_.empty()) {
+      if (entry_.error == 0 && !S_ISDIR(entry_.status.st_mode)) entry_ = {entry_.layer, ENOTDIR};
+      if (entry_.error != 0) return false;
       const std::string part = std::move(ahead_.back());
       ahead_.pop_back();
-      if (part == "..") {
-        leave();
-      } else if (part != ".") {
-        path_ += "/" + part;
-      }
-      if (path_ == "/proc/self" || path_ == "/proc/thread-self") path_ = "/proc/" + std::to_string(thread_);
-      if (::lstat((root_ + this->path()).c_str(), &found_) != 0) found_ = {};
-      if (S_ISLNK(found_.st_mode) && (follow || !ahead_.empty()) && !enter_link()) return false;
+      const bool goes_on = follow || !ahead_.empty();
+      step(part, goes_on);
+      const bool is_followed = S_ISLNK(entry_.status.st_mode) && goes_on;
+      if (footprint_ != nullptr && (is_followed || !ahead_.empty())) footprint_->add(path_, Aspect::Name);
+      if (is_followed && !enter_link()) return ahead_.empty() && entry_.error == 0;
     }
     return true;
   }
 
   std::string path() const { return path_.empty() ? "/" : path_; }
-  const struct stat& found() const { return found_; }
+  const OverlayEntry& entry() const { return entry_; }
+
+  std::string rest() const {
+    std::string rest;
+    for (auto part = ahead_.rbegin(); part != ahead_.rend(); ++part) rest += "/" + *part;
+    return rest;
+  }
+
+  bool kernel_agrees(bool ends_in_mirror) const {
+    return starts_in_mirror_ ? ends_in_mirror && !met_real_ : !ends_in_mirror && !met_mirror_;
+  }
+
+  bool is_in_a_real_folder() const {
+    return !met_mirror_ && !met_proc_ && entry_.layer == Layer::Real && S_ISDIR(entry_.status.st_mode);
+  }
 
  private:
-  void push(const std::string& path) {
-    std::vector<std::string> parts = split(path, '/');
+  void push(const std::string& given) {
+    // A program may have learnt a path in the mirror, as from /proc/self/maps.
+    met_mirror_ |= overlay_.is_in_mirror(given);
+    std::vector<std::string> parts = split(overlay_.without_mirror(given), '/');
     std::erase(parts, "");
     if (parts.empty()) parts.emplace_back(".");
     ahead_.insert(ahead_.end(), parts.rbegin(), parts.rend());
-    if (path.starts_with('/')) path_.clear();
+    if (!given.starts_with('/')) return;
+    path_.clear();
+    entry_.layer = Layer::Merged;
+    met_real_ = true;
+  }
+
+  void step(const std::string& part, bool goes_on) {
+    const bool descends = part != "." && part != "..";
+    if (part == "..") leave();
+    if (descends) path_ += "/" + part;
+    if (goes_on && (path_ == "/proc/self" || path_ == "/proc/thread-self")) path_ = "/proc/" + std::to_string(thread_);
+    entry_ = overlay_.look_up(path(), descends ? entry_.layer : Layer::Merged);
+    (entry_.layer == Layer::Mirror ? met_mirror_ : met_real_) = true;
+    met_proc_ |= path_ == "/proc";
   }
 
   void leave() { path_.resize(path_.empty() ? 0 : path_.rfind('/')); }
 
   bool enter_link() {
-    const std::string target = procfs::link_target(root_ + path_);
-    if (++links_ > kMaxLinks || target.empty()) return false;
-    if (is_within(path_, "/proc") && target.ends_with(kDeleted)) return false;
+    const std::string target = procfs::link_target(overlay_.location_of(path_, entry_));
+    // Only the kernel can follow these, to a pipe or to a file with no name.
+    const bool is_opaque = is_within(path_, "/proc") && (target.ends_with(kDeleted) || target.ends_with(']'));
+    if (is_opaque) return false;
+    if (++links_ > kMaxLinks || target.empty()) {
+      entry_ = {entry_.layer, target.empty() ? EACCES : ELOOP};
+      return false;
+    }
     leave();
+    entry_ = {.layer = Layer::Merged, .status = {.st_mode = S_IFDIR}};
     push(target);
     return true;
   }
 
+  const Overlay& overlay_;
+  Footprint* footprint_;
   pid_t thread_;
-  std::string root_;
+  bool starts_in_mirror_;
   std::string path_;
   std::vector<std::string> ahead_;  // The next part is last.
-  struct stat found_ = {};
+  OverlayEntry entry_;
   int links_ = 0;
+  bool met_mirror_ = false;
+  bool met_real_ = false;
+  bool met_proc_ = false;
 };
-
-Place described(Place place, const struct stat& file) {
-  place.type = file.st_mode & S_IFMT;
-  place.size = static_cast<std::uint64_t>(file.st_size);
-  return place;
-}
 
 }  // namespace
 
-Locator::Locator(const Sandbox& sandbox) {
-  roots_.push_back({sandbox.seen_workspace(), Place::Watched, "", sandbox.workspace});
-  if (sandbox.mount_namespace) {
-    for (const std::string& path : sandbox.visible) roots_.push_back({path, Place::Outside});
-    if (!sandbox.tmp.empty()) roots_.push_back({system_tmp(), Place::Watched, "/tmp", sandbox.tmp});
-    if (!sandbox.shm.empty()) roots_.push_back({system_shm(), Place::Watched, "/dev/shm", sandbox.shm});
-  } else {
-    if (!sandbox.tmp.empty()) roots_.push_back({sandbox.tmp, Place::Watched, "/tmp", sandbox.tmp});
-    if (!sandbox.original.empty()) roots_.push_back({sandbox.original, Place::Original});
-  }
-  roots_.push_back({system_shm(), Place::Outside});
-  for (const char* path : {"/dev", "/proc", "/sys"}) roots_.push_back({path, Place::Nowhere});
-}
-
-Place Locator::classify(const std::string& path) const {
-  const auto root = std::ranges::find_if(roots_, [&](const Root& each) { return is_within(path, each.seen); });
-  if (root == roots_.end()) return {Place::Outside, path};
-  if (root->area != Place::Watched) return {root->area, path};
-  const std::string rest = path.substr(root->seen.size());
-  if (!root->name.empty()) return {Place::Watched, root->name + rest};
-  return {Place::Watched, rest.empty() ? "." : rest.substr(1)};
+std::string Locator::name_of(const Place& place) const {
+  if (!place.is_watched()) return {};
+  if (!is_within(place.path, sandbox_.folder)) return place.path;
+  return place.path == sandbox_.folder ? "." : place.path.substr(sandbox_.folder.size() + 1);
 }
 
 Place Locator::of_descriptor(pid_t thread, int descriptor) {
   const std::string link = procfs::descriptor_entry(thread, descriptor);
   const std::string target = visible_target(link);
   if (target.starts_with("socket:")) return {Place::Socket, target};
-  if (!target.starts_with('/')) return {};
-  const Place place = classify(target);
-  struct stat file = {};
-  if (place.area == Place::Nowhere || ::stat(link.c_str(), &file) != 0 || file.st_nlink == 0) return {};
-  if (target.ends_with(kDeleted) && !is_file(procfs::entry(thread, "root") + target, file.st_dev, file.st_ino)) {
-    return place.area == Place::Watched ? described(other_name(file.st_dev, file.st_ino), file) : Place{};
+  Place place{Place::Named, overlay_.without_mirror(target)};
+  struct stat& file = place.entry.status;
+  if (!target.starts_with('/') || ::stat(link.c_str(), &file) != 0) return {};
+  place.zone = overlay_.zone_of(place.path);
+  const bool is_own = sandbox_.mounted ? place.zone == Zone::Private : overlay_.is_in_mirror(target);
+  place.entry.layer = is_own ? Layer::Mirror : Layer::Real;
+  if (target.ends_with(kDeleted) && !is_file(overlay_.location_of(place.path, place.entry), file)) {
+    place.path = is_own && file.st_nlink != 0 ? other_name(file) : "";
+    if (place.path.empty()) place.kind = Place::Nameless;
   }
-  return described(place, file);
+  return place;
 }
 
 // A file lives on under a hard link after the name that it was opened by has gone, or if it never had one.
-Place Locator::other_name(dev_t device, ino_t inode) {
+std::string Locator::other_name(const struct stat& file) {
   namespace fs = std::filesystem;
-  for (const Root& root : roots_) {
-    if (root.area != Place::Watched) continue;
-    std::error_code error;
-    fs::recursive_directory_iterator next;
-    if (!is_file(last_found_, device, inode)) next = {root.real, fs::directory_options::skip_permission_denied, error};
-    for (; next != fs::end(next) && !is_file(last_found_, device, inode); next.increment(error)) {
-      last_found_ = next->path();
-    }
-    if (is_within(last_found_, root.real) && is_file(last_found_, device, inode)) {
-      return classify(root.seen + last_found_.substr(root.real.size()));
-    }
-  }
-  return {};
+  std::error_code error;
+  fs::recursive_directory_iterator next;
+  if (!is_file(last_found_, file))
+    next = {overlay_.mirror_of(""), fs::directory_options::skip_permission_denied, error};
+  for (; next != fs::end(next) && !is_file(last_found_, file); next.increment(error)) last_found_ = next->path();
+  return is_file(last_found_, file) ? overlay_.without_mirror(last_found_) : "";
 }
 
-bool Locator::is_plainly_outside(pid_t thread, const std::string& path) {
-  if (!path.starts_with('/')) return false;
-  if (folder_is_outside_.size() == kMaxFolders) folder_is_outside_.clear();
-  const auto [known, is_new] = folder_is_outside_.try_emplace(path.substr(0, path.rfind('/') + 1));
-  if (is_new) {
-    const Place folder = of_path(thread, AT_FDCWD, known->first, true);
-    const auto lies_in_it = [&](const Root& root) { return folder.name == "/" || is_within(root.seen, folder.name); };
-    known->second = folder.area == Place::Outside && std::ranges::none_of(roots_, lies_in_it);
-  }
-  struct stat file = {};
-  return known->second && (::lstat(path.c_str(), &file) != 0 || !S_ISLNK(file.st_mode));
-}
-
-Place Locator::of_path(pid_t thread, int folder, const std::string& path, bool follow) const {
+Place Locator::of_path(pid_t thread, int folder, const std::string& path, bool follow) {
   std::string start = "/";
   if (!path.starts_with('/')) {
     start =
         visible_target(folder == AT_FDCWD ? procfs::entry(thread, "cwd") : procfs::descriptor_entry(thread, folder));
   }
   if (path.empty() || !start.starts_with('/')) return {};
-  Walk walk(thread, start);
-  return walk.along(path, follow) ? described(classify(walk.path()), walk.found()) : Place{};
+  if (std::exchange(generation_, Overlay::generation()) != generation_ || real_folders_.size() == kMaxFolders)
+    real_folders_.clear();
+
+  // Everything up to the last slash is a folder, and the rest is one name.
+  const std::size_t end = path.find_last_not_of('/') + 1;
+  const std::size_t name_at = end == 0 ? 0 : path.rfind('/', end - 1) + 1;
+  const std::string above = path.substr(0, name_at);
+  const auto known = real_folders_.find(above);
+  const bool is_known = known != real_folders_.end();
+  Walk walk(overlay_, footprint_, thread, is_known ? known->second : start, is_known ? Layer::Real : Layer::Merged);
+  const bool has_folder = is_known || above.empty() || overlay_.is_in_mirror(path) || walk.along(above + ".", true);
+  if (!is_known && has_folder && above.starts_with('/') && walk.is_in_a_real_folder())
+    real_folders_.emplace(above, walk.path());
+  const std::string name = overlay_.is_in_mirror(path) ? path : path.substr(name_at);
+
+  Place place{Place::Named};
+  place.lacks_folder = !has_folder || !walk.along(name, follow);
+  place.path = walk.path();
+  place.zone = overlay_.zone_of(place.path);
+  place.entry = walk.entry();
+  place.ending = place.lacks_folder ? walk.rest() + (has_folder ? "" : "/" + name) : path.substr(end);
+  if (!place.lacks_folder && (name == "." || name == "..")) place.ending = "/.";
+  if (sandbox_.mounted) return place;
+  const std::string location = overlay_.location_of(place.path, place.entry);
+  if (!walk.kernel_agrees(location != place.path)) place.location = location + place.ending;
+  return place;
 }
 
 }  // namespace rerunproof

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -10,30 +11,23 @@
 
 #include "model/text.h"
 #include "process/isolation.h"
+#include "process/overlay.h"
 #include "support/executable_writes.h"
-#include "support/files.h"
 
 namespace rerunproof {
 namespace {
 
 namespace fs = std::filesystem;
 
-void make_mount_point(const Sandbox& sandbox, const std::string& path, bool is_folder) {
-  for (const auto& [system, stand_in] : {std::pair(system_tmp(), sandbox.tmp), std::pair(system_shm(), sandbox.shm)}) {
-    if (stand_in.empty() || !is_within(path, system)) continue;
-    const fs::path point = stand_in + path.substr(system.size());
-    if (is_folder) {
-      fs::create_directories(point);
-    } else if (!fs::exists(point)) {
-      write_file(point, "");
-    }
-  }
+std::string resolved(const char* path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real.string();
 }
 
 // Some systems allow the namespace and then refuse the mounts, so this tries both.
 bool can_isolate() {
-  const std::string& folder = system_tmp();
-  Isolation isolation({.original = folder, .workspace = folder, .mount_namespace = true});
+  Isolation isolation({{system_tmp(), system_tmp()}}, system_tmp());
   const std::unique_lock no_writers(executable_writes);
   const pid_t child = ::fork();
   if (child == 0) ::_exit(isolation.enter() == nullptr ? 0 : 1);
@@ -45,10 +39,36 @@ bool can_isolate() {
 
 }  // namespace
 
-void make_mount_points(const Sandbox& sandbox) {
-  if (!sandbox.mount_namespace) return;
-  make_mount_point(sandbox, sandbox.original, true);
-  for (const std::string& path : sandbox.visible) make_mount_point(sandbox, path, fs::is_directory(path));
+const std::string& system_tmp() {
+  static const std::string path = resolved("/tmp");
+  return path;
+}
+
+const std::string& system_shm() {
+  static const std::string path = resolved("/dev/shm");
+  return path;
+}
+
+void prepare_root(const Sandbox& sandbox) {
+  fs::create_directories(fs::path(sandbox.root) / kTakenFolder);
+  fs::create_directories(sandbox.mirror_of(""));
+  Overlay overlay(sandbox);
+  for (const std::string& shared : {system_tmp(), system_shm()}) {
+    overlay.take_folders_above(shared);
+    fs::create_directory(sandbox.mirror_of(shared));
+    fs::permissions(sandbox.mirror_of(shared), fs::perms::all | fs::perms::sticky_bit);
+  }
+  for (const std::string& path : sandbox.visible) overlay.take_folders_above(path + "/");
+  for (const std::string& path : sandbox.replaced) overlay.take_folders_above(path);
+  overlay.take_folders_above(sandbox.folder + "/");
+}
+
+bool can_be_mounted(const Sandbox& sandbox) {
+  const auto is_under_a_mount = [&](const std::string& path) {
+    return is_within(path, sandbox.folder) || is_within(path, system_tmp()) || is_within(path, system_shm());
+  };
+  return sandbox.replaced.empty() && std::ranges::none_of(sandbox.passthrough, is_under_a_mount) &&
+         mount_namespaces_work();
 }
 
 bool mount_namespaces_work() {

@@ -1,8 +1,9 @@
 #include "process/supervisor.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 
+#include <cerrno>
 #include <csignal>
 #include <deque>
 #include <unordered_set>
@@ -14,6 +15,7 @@
 #include "process/launcher.h"
 #include "process/output.h"
 #include "process/procfs.h"
+#include "process/redirector.h"
 #include "process/tracee.h"
 #include "process/watchdog.h"
 #include "support/cancellation.h"
@@ -21,12 +23,7 @@
 namespace rerunproof {
 namespace {
 
-constexpr std::size_t kMaxOutside = 1024;
-
-bool is_gone_or_folder(const std::string& path) {
-  struct stat file = {};
-  return ::lstat(path.c_str(), &file) != 0 || S_ISDIR(file.st_mode);
-}
+constexpr std::size_t kMaxNoted = 48;
 
 bool changes_files(const Intent& intent) { return intent.operation && intent.operation->effect < Effect::Send; }
 
@@ -36,7 +33,7 @@ class Tracer {
  public:
   Tracer(const Launch& launch, Observer& observer, pid_t first, Output& output)
       : observer_(observer),
-        skips_syncs_(launch.skips_syncs),
+        launch_(launch),
         family_(first),
         decoder_(launch, outcome_),
         watchdog_(launch, observer, family_, output) {}
@@ -50,8 +47,6 @@ class Tracer {
       admit_waiting();
     }
     watchdog_.finish(outcome_);
-    std::erase_if(outside_, is_gone_or_folder);
-    for (const std::string& path : outside_) note(outcome_.outside_writes, path);
     return std::move(outcome_);
   }
 
@@ -74,6 +69,7 @@ class Tracer {
     } else if (event.kind == Event::Entering) {
       enter(tracee);
     } else if (event.kind == Event::Returned) {
+      redirector_.finish(tracee);
       // The thread may go on while the observer looks, since its next change has to wait for this one.
       const auto done = has_turn(event.thread) ? end_turn(tracee.result()) : std::nullopt;
       if (!family_.doomed()) tracee.resume();
@@ -81,16 +77,19 @@ class Tracer {
     } else if (event.kind == Event::Executed) {
       // The thread has taken over the id of its process, whose other threads are gone.
       if (event.number != event.thread) family_.remove(event.number);
+      redirector_.forget(event.number);
       forget(event.thread);
       tracee.resume();
     } else {
-      tracee.resume(event.number);
+      // A stopped pipeline would only wait for its timeout, so stops are undone. New threads begin with one too.
+      tracee.resume(event.number == SIGSTOP ? 0 : event.number);
     }
   }
 
   void forget(pid_t thread) {
     std::erase(waiting_, thread);
     inspected_.erase(thread);
+    redirector_.forget(thread);
     if (const auto done = has_turn(thread) ? end_turn(std::nullopt) : std::nullopt) tell_observer(*done);
   }
 
@@ -119,31 +118,43 @@ class Tracer {
     // What a name means can change with the call that is under way, so names are resolved only after it.
     if (turn_ && call.effect != Effect::Write) return waiting_.push_back(tracee.thread());
     try {
-      proceed(tracee, decoder_.decode(tracee, call, *entry));
+      Intent intent = decoder_.decode({tracee, call, *entry});
+      for (const std::string& path : decoder_.newly_taken()) {
+        const Watchdog::Pause pause(watchdog_);
+        observer_.taken(path);
+      }
+      proceed(tracee, *entry, std::move(intent));
     } catch (const Hidden&) {
       // A dying process hides its files too.
       if (tracee.entry()) throw untraceable(tracee, "hides its files and memory from this user (it is not dumpable)");
     }
   }
 
-  void proceed(const Tracee& tracee, Intent intent) {
-    if (intent.refusal != 0) return tracee.fail_call(intent.refusal);
-    if (outside_.contains(intent.outside)) intent.outside.clear();
-    const bool takes_turn = intent.runs_alone || !intent.outside.empty();
-    if (turn_ && (takes_turn || intent.operation)) return waiting_.push_back(tracee.thread());
-    if (intent.operation && !consult(tracee, *intent.operation)) return;
-    if (skips_syncs_ && intent.operation && intent.operation->effect == Effect::Sync) {
-      tracee.fail_call(0);
+  static void answer(const Tracee& tracee, std::int64_t result) {
+    tracee.skip_call(result);
+    tracee.resume();
+  }
+
+  void proceed(const Tracee& tracee, const CallEntry& entry, Intent intent) {
+    if (intent.answer) return answer(tracee, *intent.answer);
+    if (turn_ && (intent.runs_alone || intent.operation)) return waiting_.push_back(tracee.thread());
+    // First, since the call may have to be made again, and the observer must hear of it once.
+    if (!redirector_.has_room(tracee, entry, intent.redirection ? intent.redirection : intent.on_a_full_disk)) return;
+    if (intent.operation && !consult(tracee, intent)) return;
+    if (launch_.skips_syncs && intent.operation && intent.operation->effect == Effect::Sync) {
+      answer(tracee, 0);
       return tell_observer(*intent.operation);
     }
-    if (!takes_turn) return tracee.resume();
+    if (intent.redirection) redirector_.apply(tracee, entry, intent.redirection);
+    if (!intent.runs_alone) return intent.redirection ? tracee.finish_call() : tracee.resume();
     if (changes_files(intent)) inspect_program(tracee);
     turn_ = {tracee.thread(), std::move(intent)};
     tracee.finish_call();
   }
 
   // Asks the observer, and does as told. True if the call is to go on.
-  bool consult(const Tracee& tracee, Operation& operation) {
+  bool consult(const Tracee& tracee, Intent& intent) {
+    Operation& operation = *intent.operation;
     operation.process = family_.process_of(tracee.thread());
     const bool by_first = is_first(tracee);
     Action action;
@@ -154,9 +165,16 @@ class Tracer {
     switch (action.kind) {
       case Action::Proceed:
         break;
+      case Action::FillDisk:
+        action.number = ENOSPC;
+        if (intent.on_a_full_disk) {
+          intent.redirection = intent.on_a_full_disk;
+          break;
+        }
+        [[fallthrough]];
       case Action::Fail:
         if (operation.effect == Effect::Exit || family_.doomed()) break;
-        tracee.fail_call(action.number);
+        answer(tracee, -action.number);
         return false;
       case Action::KillAll:
         family_.kill_all();
@@ -179,24 +197,32 @@ class Tracer {
   std::optional<Operation> end_turn(std::optional<std::int64_t> result) {
     Turn turn = std::move(*turn_);
     turn_.reset();
-    if (family_.doomed() || result.value_or(0) < 0) return std::nullopt;
-    if (!turn.intent.outside.empty()) note_outside(turn.intent.outside);
-    if (!changes_files(turn.intent)) return std::nullopt;
-    const bool changed = result ? Decoder::complete(Tracee(turn.thread), turn.intent, *result)
+    if (family_.doomed()) return std::nullopt;
+    if (result) doubt_own_failure(turn.intent, *result);
+    if (result.value_or(0) < 0 || !changes_files(turn.intent)) return std::nullopt;
+    const bool changed = result ? decoder_.complete(Tracee(turn.thread), turn.intent, *result)
                                 : turn.intent.operation->effect != Effect::Sync;
     return changed ? std::move(turn.intent.operation) : std::nullopt;
+  }
+
+  // A call that fails for the sandbox's sake says nothing of the pipeline.
+  void doubt_own_failure(const Intent& intent, std::int64_t result) const {
+    const bool joins_two_mounts =
+        intent.operation && !intent.operation->path.empty() &&
+        (intent.operation->effect == Effect::Rename || intent.operation->effect == Effect::Link);
+    if (result == -EXDEV && launch_.sandbox.mounted && joins_two_mounts) throw NeedsRedirection();
+    struct statvfs disk = {};
+    const bool is_short = result >= 0 && static_cast<std::uint64_t>(result) < intent.requested;
+    if (result == -ENOSPC || result == -EDQUOT ||
+        (is_short && ::statvfs(launch_.sandbox.root.c_str(), &disk) == 0 && disk.f_bavail == 0)) {
+      throw Doubt("the harness's own scratch disk is full; point TMPDIR at one with more room");
+    }
   }
 
   void tell_observer(const Operation& done) {
     watchdog_.saw_progress();
     const Watchdog::Pause pause(watchdog_);
     observer_.after(done);
-  }
-
-  // Temporary files come and go, and must not use up the room.
-  void note_outside(const std::string& path) {
-    if (++outside_changes_ % kMaxOutside == 0) std::erase_if(outside_, is_gone_or_folder);
-    if (outside_.size() < 2 * kMaxOutside) outside_.insert(path);
   }
 
   void inspect_program(const Tracee& tracee) {
@@ -214,26 +240,29 @@ class Tracer {
   }
 
   Observer& observer_;
-  bool skips_syncs_;
+  const Launch& launch_;
   Outcome outcome_;
   Family family_;
   Decoder decoder_;
+  Redirector redirector_;
   Watchdog watchdog_;
   std::optional<Turn> turn_;
   std::deque<pid_t> waiting_;
   std::unordered_set<pid_t> inspected_;  // Processes whose present program has been looked at.
-  std::set<std::string> outside_;
-  std::size_t outside_changes_ = 0;
 };
 
 }  // namespace
+
+void note(std::set<std::string>& names, const std::string& name) {
+  if (names.size() < kMaxNoted) names.insert(name);
+}
 
 Outcome supervise(const Launch& launch, Observer& observer) {
   throw_if_cancelled();
   Output output(launch.on_stdout);
   const Started started = start_traced(launch, output.stdout_descriptor(), output.stderr_descriptor());
-  if (started.process == 0) return {.status = started.status, .output = started.error};
   Outcome outcome = Tracer(launch, observer, started.process, output).run();
+  started.explain(outcome);
   throw_if_cancelled();
   return outcome;
 }

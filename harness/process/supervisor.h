@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/footprint.h"
 #include "model/instant.h"
 #include "model/operation.h"
 #include "process/sandbox.h"
@@ -17,6 +18,7 @@ struct Action {
   enum Kind {
     Proceed,
     Fail,        // The call does nothing, and returns the errno in `number`.
+    FillDisk,    // The same with ENOSPC; but a write that adds several blocks adds the first, and returns its count.
     KillAll,     // SIGKILL to every process. The call does not happen, nor any later one.
     SignalAll,   // The signal in `number` to the whole process group. The call goes on.
     KillFirst,   // SIGKILL to the first process alone.
@@ -26,7 +28,7 @@ struct Action {
   int number = 0;
 };
 
-// Sees each operation on the workspace and the private folders. Files that have no name (deleted, O_TMPFILE), pipes
+// Sees each operation on any file that is not passed through. Files that have no name (deleted, O_TMPFILE), pipes
 // and devices are left out. Calls come on the thread that called supervise(), and while one lasts no other reported
 // operation is under way or can start, so the files are at rest. Time spent here does not count towards the timeout.
 class Observer {
@@ -35,6 +37,9 @@ class Observer {
   virtual Action before(const Operation& /*operation*/, bool /*by_first_process*/) { return {}; }
   // Follows each `before` of an operation that changes files, if the call then succeeded.
   virtual void after(const Operation& /*operation*/) {}
+  // A real file or folder, with this absolute path, has been copied to the mirror for a call that is yet to come.
+  virtual void taken(const std::string& /*path*/) {}
+
   // Polled from another thread every few milliseconds: true kills every process, as KillAll does.
   virtual bool wants_kill() { return false; }
   // From another thread, if Watch::stalls: every thread has been asleep or blocked for some tens of milliseconds.
@@ -43,17 +48,26 @@ class Observer {
 
 // What is reported besides the operations that change files. Each costs stops, so ask only when needed.
 struct Watch {
-  bool locks = false;   // Effect::Lock, except unlocking
-  bool reads = false;   // Effect::Open and Effect::Probe, also of names that do not exist
-  bool sends = false;   // Effect::Send, for each write to a connected TCP or named Unix socket
-  bool stalls = false;  // Observer::stalled
+  bool locks = false;         // Effect::Lock, except unlocking
+  bool reads = false;         // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
+  bool sends = false;         // Effect::Send, for each write to a connected TCP or named Unix socket
+  bool stalls = false;        // Observer::stalled
+  bool short_writes = false;  // For Action::FillDisk
+};
+
+// A library that every program is to load, even one that is given an environment of its own.
+struct Preload {
+  std::string library;
+  std::map<std::string, std::string> variables;
 };
 
 struct Launch {
   std::vector<std::string> argv;           // The program is looked up as execvp would, with the PATH in `env`.
   std::map<std::string, std::string> env;  // Added to the harness's own environment.
   std::set<std::string> unset;             // Taken out of that.
+  Preload preload;
   Sandbox sandbox;
+  std::set<std::string> known_servers;  // Left out of Outcome::servers.
   Duration timeout = std::chrono::seconds(60);
   Watch watch;
   // Once the first process has gone, the rest are normally killed as soon as they are idle, or after a few seconds.
@@ -72,16 +86,22 @@ struct Outcome {
 
   // Each set is capped at a few dozen entries.
   std::set<std::string> shared_mappings;      // Files mapped shared and writable, named as in Operation::path.
-  std::set<std::string> blocked_writes;       // Under Sandbox::original.
-  std::set<std::string> outside_writes;       // Files changed anywhere else, that still exist.
+  std::set<std::string> crossings;            // Names that a rename or a link could not make, from another file system.
+  std::set<std::string> servers;              // Reached, and not the run's own: address:port, or a socket's path.
   std::set<std::string> refused_connections;  // address:port
   std::set<std::string> killed_daemons;       // Names of programs that outlived the first process.
   std::set<std::string> without_preload;      // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
+
+  Footprint footprint;
 };
+
+// Adds to one of an outcome's sets, unless it is full.
+void note(std::set<std::string>& names, const std::string& name);
 
 // Runs a process tree to its end, with no standard input and default signal handling. No process outlives the call,
 // or the harness. Several threads may supervise at once, but then none of them may be the main thread.
-// Throws Doubt if the tree cannot be traced, Cancelled after Ctrl-C, and whatever the observer throws.
+// Throws Doubt if the tree cannot be traced or the scratch disk fills, Cancelled after Ctrl-C, NeedsRedirection, and
+// whatever the observer throws.
 Outcome supervise(const Launch& launch, Observer& observer);
 
 }  // namespace rerunproof

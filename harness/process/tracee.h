@@ -6,17 +6,19 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace rerunproof {
 
 // Something that happened to a traced thread. All but Gone leave it stopped.
 struct Event {
   enum Kind {
-    Gone,      // `number` is its status, as a shell gives it.
-    Entering,  // A filtered call is about to happen.
-    Returned,  // The call that Tracee::finish_call let through has ended.
-    Executed,  // It runs a new program; `number` is the id that the thread had before.
-    Stopped,   // For any other reason; `number` is the signal to pass on, or 0.
+    Gone,       // `number` is its status, as a shell gives it.
+    Entering,   // A filtered call is about to happen.
+    Returned,   // The call that Tracee::finish_call let through has ended; with no filter, it may also be beginning.
+    Executed,   // It runs a new program; `number` is the id that the thread had before.
+    Suspended,  // By job control. Only a thread that was seized reports it.
+    Stopped,    // For any other reason; `number` is the signal that it was about to get, or 0.
   };
   Kind kind = Gone;
   pid_t thread = 0;
@@ -45,15 +47,24 @@ class Tracee {
   // Follows its threads and children from now on, and kills them all if the tracer dies. False if refused.
   bool adopt() const;
 
+  // The same for a process that is running, and has no filter. It stops soon after.
+  bool seize() const;
+  void stay_suspended() const;
   void resume(int signal = 0) const;
-  void finish_call() const;  // Resumes it until Event::Returned.
-  void fail_call(int error) const;
+  void finish_call(int signal = 0) const;  // Resumes it until Event::Returned.
+  // At Event::Entering. Neither resumes it.
+  void skip_call(std::int64_t result) const;
+  void set_call(const CallEntry& call) const;
+  // At Event::Returned, with the call that the thread believes it made. Neither resumes it.
+  void end_call(const CallEntry& call, std::int64_t result) const;
+  void repeat_call(const CallEntry& call) const;
 
   std::optional<CallEntry> entry() const;      // At Event::Entering.
   std::optional<std::int64_t> result() const;  // At Event::Returned. Negative for an errno.
 
   // These throw Hidden, and give nothing for a bad address.
   bool read(std::uint64_t address, void* into, std::size_t size) const;
+  bool write(std::uint64_t address, std::string_view bytes) const;
   std::optional<std::string> read_path(std::uint64_t address) const;
 
   template <typename Value>

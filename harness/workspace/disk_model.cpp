@@ -130,7 +130,7 @@ struct DiskModel::Parts {
     inode->born_after_syncs = bound.folder->syncs;
   }
 
-  // What comes from outside the workspace is taken to hold durable content: nothing says otherwise.
+  // What comes from a folder that is passed through is taken to hold durable content: nothing says otherwise.
   Inode* find_or_adopt(const std::string& old_path, const Tree& now) {
     Inode* known = old_path.empty() ? nullptr : find(old_path);
     return known != nullptr ? known : add(now);
@@ -173,9 +173,12 @@ void DiskModel::apply(const Operation& operation, const Tree& after) {
     case Effect::Create:
     case Effect::MakeFolder:
       return parts_->create(path, after.at(path));
-    case Effect::Link:
-      parts_->bind(path, parts_->find_or_adopt(operation.from, after.at(path)));
+    case Effect::Link: {
+      Inode* linked = parts_->find_or_adopt(operation.from, after.at(path));
+      if (linked != nullptr && operation.from.empty() && !operation.synced) linked->durable = emptied(linked->current);
+      parts_->bind(path, linked);
       return;
+    }
     case Effect::Remove:
       parts_->bind(path, nullptr);
       return;
@@ -187,6 +190,16 @@ void DiskModel::apply(const Operation& operation, const Tree& after) {
     default:
       return;
   }
+}
+
+void DiskModel::adopt(const std::string& path, const Tree& after) {
+  const Tree entry = after.at(path);
+  if (!entry) return;
+  // What a folder holds is adopted, or made, name by name.
+  Node bare = *entry.node();
+  bare.entries = {};
+  const Inode::Name bound = parts_->bind(path, parts_->add(seal(std::move(bare))));
+  if (bound.folder != nullptr) bound.folder->synced[bound.name] = bound.inode;
 }
 
 Tree DiskModel::after_power_cut(Loss loss) const {

@@ -14,6 +14,7 @@ namespace rerunproof {
 //  - A name (made, renamed or removed) is durable once its folder is synced. Syncing a new file also makes its first
 //    name durable, with the new folders above it, as ext4, XFS and btrfs do.
 //  - A rename between two folders is durable, whole, once either is synced.
+//  - A file that gets its first name from a link holds only what was synced before, like any other.
 //  - sync and syncfs make everything durable.
 class DiskModel {
  public:
@@ -29,6 +30,9 @@ class DiskModel {
 
   // Takes a successful operation, with paths relative to the tree's root, and the tree that it led to.
   void apply(const Operation& operation, const Tree& after);
+
+  // An entry that was there all along, and has only now come into the tree.
+  void adopt(const std::string& path, const Tree& after);
 
   // What the disk holds if the power fails now. The cost follows what the run touched, not the tree's size.
   Tree after_power_cut(Loss loss) const;

@@ -22,6 +22,8 @@ Tree import_tree(BlockStore& store, const std::filesystem::path& source, const s
 
 // A file with this content, and the current time.
 Tree make_file(BlockStore& store, std::string_view content);
+Tree make_link(const std::string& target);
+Tree make_folder();
 std::string read_content(const BlockStore& store, const Tree& file);
 
 // The same tree, with the current time on everything in it.

@@ -105,6 +105,12 @@ Tree make_file(BlockStore& store, std::string_view content) {
   return seal({.modified = nanoseconds_now(), .size = content.size(), .content = BlockList().with(store, 0, content)});
 }
 
+Tree make_link(const std::string& target) {
+  return seal({.kind = Tree::Kind::Symlink, .mode = ACCESSPERMS, .modified = nanoseconds_now(), .target = target});
+}
+
+Tree make_folder() { return empty_folder(); }
+
 std::string read_content(const BlockStore& store, const Tree& file) {
   if (file.kind() != Tree::Kind::File) return {};
   std::string content(blocks_for(file.size()) * block_size, '\0');

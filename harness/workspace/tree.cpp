@@ -48,6 +48,8 @@ void collect_links(const Tree& folder, const std::string& path, std::map<LinkKey
 
 Tree::Kind Tree::kind() const { return node_ ? node_->kind : Kind::Absent; }
 std::uint64_t Tree::size() const { return node_ ? node_->size : 0; }
+std::int64_t Tree::modified() const { return node_ ? node_->modified : 0; }
+std::string Tree::link_target() const { return node_ ? node_->target : ""; }
 Digest Tree::digest() const { return node_ ? node_->digest : Digest{}; }
 
 Tree Tree::at(std::string_view path) const {
@@ -79,6 +81,14 @@ void Tree::for_each_file(const std::function<void(const std::string&, const Tree
 
 void for_each_difference(const Tree& from, const Tree& to, const DifferenceVisit& visit) {
   visit_differences(from, to, "", visit);
+}
+
+void for_each_new_time(const Tree& from, const Tree& to, const std::function<void(const std::string&)>& visit) {
+  entries_of(to).for_each_change(entries_of(from), [&](const std::string& name, const Tree& was, const Tree& is) {
+    if (was.kind() == Tree::Kind::Folder && is.kind() == Tree::Kind::Folder)
+      return for_each_new_time(was, is, [&](const std::string& below) { visit(child_path(name, below)); });
+    if (was.digest() == is.digest() && was.modified() != is.modified()) visit(name);
+  });
 }
 
 Tree seal(Node node) {

@@ -27,6 +27,8 @@ class Tree {
   explicit operator bool() const { return node_ != nullptr; }
   std::uint64_t size() const;  // A file's bytes.
 
+  std::int64_t modified() const;  // In nanoseconds since the epoch.
+  std::string link_target() const;
   // Of names, kinds, modes and contents, but not times. Takes constant time.
   Digest digest() const;
 
@@ -49,5 +51,8 @@ class Tree {
 // is added or removed; what is below such an entry is visited too. The cost follows the differences, not the trees.
 void for_each_difference(const Tree& from, const Tree& to,
                          const std::function<void(const std::string& path, const Tree& from, const Tree& to)>& visit);
+
+// Visits each file that differs in its modification time alone. The cost follows what was touched.
+void for_each_new_time(const Tree& from, const Tree& to, const std::function<void(const std::string& path)>& visit);
 
 }  // namespace rerunproof

@@ -154,8 +154,8 @@ TEST_F(Load, EachMistakeNamesItsLineAndCause) {
       {"env: {URL: '{dsn}'}", "3: env.URL: {dsn} has no value without a postgres target"},
       {"env: {AT: '{raw}'}", "3: env.AT: {raw} has no value without 'extract'"},
       {"watermark: select '{batch}'", "3: watermark: {batch} has no value here"},
-      {"scratch: [../logs]", "3: scratch: '../logs' is outside"},
-      {"side_effects: [/var/mail]", "3: side_effects: '/var/mail' is outside"},
+      {"scratch: [..]", "3: scratch: '..' holds the whole folder"},
+      {"side_effects: ['s3://user:secret@outbox/']", "3: side_effects: s3:// is not supported"},
       {"scratch: [.]", "3: scratch: '.' is the whole folder"},
       {"scratch: [app.db]", "3: scratch: 'app.db' covers the target 'app.db'"},
       {"scratch: ['*.log']", "3: scratch: takes files and folders, not patterns"},
@@ -190,15 +190,21 @@ TEST_F(Load, EachMistakeNamesItsLineAndCause) {
   EXPECT_THAT(error_in("run: x\ntargets: {files: data}\nbatches: {id: a, input: data/a.csv}"), HasSubstr("overlaps"));
 }
 
-TEST_F(Load, ATargetCannotLeaveTheFolder) {
+TEST_F(Load, ATargetOutsideTheFolderIsNamedByWhereItReallyLies) {
   fs::create_directory_symlink("../elsewhere", folder_ / "linked");
   fs::create_symlink(scratch_ / "elsewhere/not-yet.db", folder_ / "dangling.db");
   fs::create_symlink("loop", folder_ / "loop");
-  for (const std::string path :
-       {"../a.db", "data/../../a.db", "/a.db", "~/a.db", "linked/a.db", "linked/../a.db", "dangling.db"}) {
-    EXPECT_THAT(error_in("run: x\ntargets: [{sqlite: '" + path + "'}]"), HasSubstr("outside " + folder_.string()))
-        << path;
-  }
+  const std::map<std::string, std::string> places = {
+      {"../a.db", "../a.db"},         {"data/../../a.db", "../a.db"},
+      {scratch_ / "a.db", "../a.db"}, {"linked/a.db", "../elsewhere/a.db"},
+      {"linked/../a.db", "../a.db"},  {"dangling.db", "../elsewhere/not-yet.db"}};
+  for (const auto& [path, place] : places)
+    EXPECT_EQ(parse("run: x\ntargets: [{sqlite: '" + path + "'}]").targets.at(0).location, place) << path;
+  EXPECT_EQ(parse("run: x\ntargets: [{files: linked}]").targets.at(0).location, "linked");
+  EXPECT_THAT(parse(kLeast + "scratch: [~/logs]").scratch,
+              ElementsAre(fs::weakly_canonical(std::getenv("HOME")) / "logs"));
+  EXPECT_THAT(error_in(kLeast + "passthrough: [app.db]"), HasSubstr("changed for real"));
+  EXPECT_THAT(error_in("run: x\ntargets: [{files: 'gs://lake/orders'}]"), HasSubstr(":2: targets.files: gs://"));
   EXPECT_THAT(error_in("run: x\ntargets: [{sqlite: loop}]"), HasSubstr("loop of symbolic links"));
 }
 
@@ -222,7 +228,7 @@ TEST_F(Load, ACommandLineIsCheckedLikeAConfig) {
   const Config config = config_for_command({"load", "{batch}"}, {{"sqlite", folder_ / "app.db"}}, folder_);
   EXPECT_EQ(config.targets.at(0).location, "app.db");
   EXPECT_EQ(config.batches.at(0).id, "1");
-  EXPECT_THROW(config_for_command({"load"}, {{"sqlite", "../app.db"}}, folder_), UsageError);
+  EXPECT_THROW(config_for_command({"load"}, {{"sqlite", ".."}}, folder_), UsageError);
   EXPECT_THROW(config_for_command({"load", "{input}"}, {{"sqlite", "app.db"}}, folder_), UsageError);
   EXPECT_THROW(config_for_command({}, {{"sqlite", "app.db"}}, folder_), UsageError);
 }

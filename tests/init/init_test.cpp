@@ -61,7 +61,7 @@ TEST_F(Init, FindsTheTargetBatchesRecordsAndLogsAndChangesNothing) {
 
 TEST_F(Init, IgnoresAClockColumnButLeavesARandomOneToFail) {
   const std::string config = init("-- sh load.sh data/orders-2026-03-01.csv current_timestamp 'hex(randomblob(8))'");
-  EXPECT_THAT(config, HasSubstr("\nignore:\n  orders.note: "));
+  EXPECT_THAT(config, HasSubstr("\nvolatile:\n  orders.note: clock"));
   EXPECT_THAT(config, HasSubstr("# orders.token differs between two clean runs"));
   const test::Finished finished = run("determinism");
   EXPECT_EQ(finished.status, 1);

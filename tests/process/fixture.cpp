@@ -11,8 +11,8 @@ namespace {
 constexpr uid_t kNobody = 65534;
 
 std::string describe(const Operation& operation) {
-  constexpr const char* kEffects[] = {"create",     "write",    "truncate", "sync", "rename", "link", "remove",
-                                      "makefolder", "metadata", "send",     "exit", "lock",   "open", "probe"};
+  constexpr const char* kEffects[] = {"create",   "write", "truncate", "sync", "rename", "link", "remove", "makefolder",
+                                      "metadata", "map",   "send",     "exit", "lock",   "open", "probe"};
   std::string text = kEffects[static_cast<int>(operation.effect)];
   for (const std::string& name : {operation.from, operation.path}) text += name.empty() ? "" : " " + name;
   return text;
@@ -47,17 +47,15 @@ void Supervised::SetUp() {
   }
   if (GetParam().mount_namespace && !mount_namespaces_work()) GTEST_SKIP() << "no mount namespace for this user";
   folder_.emplace();
-  for (const char* name : {"original", "workspace", "tmp", "shm"}) std::filesystem::create_directory(beside(name));
+  for (const char* name : {"original", "outside"}) std::filesystem::create_directory(beside(name));
   write_file(beside("bin/actor"), actor);
   std::filesystem::permissions(beside("bin/actor"), std::filesystem::perms::owner_all);
   launch.env = {{"PATH", beside("bin").string() + ":/usr/bin:/bin"}};
-  launch.sandbox = {.original = beside("original"),
-                    .workspace = beside("workspace"),
-                    .tmp = beside("tmp"),
-                    .shm = beside("shm"),
-                    .mount_namespace = GetParam().mount_namespace,
-                    .visible = {beside("bin")}};
-  make_mount_points(launch.sandbox);
+  launch.sandbox = {.folder = beside("original"),
+                    .root = beside("root"),
+                    .visible = {beside("bin"), beside("outside")},
+                    .mounted = GetParam().mount_namespace};
+  prepare_root(launch.sandbox);
 }
 
 void Supervised::TearDown() {
@@ -74,6 +72,18 @@ Outcome Supervised::run(const std::vector<std::string>& argv, Observer& observer
   return supervise(launch, observer);
 }
 
+Outcome Supervised::shell_anywhere(const std::string& script) {
+  try {
+    return shell(script);
+  } catch (const NeedsRedirection&) {
+    remove_tree(launch.sandbox.root);
+    prepare_root(launch.sandbox);
+    recorder = {};
+    launch.sandbox.mounted = false;
+    return shell(script);
+  }
+}
+
 namespace {
 
 std::vector<Setting> settings() {
@@ -83,7 +93,8 @@ std::vector<Setting> settings() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Process, Supervised, testing::ValuesIn(settings()), [](const auto& each) {
-  return std::string(each.param.mount_namespace ? "Namespace" : "Copy") + (each.param.unprivileged ? "AsNobody" : "");
+  return std::string(each.param.mount_namespace ? "Mounted" : "Redirected") +
+         (each.param.unprivileged ? "AsNobody" : "");
 });
 
 }  // namespace

@@ -41,10 +41,15 @@ class Supervised : public testing::TestWithParam<Setting> {
   Outcome run(const std::vector<std::string>& argv) { return run(argv, recorder); }
   Outcome run(const std::vector<std::string>& argv, Observer& observer);
 
+  // Starts afresh without mounts if they are not enough, as the engine does.
+  Outcome shell_anywhere(const std::string& script);
+
   // Runs one behaviour of the test program, tests/process/programs/actor.cpp.
   Outcome act(const std::string& behaviour) { return run({"actor", behaviour}); }
 
-  std::filesystem::path file(const std::string& name) const { return launch.sandbox.workspace + "/" + name; }
+  std::filesystem::path file(const std::string& name) const {
+    return launch.sandbox.mirror_of(launch.sandbox.folder + "/" + name);
+  }
   std::filesystem::path beside(const std::string& name) const { return folder_->path() / name; }
 
   Launch launch;

@@ -89,6 +89,7 @@ TEST_P(Supervised, ListsMappingsThatCanChangeAFile) {
   const Outcome outcome = act("mappings");
   EXPECT_EQ(outcome.output, "");
   EXPECT_THAT(outcome.shared_mappings, ElementsAre("shared", "upgradable"));
+  EXPECT_THAT(recorder.begun, Contains("map shared"));
   EXPECT_THAT(recorder.done, Contains("sync shared"));
 }
 
@@ -101,13 +102,46 @@ TEST_P(Supervised, ReportsLocksAndReadsOnlyOnRequest) {
   recorder.begun.clear();
   launch.watch = {.locks = true, .reads = true};
   act("looks");
+  std::erase(recorder.begun, "probe .");
   EXPECT_THAT(recorder.begun,
               ElementsAre("open a", "lock a", "lock a", "probe a", "probe missing", "open missing", "exit"));
 }
 
+TEST_P(Supervised, KnowsWhatARunAskedOfEachFile) {
+  for (const char* name : {"read", "sized", "log", "replaced", "listed/a", "unlisted/a"}) write_file(file(name), "x");
+  launch.watch.reads = true;
+  const Footprint footprint =
+      shell("cat read unlisted/a; test -s sized; echo >> log; echo > replaced; cat replaced; echo listed/*").footprint;
+  const auto asked = [&](const std::string& name, Aspect aspect) {
+    return footprint.has(launch.sandbox.folder + "/" + name, aspect);
+  };
+  EXPECT_TRUE(asked("read", Aspect::Content));
+  EXPECT_TRUE(asked("sized", Aspect::Size) && !asked("sized", Aspect::Content));
+  EXPECT_TRUE(asked("log", Aspect::Emptiness) && !asked("log", Aspect::Content));
+  EXPECT_TRUE(asked("replaced", Aspect::Overwritten) && !asked("replaced", Aspect::Content));
+  EXPECT_TRUE(asked("listed", Aspect::Listing));
+  EXPECT_TRUE(asked("unlisted", Aspect::Name) && !asked("unlisted", Aspect::Listing));
+}
+
+TEST_P(Supervised, AFullDiskCutsAWriteShortWhereABlockEnds) {
+  launch.watch.short_writes = true;
+  recorder.decide = [](const std::string& seen, bool) {
+    return seen == "write a" ? Action{Action::FillDisk} : Action{};
+  };
+  EXPECT_NE(shell("head -c 6000 /dev/zero | dd of=a bs=6000 iflag=fullblock").status, 0);
+  EXPECT_THAT(recorder.done, ElementsAre("create a", "write a 0+4096"));
+}
+
+TEST_P(Supervised, GivesThePreloadToAProgramWithAnEnvironmentOfItsOwn) {
+  launch.preload = {"libm.so.6", {{"KEPT", "1"}}};
+  EXPECT_EQ(shell("env -i /usr/bin/env").output, "KEPT=1\nLD_PRELOAD=libm.so.6\n");
+  EXPECT_EQ(shell("env -i KEPT=2 LD_PRELOAD=libc.so.6 /usr/bin/env").output,
+            "KEPT=2\nLD_PRELOAD=libc.so.6:libm.so.6\n");
+}
+
 TEST_P(Supervised, ReportsReadsThatComeInThroughLinksOutside) {
-  std::filesystem::create_symlink(launch.sandbox.seen_workspace() + "/a", beside("bin/file"));
-  std::filesystem::create_symlink(launch.sandbox.seen_workspace(), beside("bin/folder"));
+  std::filesystem::create_symlink(launch.sandbox.folder + "/a", beside("bin/file"));
+  std::filesystem::create_symlink(launch.sandbox.folder, beside("bin/folder"));
   launch.watch.reads = true;
   run({"sh", "-c", "test -e $0/none; test -e $0/file; test -e $0/folder/b", beside("bin")});
   EXPECT_THAT(recorder.begun, testing::IsSupersetOf({"probe a", "probe b"}));

@@ -96,7 +96,7 @@ TEST(Unruly, AFloodADaemonAndAReadOfStdinDoNoHarm) {
   const Project project;
   const Checked checked = project.run_config(running(script), "--only replay");
   EXPECT_EQ(checked.status, 0) << checked.out;
-  EXPECT_THAT(checked.notes(), HasSubstr("sleep"));
+  EXPECT_THAT(checked.report.blind_spots, testing::ElementsAre(testing::Field(&BlindSpot::name, "sleep")));
   EXPECT_THAT(project.shell("grep -l '98765[4]' /proc/[0-9]*/cmdline").out, IsEmpty());
 }
 
@@ -123,9 +123,6 @@ TEST_P(Workspace, TheUsersFilesAreNeverChanged) {
   const Checked checked = project.run("--only determinism,recovery --jobs 2", "RERUNPROOF_NO_NAMESPACE=" + GetParam());
   EXPECT_EQ(checked.status, 0) << checked.out;
   EXPECT_EQ(project.shell(listing).out, before);
-  if (GetParam() == "1") {
-    EXPECT_THAT(checked.notes(), HasSubstr("was blocked"));
-  }
 }
 
 TEST_P(Workspace, AnOrdinaryUserGetsTheSameFinding) {

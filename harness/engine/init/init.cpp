@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
 
 #include "config/batch_guess.h"
 #include "config/load.h"
@@ -24,13 +27,16 @@ using Names = std::vector<std::string>;
 constexpr Duration kFirstRunTimeout = 10min;
 constexpr int kTimeoutInRuns = 10;
 constexpr std::size_t kMostRelationsNoted = 20;
+constexpr std::size_t kMostScratchParts = 16;
 
 // Once the site has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
 template <typename Work>
 auto on_a_site(const Config& config, const InitOptions& options, Work work) {
   Site site(config, {1, options.uncopied});
   try {
-    return work(site);
+    auto result = work(site);
+    site.finish();
+    return result;
   } catch (const FailedRun& failure) {
     Names lines = site.notes();
     lines.insert(lines.begin(), failure.what() + std::string("."));
@@ -60,6 +66,7 @@ Config first_config(const InitOptions& options) {
                                      options.folder);
   if (is_dbt) config.env["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false";
   config.timeout = kFirstRunTimeout;
+  config.strict = true;
   return config;
 }
 
@@ -110,6 +117,38 @@ void add_records(Draft& draft, Config& config, const Trial& trial, const Survey&
   }
 }
 
+// The parts of a scratch entry that no later run reads.
+Names unread_parts(const std::string& entry, const Tree& files, const std::set<std::string>& read) {
+  if (std::ranges::none_of(read, [&](const std::string& path) { return is_within(path, entry); })) return {entry};
+  Names parts;
+  for (const std::string& name : read.contains(entry) ? Names() : files.names()) {
+    std::ranges::copy(unread_parts(entry + "/" + name, files.at(name), read), std::back_inserter(parts));
+  }
+  return parts;
+}
+
+// A log that a rerun reads is a ledger, and must be struck like any other state.
+void keep_only_true_scratch(Draft& draft, const Trial& trial) {
+  const Names guessed = std::exchange(draft.config.scratch, {});
+  if (guessed.empty()) return;
+  Scenario replayed = trial.clean_run().scenario;
+  replayed.steps.push_back(replayed.steps.back());
+  const Tree last = perform(trial.session(), replayed).moments.back().after->tree;
+  Site& site = trial.session().site();
+  for (const std::string& written : guessed) {
+    const std::string entry = site.layout().paths().name(written);
+    const Names parts =
+        unread_parts(entry, last.at(site.layout().paths().in_tree(entry)), site.run_notes().scratch_read());
+    if (parts.size() <= kMostScratchParts) std::ranges::copy(parts, std::back_inserter(draft.config.scratch));
+  }
+}
+
+void note_blind_spots(Draft& draft, const Trial& trial) {
+  std::set<BlindSpot> spots = trial.session().site().blind_spots();
+  spots.merge(std::set(trial.clean_run().last_state()->blind_spots));
+  for (const BlindSpot& spot : spots) draft.notes["blind_spots"].push_back(spot.name + ": " + spot.reason);
+}
+
 // Runs the draft as its text reads, and adds what only running can show.
 Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
   Config config = parse_config(yaml_of(draft), "", options.folder, {});
@@ -118,7 +157,11 @@ Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
     trial.require_a_change();
     guess_volatiles(draft, trial);
     add_records(draft, config, trial, survey);
-    for (const std::string& note : site.notes()) draft.notes["run"].push_back(note);
+    keep_only_true_scratch(draft, trial);
+    note_blind_spots(draft, trial);
+    for (const std::string& note : site.notes()) {
+      if (!note.starts_with("Listed under `scratch`")) draft.notes["run"].push_back(note);
+    }
     return draft;
   });
 }

@@ -29,10 +29,15 @@ std::vector<TargetSpec> databases_among(const Names& paths, const fs::path& work
   return databases;
 }
 
-Names files_written(const Tree& before, const Tree& after) {
+// Outside the folder, hidden files are tools' own settings and caches, and temporary ones are no results.
+Names files_written(const Layout& layout, const Tree& before, const Tree& after) {
   Names written;
-  for_each_difference(before, after, [&](const std::string& path, const Tree& /*from*/, const Tree& to) {
-    if (to.kind() == Tree::Kind::File) written.push_back(path);
+  for_each_difference(before, after, [&](const std::string& in_tree, const Tree& /*from*/, const Tree& to) {
+    const std::string path = layout.paths().name_in_tree(in_tree);
+    const bool is_noise =
+        path.starts_with('/') && (path.find("/.") != std::string::npos || layout.zone_of(path) == Zone::Private);
+    if (to.kind() == Tree::Kind::File && !Paths::is_mark(in_tree) && !is_noise)
+      written.push_back(layout.paths().relative(path));
   });
   return written;
 }
@@ -70,11 +75,11 @@ Survey survey_run(Site& site) {
   if (!exit.succeeded) throw FailedRun("the command failed (" + describe(exit) + ")", exit.output);
 
   Survey survey{.took = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - started)};
-  const Tree after = moment.after->tree.at(kWorkFolder);
-  survey.written = files_written(moment.before->tree.at(kWorkFolder), after);
+  const Tree after = site.layout().paths().workspace_of(moment.after->tree);
+  survey.written = files_written(site.layout(), moment.before->tree, moment.after->tree);
   const Site::Lease bench = site.lease();
   bench->enter(*moment.after);
-  const fs::path workspace = bench->sandbox().workspace;
+  const fs::path workspace = bench->workspace();
   survey.databases = databases_among(survey.written, workspace);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
     survey.databases = databases_among(files_named_like_databases(after), workspace);

@@ -9,7 +9,7 @@
 
 namespace rerunproof {
 
-// What one run of a command left in its workspace. Paths are relative to the workspace.
+// What one run of a command left. Paths are relative to the workspace, and may lead out of it.
 struct Survey {
   std::vector<std::string> written;   // Files that it made or changed, and that are still there.
   std::vector<TargetSpec> databases;  // Those of them that are; if it wrote no data at all, those that it found.

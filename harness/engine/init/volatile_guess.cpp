@@ -10,7 +10,7 @@ namespace rerunproof {
 namespace {
 
 constexpr double kFloatTolerance = 1e-9;
-constexpr std::size_t kShortestToken = 16;
+constexpr std::size_t kUuidLength = 36;
 
 struct Varying {
   std::string relation;
@@ -66,7 +66,7 @@ Values values_of(const Trial& trial, const Varying& varying) {
     const bool is_hex =
         cell.kind == CellKind::Text && cell.text.find_first_not_of("0123456789abcdefABCDEF-") == std::string::npos;
     values.is_unique = values.is_unique && is_new;
-    values.are_tokens = values.are_tokens && is_hex && cell.text.size() >= kShortestToken;
+    values.are_tokens = values.are_tokens && is_hex && cell.text.size() == kUuidLength;
     values.has_fraction = values.has_fraction || cell.kind == CellKind::Real;
   });
   return values;

@@ -22,6 +22,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 namespace {
 
@@ -163,14 +164,19 @@ void looks() {
 void vandal() {
   const int here = open(".", O_RDONLY);
   MUST(chdir(argument) == 0);
+  const int folder = open(".", O_RDONLY);
   const int file = open("precious", O_RDONLY);
-  const auto refused = [](int result) { return result < 0 && errno == EROFS; };
-  MUST(file >= 0 && refused(open("precious", O_WRONLY)) && refused(open("precious", O_RDONLY | O_TRUNC)));
-  MUST(refused(creat("new", 0644)) && refused(mkdir("new", 0755)) && refused(symlink("x", "new")));
-  MUST(refused(unlink("precious")) && refused(truncate("precious", 0)));
-  MUST(refused(renameat(AT_FDCWD, "precious", here, "taken")) && refused(linkat(AT_FDCWD, "precious", here, "to", 0)));
-  MUST(refused(fchmod(file, 0)) && refused(futimens(file, nullptr)) && refused(fchown(file, getuid(), getgid())));
-  MUST(refused(fsetxattr(file, "user.x", "x", 1, 0)) && refused(removexattr("precious", "user.x")));
+  MUST(file >= 0 && futimens(file, nullptr) == 0 && fchown(file, getuid(), getgid()) == 0 && fchmod(file, 0600) == 0);
+  MUST(futimens(folder, nullptr) == 0 && fchmod(folder, 0700) == 0);
+  fsetxattr(file, "user.x", "x", 1, 0);
+  removexattr("precious", "user.x");
+  MUST(write(open(("/proc/self/fd/" + std::to_string(file)).c_str(), O_WRONLY), digits, 1) == 1);
+  MUST(truncate("precious", 0) == 0 && open("precious", O_RDONLY | O_TRUNC) >= 0);
+  MUST(creat("new", 0644) >= 0 && mkdirat(folder, "folder", 0755) == 0 && symlink("x", "link") == 0);
+  const sockaddr_un address = {AF_UNIX, "socket"};
+  MUST(bind(socket(AF_UNIX, SOCK_STREAM, 0), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
+  MUST(mkfifo("pipe", 0644) == 0 && linkat(AT_FDCWD, "precious", here, "to", 0) == 0);
+  MUST(renameat(AT_FDCWD, "precious", here, "taken") == 0 && access("precious", F_OK) != 0);
 }
 
 void talk(const sockaddr* address, socklen_t size) {

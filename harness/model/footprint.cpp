@@ -1,0 +1,30 @@
+#include "model/footprint.h"
+
+#include <algorithm>
+
+#include "model/digest.h"
+
+namespace rerunproof {
+namespace {
+
+constexpr std::uint64_t kAspects = 0xff;
+
+std::uint64_t key_of(std::string_view path) { return digest_of(path).low & ~kAspects; }
+std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect); }
+
+}  // namespace
+
+void Footprint::add(std::string_view path, Aspect aspect) {
+  const std::uint64_t key = key_of(path);
+  auto entry = std::ranges::lower_bound(entries_, key);
+  if (entry == entries_.end() || (*entry & ~kAspects) != key) entry = entries_.insert(entry, key);
+  if ((*entry & bit_of(Aspect::Overwritten)) == 0) *entry |= bit_of(aspect);
+}
+
+bool Footprint::has(std::string_view path, Aspect aspect) const {
+  const std::uint64_t key = key_of(path);
+  const auto entry = std::ranges::lower_bound(entries_, key);
+  return entry != entries_.end() && (*entry & ~kAspects) == key && (*entry & bit_of(aspect)) != 0;
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace rerunproof {
+
+// What a system call can tell of a name.
+enum class Aspect : std::uint8_t {
+  Writability = 1,    // Whether a file could be written there: no file is as good as any.
+  Emptiness = 2,      // The same, and whether it holds anything. For a file that is only appended to.
+  Name = 4,           // Whether it exists, its kind and mode, and where a link leads.
+  Size = 8,           // The same, with a file's size and time.
+  Content = 16,       // The same, with a file's bytes.
+  Listing = 32,       // A folder's names, and their kinds.
+  Subtree = 64,       // Everything below a folder.
+  Overwritten = 128,  // The run removed or replaced it, so later looks told nothing of what the run had found.
+};
+
+// What one run asked of the files that it found, by their absolute paths. It keeps hashes and not paths, since an
+// interpreter asks for thousands.
+class Footprint {
+ public:
+  void add(std::string_view path, Aspect aspect);
+  bool has(std::string_view path, Aspect aspect) const;
+
+ private:
+  std::vector<std::uint64_t> entries_;  // Sorted. A path's hash, with its aspects in the lowest byte.
+};
+
+}  // namespace rerunproof
