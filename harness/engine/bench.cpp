@@ -7,6 +7,7 @@
 #include "engine/clock.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "process/confinement.h"
 #include "support/secrets.h"
 
 namespace rerunproof {
@@ -116,21 +117,28 @@ fs::path Bench::look_at(const Tree& target_files) {
   return look_.root().string() + config_.folder;
 }
 
+void Bench::run_for_target(const Command& command, const std::map<std::string, std::string>& env,
+                           const std::function<void(std::string_view)>& on_stdout) {
+  Launch launch = launch_of(command, {});
+  for (const auto& [name, value] : env) launch.env[name] = value;
+  launch.on_stdout = on_stdout;
+  launch.sandbox.mounted = false;  // It could not be run a second time.
+  Observer unwatched;
+  const Outcome outcome = supervise(launch, unwatched);
+  target_servers_.insert(outcome.servers.begin(), outcome.servers.end());
+  if (outcome.status == 0 && !outcome.timed_out) return;
+  throw Doubt(fmt::format("a target's command {}: {}",
+                          outcome.timed_out ? "timed out" : fmt::format("exited {}", outcome.status),
+                          without_secrets(std::string(trim(outcome.output)), launch.env)));
+}
+
 ServerContext Bench::server_context() {
-  return {[this](const Command& command, const std::map<std::string, std::string>& env,
-                 const std::function<void(std::string_view)>& on_stdout) {
-    Launch launch = launch_of(command, {});
-    for (const auto& [name, value] : env) launch.env[name] = value;
-    launch.on_stdout = on_stdout;
-    launch.sandbox.mounted = false;  // It could not be run a second time.
-    Observer unwatched;
-    const Outcome outcome = supervise(launch, unwatched);
-    target_servers_.insert(outcome.servers.begin(), outcome.servers.end());
-    if (outcome.status == 0 && !outcome.timed_out) return;
-    throw Doubt(fmt::format("a target's command {}: {}",
-                            outcome.timed_out ? "timed out" : fmt::format("exited {}", outcome.status),
-                            without_secrets(std::string(trim(outcome.output)), launch.env)));
-  }};
+  return {.run = std::bind_front(&Bench::run_for_target, this),
+          .confine = [this](int process, const std::string& own_folder) {
+            Sandbox sandbox = sandbox_;
+            sandbox.passthrough.push_back(own_folder);
+            return std::make_shared<Confinement>(process, std::move(sandbox));
+          }};
 }
 
 }  // namespace rerunproof

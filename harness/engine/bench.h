@@ -56,6 +56,8 @@ class Bench {
 
  private:
   Launch launch_of(const Command& command, Placeholders values) const;
+  void run_for_target(const Command& command, const std::map<std::string, std::string>& env,
+                      const std::function<void(std::string_view)>& on_stdout);
   ServerContext server_context();
 
   const Config& config_;

@@ -124,7 +124,10 @@ Run mounted_if_possible(Site& site, const std::function<Run()>& attempt) {
 
 // Ends a run: snapshots what it left.
 std::shared_ptr<World> leave(Site& site, Bench& bench, const RunRequest& request, Run& run) {
-  for (Server* server : bench.targets().servers()) server->settle();
+  for (Server* server : bench.targets().servers()) {
+    server->settle();
+    if (request.invocation.stage == Stage::Setup) server->accept_setup();
+  }
   auto world = std::make_shared<World>(World{.tree = bench.folder().capture()});
   world->time_marks = site.layout().time_marks(request.world, world->tree);
   world->files = site.layout().digests_of(world->tree, world->time_marks);
@@ -132,7 +135,10 @@ std::shared_ptr<World> leave(Site& site, Bench& bench, const RunRequest& request
     if (bench.sandbox().mounted) require_redirection_if_written_elsewhere(site.layout(), world->tree);
     const auto copy = bench.look_at(site.layout().target_files(world->tree));
     run.state = std::make_shared<State>(bench.targets().read(copy, request.reading));
-    world->servers = site.save_servers(bench, run.state->unreadable ? std::nullopt : std::optional(run.state->whole));
+    world->servers = site.save_servers(
+        bench, run.state->unreadable
+                   ? std::nullopt
+                   : std::optional(DigestBuilder().add(run.state->whole).add(run.state->order).finish()));
   }
   run.after = world;
   return world;

@@ -85,7 +85,7 @@ void Trial::run_cleanly() {
   apart_from_ = std::chrono::steady_clock::now() + kApart;
   require_success(clean_performance_);
   note_speed(clean_performance_);
-  if (!session_.reading().schema && (!config().metrics.empty() || !config().watermark.empty())) {
+  if (!session_.reading().schema) {
     ReadOptions reading = session_.reading();
     look_into(session_.site(), *clean_performance_.moments.back().after, reading,
               [&](TargetSet& targets, const auto& copy, const ReadOptions& /*options*/) {

@@ -32,7 +32,6 @@ struct ReadOptions {
   // Found to vary between clean runs: a relation, which is left out, or relation.column, which is compared as a clock.
   std::set<std::string> varying;
   std::shared_ptr<const KnownSchema> schema;
-  std::string workspace_path;  // If set, text holding this path is read as if it held "{workspace}".
 };
 
 // Follows the files of the stores through a run, so that rows are scanned only when they may have changed.
