@@ -69,20 +69,24 @@ TEST_F(GivenServer, WhatReachesPastTheCloneIsRefusedOrNamed) {
   users.as_admin(R"(alter role etl superuser; create table orders (id int);
     create function export() returns void language plpgsql as $$ begin copy orders to '/nowhere/x'; end $$;
     create procedure nightly() language plpgsql as $$ begin perform export(); end $$;
+    create function on_change() returns trigger language plpgsql as $$ begin call nightly(); return new; end $$;
+    create trigger exports after insert on orders execute function on_change();
     create function run(text) returns void language plpgsql as $$ begin execute $1; end $$)");
   adopt(users);
   run("do $$ begin raise notice 'one transaction'; end $$");
   run("do $$ begin commit; end $$");
+  run("select 1 as export from orders");
   EXPECT_THAT(blind_spots(), ElementsAre());
 
   EXPECT_THAT([&] { run("call nightly()"); }, ThrowsMessage<Doubt>(HasSubstr("would write a real file")));
+  EXPECT_THROW(run("insert into orders values (1)"), Doubt);
   EXPECT_THAT([&] { run("grant pg_monitor to etl"); }, ThrowsMessage<Doubt>(HasSubstr("would change the server")));
   EXPECT_EQ(users.ask("select count(*) from pg_auth_members where member = 'etl'::regrole"), "0");
   run("select pg_read_file('PG_VERSION')");
   run("select run('create ro' || 'le hidden')");
   run("do $$ begin commit; raise notice 'between'; end $$");
   EXPECT_THAT(blind_spots(), ElementsAre("postgres CALL nightly", "postgres DO", "postgres GRANT",
-                                         "postgres role hidden", "postgres server files"));
+                                         "postgres INSERT orders", "postgres role hidden", "postgres server files"));
   let_go();
 }
 

@@ -8,23 +8,26 @@ namespace rerunproof::postgres {
 namespace {
 
 void expect_reach(const Reaches& expected, const std::vector<std::string>& texts) {
-  const KnownObjects known = {.reaches = {{"archive", {Reach::WritesFile}}, {"far.orders", {Reach::UsesOtherServer}}},
-                              .remote_tables = {"far.orders"},
-                              .roles = {"reader"}};
+  const KnownObjects known = {
+      .used = {{"far.orders", {Reach::UsesOtherServer}}},
+      .changed = {{"far.orders", {Reach::ChangesOtherServer}}, {"exported", {Reach::WritesFile}}},
+      .called = {{"archive", {Reach::WritesFile}}},
+      .roles = {"reader"}};
   for (const std::string& sql : texts) EXPECT_EQ(reach_of(sql, "scratch", known), expected) << sql;
 }
 
 TEST(Reach, OfOrdinaryWorkIsNothing) {
-  expect_reach(
-      {}, {"create table role (a text default 'drop database x')",
-           "insert into notes values ('pg_read_file', 'it''s; drop role x')", "copy orders from stdin",
-           "copy (select a from t) to stdout", "grant select on orders to reader", "grant select on role to reader",
-           "grant connect on database scratch to reader", "alter database scratch set work_mem = '8MB'",
-           "alter role etl in database scratch reset all", "create user mapping for etl server far",
-           "comment on table t is 'grant x to y'", "create extension if not exists dblink", "select * from pg_database",
-           "update orders set a = 1", "do $$ begin raise notice 'drop role x'; execute 'truncate t'; end $$",
-           "do $$ begin insert into log values ('drop user data'); end $$",
-           "do $$ begin if false then create role reader; end if; end $$"});
+  expect_reach({},
+               {"create table role (a text default 'drop database x')",
+                "insert into notes values ('pg_read_file', 'it''s; drop role x')", "copy orders from stdin",
+                "select archive from exported", "copy (select a from t) to stdout", "grant select on orders to reader",
+                "grant select on role to reader", "grant connect on database scratch to reader",
+                "alter database scratch set work_mem = '8MB'", "alter role etl in database scratch reset all",
+                "create user mapping for etl server far", "comment on table t is 'grant x to y'",
+                "create extension if not exists dblink", "select * from pg_database", "update orders set a = 1",
+                "do $$ begin raise notice 'drop role x'; execute 'truncate t'; end $$",
+                "do $$ begin insert into log values ('drop user data'); end $$",
+                "do $$ begin if false then create role reader; end if; end $$"});
 }
 
 TEST(Reach, FindsChangesToTheCluster) {
@@ -44,7 +47,7 @@ TEST(Reach, FindsFilesAndOtherServers) {
   expect_reach(
       {Reach::WritesFile},
       {"copy t to '/x'", "COPY (select a from t) TO E'/x' csv", "copy t from program 'ls'", "select lo_export(1, '/x')",
-       "call archive()", "do $$ begin execute format('copy %I to %L', 't', '/x'); end $$",
+       "call archive()", "update exported set a = 1", "do $$ begin execute format('copy %I to %L', 't', '/x'); end $$",
        "do $$ declare q text := 'copy t to ' || quote_literal('/x'); begin execute q; end $$"});
   expect_reach({Reach::ReadsFile}, {"copy t (a, b) from '/x'", "insert into t select pg_read_file('/x')",
                                     "create server s foreign data wrapper file_fdw"});

@@ -84,6 +84,40 @@ TEST_F(Postgres, AProcedureIsStruckBetweenItsCommits) {
   check("--only recovery --jobs 1", 0);
 }
 
+TEST_F(Postgres, AThrowawayServerReadsAndWritesTheScenariosFiles) {
+  folder.write("in.csv", "the real file\n");
+  folder.write("export/orders.csv", "keep me\n");
+  folder.write("schema.sql", R"(create table t (a int); create extension file_fdw;
+    create server files foreign data wrapper file_fdw;
+    create foreign table outside (a int) server files options (filename :'input'))");
+  folder.shell("chmod -R a+rwX ..");
+  folder.write("rerunproof.yaml", R"(
+setup: echo 7 > in.csv; rm export/orders.csv; psql -Xq -v input={workspace}/in.csv -f schema.sql
+run: psql -Xq -v ON_ERROR_STOP=1 -v here={workspace} -f load.sql && grep -q 7 export/orders.csv && grep -q 7 object
+targets: [{postgres: throwaway}, {files: export}]
+)");
+  const auto write_load = [this](const std::string& destination) {
+    folder.write("load.sql", fmt::format(R"(set load.here = :'here';
+      do $$ declare here text := current_setting('load.here'); object oid; begin
+        truncate t;
+        execute format('copy t from %L', here || '/in.csv');
+        assert pg_read_file(here || '/in.csv') = E'7\n';
+        object := lo_import(here || '/in.csv');
+        perform lo_export(object, here || '/object'), lo_unlink(object);
+        assert (table outside) = 7;
+        execute format('copy t to {}%s/export/orders.csv'' csv header', here);
+      end $$)",
+                                         destination));
+  };
+  write_load("''");
+  EXPECT_THAT(check("--only replay --jobs 1", 0).blind_spots,
+              testing::Each(testing::Field(&BlindSpot::name, testing::EndsWith("outside"))));
+  write_load("program ''cat >> ");
+  EXPECT_THAT(result_of(check("--only replay --jobs 1", 1), "replay").findings.at(0).relation, HasSubstr("export"));
+  EXPECT_EQ(folder.read("export/orders.csv"), "keep me\n");
+  EXPECT_EQ(folder.shell("ls").out, "export\nin.csv\nload.sql\nrerunproof.yaml\nschema.sql\n");
+}
+
 TEST_F(Postgres, TheClockCheckIsNotPassedForAClockThatItCannotMove) {
   const Report report = check(
       "--only clock --target postgres:throwaway -- psql -Xqc 'create table if not exists t as select current_date'", 3);

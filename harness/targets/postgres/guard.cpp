@@ -46,7 +46,7 @@ Guard::Guard(bool is_throwaway, KnownObjects known, SharedObjects shared)
       known_(std::move(known)),
       shared_(std::move(shared)),
       procedures_commit_(std::ranges::any_of(
-          known_.reaches, [](const auto& object) { return object.second.contains(Reach::CommitsInBody); })) {}
+          known_.called, [](const auto& object) { return object.second.contains(Reach::CommitsInBody); })) {}
 
 bool Guard::inspect(const Statement& statement, std::string_view sql, const Backend& backend) {
   const Reaches reaches = reach_of(sql, backend.database, known_);

@@ -11,14 +11,15 @@ namespace {
 
 constexpr int kDeepestString = 4;
 
-// Schema, name, whether the name is found without the schema, and SQL that using it runs.
+// Schema, name, whether the name is found without the schema, some SQL, and what must be done to the object to run
+// that.
 constexpr const char* kDefinitions = R"(
-with definition(relation, text) as (
-  select oid, pg_get_viewdef(oid) from pg_class where oid >= 16384 and relkind = 'v'
-  union all select tgrelid, pg_get_triggerdef(oid) from pg_trigger where not tgisinternal)
-select nspname, relname, pg_table_is_visible(c.oid), text
+with definition(relation, text, action) as (
+  select oid, pg_get_viewdef(oid), 'use' from pg_class where oid >= 16384 and relkind = 'v'
+  union all select tgrelid, pg_get_triggerdef(oid), 'change' from pg_trigger where not tgisinternal)
+select nspname, relname, pg_table_is_visible(c.oid), text, action
   from definition join pg_class c on c.oid = relation join pg_namespace n on n.oid = relnamespace
-union all select nspname, proname, true, pg_get_functiondef(p.oid)
+union all select nspname, proname, true, pg_get_functiondef(p.oid), 'call'
   from pg_proc p join pg_namespace n on n.oid = pronamespace join pg_language l on l.oid = prolang
   where p.oid >= 16384 and prokind in ('f', 'p') and lanname not in ('c', 'internal'))";
 
@@ -27,7 +28,7 @@ constexpr const char* kForeignTables = R"(
 select nspname, relname, pg_table_is_visible(c.oid), fdwname
 from pg_foreign_table join pg_class c on c.oid = ftrelid join pg_namespace n on n.oid = relnamespace
   join pg_foreign_server s on s.oid = ftserver join pg_foreign_data_wrapper w on w.oid = srvfdw)";
-enum Field { kSchema, kName, kIsVisible, kText };
+enum Field { kSchema, kName, kIsVisible, kText, kAction };
 
 using Tokens = std::vector<Token>;
 using Clause = std::span<const Token>;
@@ -52,6 +53,11 @@ std::optional<Reach> reach_of_built_in(std::string_view name) {
 }
 
 Reach reach_of_wrapper(std::string_view name) { return name == "file_fdw" ? Reach::ReadsFile : Reach::UsesOtherServer; }
+
+bool may_reach(std::string_view verb) {
+  return is_one_of(verb, {"create", "alter", "drop", "copy", "grant", "revoke", "comment", "security", "reassign",
+                          "prepare", "commit", "rollback", "do"});
+}
 
 std::string_view word_at(Clause clause, std::size_t index) {
   return index < clause.size() && clause[index].kind == Token::Kind::Word ? clause[index].word : std::string_view();
@@ -107,7 +113,7 @@ class Search {
       see_token(*token);
       if (token->is_symbol(';') && !tokens.empty()) break;
       if (token->is_symbol(';') || !keeps_all) continue;
-      keeps_all = !tokens.empty() || !is_one_of(token->word, {"insert", "update", "delete", "merge", "select", "with"});
+      keeps_all = !tokens.empty() || may_reach(token->word);
       tokens.push_back(std::move(*token));
     }
     return tokens;
@@ -120,28 +126,33 @@ class Search {
       see_token(*token);
       const bool starts = token == tokens.begin() || token[-1].kind == Token::Kind::Text ||
                           is_one_of(token[-1].word, {";", "begin", "then", "else", "loop"});
-      if (starts && token->kind == Token::Kind::Word)
+      if (starts && may_reach(token->word))
         see_statement({token, std::find_if(token, tokens.end(), [](const Token& it) { return it.is_symbol(';'); })},
                       true);
     }
   }
 
   void see_token(const Token& token) {
+    if (token.is_symbol('(')) add_known(known_.called, previous_);
     if (token.kind != Token::Kind::Word) previous_.clear();
     if (token.kind != Token::Kind::Word || is_one_of(token.word, {"only", "table"})) return;
     const std::string& name = token.word;
     if (const auto reach = reach_of_built_in(bare(name)); reach && !is_one_of(previous_, {"extension", "exists"}))
       found_.insert(*reach);
-    if (const auto known = known_.reaches.find(name); known != known_.reaches.end())
-      found_.insert(known->second.begin(), known->second.end());
+    add_known(known_.used, name);
     if (is_one_of(previous_, {"into", "update", "truncate", "delete", "copy"})) {
-      if (known_.remote_tables.contains(name)) found_.insert(Reach::ChangesOtherServer);
+      add_known(known_.changed, name);
       if (is_one_of(bare(name),
                     {"pg_database", "pg_authid", "pg_auth_members", "pg_db_role_setting", "pg_tablespace"}) &&
           previous_ != "copy")
         found_.insert(Reach::ChangesCluster);
     }
     if (name != "from" || previous_ != "delete") previous_ = name;
+  }
+
+  void add_known(const KnownObjects::ByName& objects, const std::string& name) {
+    if (const auto known = objects.find(name); known != objects.end())
+      found_.insert(known->second.begin(), known->second.end());
   }
 
   void see_statement(Clause statement, bool in_body) {
@@ -219,8 +230,8 @@ KnownObjects read_known_objects(Connection& database) {
   for (const auto& row : database.run("select rolname from pg_roles")) known.roles.insert(row.front());
   for (const auto& row : database.run(kForeignTables)) {
     for (const std::string& name : names_of(row)) {
-      known.reaches[name].insert(reach_of_wrapper(row[kText]));
-      if (reach_of_wrapper(row[kText]) == Reach::UsesOtherServer) known.remote_tables.insert(name);
+      known.used[name].insert(reach_of_wrapper(row[kText]));
+      if (reach_of_wrapper(row[kText]) == Reach::UsesOtherServer) known.changed[name].insert(Reach::ChangesOtherServer);
     }
   }
   // One object passes its reach on to those that use it.
@@ -229,8 +240,9 @@ KnownObjects read_known_objects(Connection& database) {
   for (bool grew = true; grew;) {
     grew = false;
     for (const auto& row : definitions) {
+      auto& objects = row[kAction] == "call" ? known.called : row[kAction] == "use" ? known.used : known.changed;
       for (const Reach reach : reach_of(row[kText], no_database, known)) {
-        for (const std::string& name : names_of(row)) grew |= known.reaches[name].insert(reach).second;
+        for (const std::string& name : names_of(row)) grew |= objects[name].insert(reach).second;
       }
     }
   }

@@ -26,8 +26,11 @@ using Reaches = std::set<Reach>;
 
 // What the server had at the start. Names are as SQL text may have them: with their schema, and without.
 struct KnownObjects {
-  std::map<std::string, Reaches> reaches;  // Of using a function, a view, a foreign table or a table with a trigger.
-  std::set<std::string> remote_tables;
+  using ByName = std::map<std::string, Reaches>;
+
+  ByName used;     // Views and foreign tables.
+  ByName changed;  // Foreign tables, and tables with triggers.
+  ByName called;   // Functions and procedures.
   std::set<std::string> roles;
 };
 
