@@ -9,7 +9,7 @@
 
 #include "model/history.h"
 #include "model/report.h"
-#include "scenarios/baseline.h"
+#include "scenarios/oracle.h"
 
 namespace rerunproof {
 
@@ -142,13 +142,13 @@ struct Plan {
 struct Check {
   const char* id;
   std::optional<Unmet> (*needs)(const Config&, const Abilities&);  // Null: it needs nothing.
-  Plan (*plan)(const Baseline&, const PlanOptions&);
-  Judgement (*judge)(const History&, const Baseline&);
+  Plan (*plan)(const Oracle&, const PlanOptions&);
+  Judgement (*judge)(const History&, const Oracle&);
 
   // Optional. More to try after a history that passed, once for each state that its fault can leave.
-  std::vector<Experiment> (*follow_up)(const History&, const Baseline&) = nullptr;
-  // Optional. Improves the confirmed, shrunk violation, and may ask the baseline for more runs to do so.
-  void (*refine)(Violation&, const History&, const Baseline&) = nullptr;
+  std::vector<Experiment> (*follow_up)(const History&, const Oracle&) = nullptr;
+  // Optional. Improves the confirmed, shrunk violation, and may ask the oracle for more runs to do so.
+  void (*refine)(Violation&, const History&, const Oracle&) = nullptr;
   bool judges_all = false;  // It also judges the histories of every other check.
 };
 

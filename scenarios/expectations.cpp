@@ -47,8 +47,8 @@ std::vector<std::string> likely_locks(const std::vector<std::string>& litter, co
 // Walks a history, keeping account of which batches the pipeline must have published.
 class StepJudge {
  public:
-  StepJudge(const History& history, const Baseline& baseline)
-      : history_(history), scenario_(history.scenario), baseline_(baseline), promises_(baseline.config().promises) {}
+  StepJudge(const History& history, const Oracle& oracle)
+      : history_(history), scenario_(history.scenario), oracle_(oracle), promises_(oracle.config().promises) {}
 
   JudgedSteps judge() {
     for (index_ = 0; index_ < history_.results.size() && !stopped_; ++index_) {
@@ -60,7 +60,7 @@ class StepJudge {
       }
       if (rule_ != kCleanRule && !answer_.judgement.not_judged) ++answer_.departures_judged;
       // Replaced content is as if it had come first, and so is its watermark.
-      if (!replaced_) note(judge_watermark(step(), result(), baseline_));
+      if (!replaced_) note(judge_watermark(step(), result(), oracle_));
     }
     return std::move(answer_);
   }
@@ -98,7 +98,7 @@ class StepJudge {
     with_this[place()] = step().batch;
     std::vector<Batch> batches;
     for (const auto& [place, batch] : with_this) batches.push_back(scenario_.batches[batch]);
-    return baseline_.clean(batches);
+    return oracle_.clean(batches);
   }
 
   void blame(const std::string& rule) {
@@ -129,7 +129,7 @@ class StepJudge {
     if (!from_clean_state) return std::nullopt;
     fault_index_ = index_;
     went_on_ = false;
-    return judge_fault(step(), result(), baseline_);
+    return judge_fault(step(), result(), oracle_);
   }
 
   // A pipeline may refuse to go on while a batch is unfinished, so long as both can be retried.
@@ -158,7 +158,7 @@ class StepJudge {
     if (wrong && same_state(*result().before, *result().after)) wrong = stuck(std::move(wrong));
     if (!wrong && !same_shape(*clean->last_state(), *result().after) && is_also_reached_unfaulted(same_shape))
       return std::nullopt;
-    return with_shape(std::move(wrong), *clean->last_state(), *result().after, opening, baseline_);
+    return with_shape(std::move(wrong), *clean->last_state(), *result().after, opening, oracle_);
   }
 
   Objection stuck(Objection violation) const {
@@ -184,8 +184,8 @@ class StepJudge {
     }
     Scenario never_started = completed;
     never_started.steps.erase(never_started.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_));
-    return same(*baseline_.history_of(never_started)->last_state(), *result().after) ||
-           same(*baseline_.history_of(completed)->last_state(), *result().after);
+    return same(*oracle_.history_of(never_started)->last_state(), *result().after) ||
+           same(*oracle_.history_of(completed)->last_state(), *result().after);
   }
 
   Objection failure(const std::string& who, Cause cause) const {
@@ -195,7 +195,7 @@ class StepJudge {
   }
 
   Objection change() const {
-    return mismatch(result().before, result().after, lasting_differences(*result().before, *result().after, baseline_));
+    return mismatch(result().before, result().after, lasting_differences(*result().before, *result().after, oracle_));
   }
 
   // Refused: a failure that leaves the state unchanged.
@@ -235,7 +235,7 @@ class StepJudge {
       wrong = {.cause = Cause::RepeatedNotice,
                .summary = fmt::format("{} repeated a side effect, in {}", what, result().notices.front())};
     }
-    return with_shape(std::move(wrong), *result().before, *result().after, what, baseline_);
+    return with_shape(std::move(wrong), *result().before, *result().after, what, oracle_);
   }
 
   Objection late() {
@@ -278,7 +278,7 @@ class StepJudge {
     const DamageKind kind = step().damage.kind;
     const std::string what = fmt::format("Batch {}, with {},", id(), describe(kind));
     // With no manifest to say so, a file in a folder may be one that the pipeline never needed.
-    const bool may_be_unneeded = baseline_.config().manifest.empty() && result().data_files.size() > 1;
+    const bool may_be_unneeded = oracle_.config().manifest.empty() && result().data_files.size() > 1;
     if (!result().exit.succeeded || (kind != DamageKind::Stray && !may_be_unneeded)) {
       return unless_refused(what, Cause::DamageAccepted);
     }
@@ -291,7 +291,7 @@ class StepJudge {
 
   const History& history_;
   const Scenario& scenario_;
-  const Baseline& baseline_;
+  const Oracle& oracle_;
   const Promises& promises_;
 
   std::size_t index_ = 0;
@@ -307,12 +307,10 @@ class StepJudge {
 
 }  // namespace
 
-JudgedSteps judge_steps(const History& history, const Baseline& baseline) {
-  return StepJudge(history, baseline).judge();
-}
+JudgedSteps judge_steps(const History& history, const Oracle& oracle) { return StepJudge(history, oracle).judge(); }
 
-Judgement broken_rule(const std::string& rule, const History& history, const Baseline& baseline) {
-  Judgement judgement = judge_steps(history, baseline).judgement;
+Judgement broken_rule(const std::string& rule, const History& history, const Oracle& oracle) {
+  Judgement judgement = judge_steps(history, oracle).judgement;
   for (const Violation& violation : judgement.violations) {
     const bool stopped_early = violation.rule != "watermark" && !history.scenario.steps[violation.step].fault &&
                                violation.step + 1 < history.results.size();

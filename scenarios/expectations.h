@@ -17,9 +17,9 @@ struct JudgedSteps {
 
 // The one table of what each kind of step must end in. Each violation names the check that owns the broken rule.
 // Judging stops at a step that leaves the data wrong for good, since nothing can be expected of the steps after it.
-JudgedSteps judge_steps(const History& history, const Baseline& baseline);
+JudgedSteps judge_steps(const History& history, const Oracle& oracle);
 
 // What judge_steps says of one check's rule.
-Judgement broken_rule(const std::string& rule, const History& history, const Baseline& baseline);
+Judgement broken_rule(const std::string& rule, const History& history, const Oracle& oracle);
 
 }  // namespace rerunproof

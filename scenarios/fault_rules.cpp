@@ -31,17 +31,17 @@ struct Contrast {
   Names torn;  // Stored relations that are neither.
 };
 
-Contrast contrast_of(const StepResult& result, const Baseline& baseline) {
-  Contrast contrast{lasting_differences(*result.before, *result.after, baseline),
-                    lasting_differences(*result.unfaulted, *result.after, baseline)};
+Contrast contrast_of(const StepResult& result, const Oracle& oracle) {
+  Contrast contrast{lasting_differences(*result.before, *result.after, oracle),
+                    lasting_differences(*result.unfaulted, *result.after, oracle)};
   std::set_intersection(contrast.not_old.begin(), contrast.not_old.end(), contrast.not_new.begin(),
                         contrast.not_new.end(), std::back_inserter(contrast.torn));
   contrast.torn = stored_only(contrast.torn, result);
   return contrast;
 }
 
-std::optional<Violation> judge_visibility(const Step& step, const StepResult& result, const Baseline& baseline) {
-  const Seen seen = seen_after(result, baseline);
+std::optional<Violation> judge_visibility(const Step& step, const StepResult& result, const Oracle& oracle) {
+  const Seen seen = seen_after(result, oracle);
   const std::string fault = describe(step.fault.kind);
   if (seen == Seen::Unreadable) {
     return Violation{.cause = Cause::Unreadable,
@@ -49,8 +49,8 @@ std::optional<Violation> judge_visibility(const Step& step, const StepResult& re
                      .detail = *result.after->unreadable};
   }
   if (seen != Seen::Partial) return std::nullopt;
-  const Contrast contrast = contrast_of(result, baseline);
-  if (contrast.torn.empty() && baseline.config().promises.atomic == Atomic::PerTable) return std::nullopt;
+  const Contrast contrast = contrast_of(result, oracle);
+  if (contrast.torn.empty() && oracle.config().promises.atomic == Atomic::PerTable) return std::nullopt;
   auto violation = mismatch(result.unfaulted, result.after, contrast.torn.empty() ? contrast.not_new : contrast.torn);
   violation->cause = Cause::PartialState;
   const Names ahead = stored_only(contrast.not_old, result);
@@ -60,10 +60,10 @@ std::optional<Violation> judge_visibility(const Step& step, const StepResult& re
   return violation;
 }
 
-std::optional<Violation> short_of_unfaulted(const StepResult& result, const Baseline& baseline, Cause cause,
+std::optional<Violation> short_of_unfaulted(const StepResult& result, const Oracle& oracle, Cause cause,
                                             std::string summary) {
   auto violation =
-      mismatch(result.unfaulted, result.after, lasting_differences(*result.unfaulted, *result.after, baseline));
+      mismatch(result.unfaulted, result.after, lasting_differences(*result.unfaulted, *result.after, oracle));
   if (violation) {
     violation->cause = cause;
     violation->summary = std::move(summary);
@@ -78,15 +78,15 @@ bool did_its_work_twice(const StepResult& result, const std::string& relation) {
          rows(result.after) == 2 * rows(result.unfaulted) - rows(result.before);
 }
 
-std::optional<Violation> judge_success(FaultKind kind, const StepResult& result, const Baseline& baseline) {
-  auto violation = short_of_unfaulted(result, baseline, Cause::FalseSuccess, "reported success with its work undone");
+std::optional<Violation> judge_success(FaultKind kind, const StepResult& result, const Oracle& oracle) {
+  auto violation = short_of_unfaulted(result, oracle, Cause::FalseSuccess, "reported success with its work undone");
   if (violation && did_its_work_twice(result, violation->relation)) {
     violation->cause = Cause::DoubledRows;
     violation->summary = "went on, and added its rows twice";
   }
   const std::string who = fmt::format("After {} the run", describe(kind));
   if (violation) violation->summary = who + " " + violation->summary;
-  return with_shape(std::move(violation), *result.unfaulted, *result.after, who + " reported success, and", baseline);
+  return with_shape(std::move(violation), *result.unfaulted, *result.after, who + " reported success, and", oracle);
 }
 
 std::optional<Violation> owned_by(const std::string& rule, std::optional<Violation> violation) {
@@ -119,31 +119,31 @@ std::string recovery_rule(FaultKind kind) {
   return "recovery";
 }
 
-Seen seen_after(const StepResult& result, const Baseline& baseline) {
+Seen seen_after(const StepResult& result, const Oracle& oracle) {
   if (result.after->unreadable) return Seen::Unreadable;
-  const Contrast contrast = contrast_of(result, baseline);
+  const Contrast contrast = contrast_of(result, oracle);
   if (contrast.not_old.empty()) return Seen::Before;
   return contrast.not_new.empty() ? Seen::After : Seen::Partial;
 }
 
-std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Baseline& baseline) {
+std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Oracle& oracle) {
   const FaultKind kind = step.fault.kind;
-  if (kind == FaultKind::Kill) return owned_by("atomicity", judge_visibility(step, result, baseline));
+  if (kind == FaultKind::Kill) return owned_by("atomicity", judge_visibility(step, result, oracle));
   if (kind == FaultKind::PowerCut && result.at_exit) {
-    return owned_by("power-loss", short_of_unfaulted(result, baseline, Cause::NotDurable,
+    return owned_by("power-loss", short_of_unfaulted(result, oracle, Cause::NotDurable,
                                                      "A power cut undid a run that had already succeeded"));
   }
   if (kind == FaultKind::PowerCut) {
-    if (baseline.config().waive.contains("atomicity")) return std::nullopt;
-    auto violation = judge_visibility(step, result, baseline);
+    if (oracle.config().waive.contains("atomicity")) return std::nullopt;
+    auto violation = judge_visibility(step, result, oracle);
     if (violation && violation->cause == Cause::Unreadable) violation->cause = Cause::NotDurable;
     return owned_by("power-loss", std::move(violation));
   }
   if (!result.exit.succeeded) return std::nullopt;
-  return owned_by(recovery_rule(kind), judge_success(kind, result, baseline));
+  return owned_by(recovery_rule(kind), judge_success(kind, result, oracle));
 }
 
-std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Baseline& baseline) {
+std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Oracle& oracle) {
   if (!result.ran || result.before->unreadable || result.after->unreadable) return std::nullopt;
   if (const auto rewind = watermark_rewind(*result.before, *result.after)) {
     return Violation{.rule = "watermark",
@@ -154,7 +154,7 @@ std::optional<Violation> judge_watermark(const Step& step, const StepResult& res
   const bool struck = step.fault && step.fault.kind != FaultKind::Pause;
   if (!struck || same_watermarks(*result.before, *result.after)) return std::nullopt;
   const std::string summary = fmt::format("After {} the watermark is ahead of its data", describe(step.fault.kind));
-  return owned_by("watermark", short_of_unfaulted(result, baseline, Cause::WatermarkAhead, summary));
+  return owned_by("watermark", short_of_unfaulted(result, oracle, Cause::WatermarkAhead, summary));
 }
 
 }  // namespace rerunproof

@@ -13,13 +13,13 @@ namespace rerunproof {
 std::string recovery_rule(FaultKind kind);
 
 // What a reader saw after a step with a fault at a point.
-Seen seen_after(const StepResult& result, const Baseline& baseline);
+Seen seen_after(const StepResult& result, const Oracle& oracle);
 
 // A kill or a power cut leaves the state before the run, or the state after it. Any gentler fault may end in
 // success only with the state after it.
-std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Baseline& baseline);
+std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Oracle& oracle);
 
 // The watermark never rewinds or vanishes, and a faulted run moves it only with all of its data.
-std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Baseline& baseline);
+std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Oracle& oracle);
 
 }  // namespace rerunproof

@@ -8,17 +8,17 @@ namespace rerunproof {
 namespace {
 using namespace records;
 
-std::optional<Profile> profile_if_any(const Baseline& baseline) {
+std::optional<Profile> profile_if_any(const Oracle& oracle) {
   try {
-    return profile_of(baseline);
+    return profile_of(oracle);
   } catch (const CannotGenerate&) {
     return std::nullopt;
   }
 }
 
-std::vector<Instant> versions_in(const Batch& batch, const Profile& profile, const Baseline& baseline) {
+std::vector<Instant> versions_in(const Batch& batch, const Profile& profile, const Oracle& oracle) {
   std::vector<Instant> versions;
-  for (const std::vector<Value>& values : records_in(batch, profile.samples, baseline)) {
+  for (const std::vector<Value>& values : records_in(batch, profile.samples, oracle)) {
     if (const auto time = profile.columns[*profile.version].time->read(values[*profile.version].text)) {
       versions.push_back(*time);
     }
@@ -28,13 +28,13 @@ std::vector<Instant> versions_in(const Batch& batch, const Profile& profile, con
 
 }  // namespace
 
-std::optional<Batch> empty_batch(const Baseline& baseline) {
-  const std::optional<Profile> profile = profile_if_any(baseline);
+std::optional<Batch> empty_batch(const Oracle& oracle) {
+  const std::optional<Profile> profile = profile_if_any(oracle);
   return profile ? std::optional(batch_of(*profile, {})) : std::nullopt;
 }
 
-std::optional<std::vector<Batch>> barely_late_pair(const Baseline& baseline) {
-  const std::optional<Profile> profile = profile_if_any(baseline);
+std::optional<std::vector<Batch>> barely_late_pair(const Oracle& oracle) {
+  const std::optional<Profile> profile = profile_if_any(oracle);
   if (!profile || !profile->versions_are_instants()) return std::nullopt;
   const Duration unit = profile->unit;
   const Duration promised = profile->promises.max_lateness.value_or(profile->calendar.step() + unit);
@@ -50,13 +50,13 @@ std::optional<std::vector<Batch>> barely_late_pair(const Baseline& baseline) {
   return batches_of(*profile, {early, later});
 }
 
-std::optional<Duration> lateness(const Baseline& baseline, const Batch& late, const std::vector<Batch>& earlier) {
-  const std::optional<Profile> profile = profile_if_any(baseline);
+std::optional<Duration> lateness(const Oracle& oracle, const Batch& late, const std::vector<Batch>& earlier) {
+  const std::optional<Profile> profile = profile_if_any(oracle);
   if (!profile || !profile->versions_are_instants()) return std::nullopt;
-  const std::vector<Instant> own = versions_in(late, *profile, baseline);
+  const std::vector<Instant> own = versions_in(late, *profile, oracle);
   Duration behind = Duration::zero();
   for (const Batch& batch : earlier) {
-    const std::vector<Instant> others = versions_in(batch, *profile, baseline);
+    const std::vector<Instant> others = versions_in(batch, *profile, oracle);
     if (!own.empty() && !others.empty()) behind = std::max(behind, std::ranges::max(others) - std::ranges::min(own));
   }
   return behind;

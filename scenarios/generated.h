@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/baseline.h"
+#include "scenarios/oracle.h"
 
 namespace rc {
 template <typename T>
@@ -23,17 +23,17 @@ struct GeneratedBatches {
 };
 
 // For a pipeline that applies late batches, the right result is the same in any order. Shrinks rows and values.
-std::optional<rc::Gen<GeneratedBatches>> generated_batches(const Baseline& baseline);
+std::optional<rc::Gen<GeneratedBatches>> generated_batches(const Oracle& oracle);
 
 // A batch with no records and an unused id, to follow all the samples.
-std::optional<Batch> empty_batch(const Baseline& baseline);
+std::optional<Batch> empty_batch(const Oracle& oracle);
 
 // Two batches to follow all the samples, such that running the second first makes the first as late as
 // `promises.max_lateness` allows, and no later.
-std::optional<std::vector<Batch>> barely_late_pair(const Baseline& baseline);
+std::optional<std::vector<Batch>> barely_late_pair(const Oracle& oracle);
 
 // How far the oldest record of `late` lies behind the newest record of `earlier`, by `records.version`; zero if it
 // does not. Also nothing if versions are not instants.
-std::optional<Duration> lateness(const Baseline& baseline, const Batch& late, const std::vector<Batch>& earlier);
+std::optional<Duration> lateness(const Oracle& oracle, const Batch& late, const std::vector<Batch>& earlier);
 
 }  // namespace rerunproof

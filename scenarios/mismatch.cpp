@@ -37,9 +37,9 @@ bool has_unreadable_state(const History& history) {
                              [](const StepResult& result) { return result.after->unreadable.has_value(); });
 }
 
-std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Baseline& baseline) {
+std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Oracle& oracle) {
   std::vector<std::string> names = differing_relations(expected, actual);
-  const auto& clean = baseline.clean_run().results;
+  const auto& clean = oracle.clean_run().results;
   std::erase_if(names, [&](const std::string& name) {
     const auto holds_rows = [&](const StepResult& result) {
       return rows_of(*result.before, name) > 0 || rows_of(*result.after, name) > 0;
@@ -72,10 +72,9 @@ std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actu
   return mismatch(expected, actual, differing_relations(*expected, *actual));
 }
 
-std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who,
-                                            const Baseline& baseline) {
+std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who, const Oracle& oracle) {
   if (result.exit.succeeded || result.exit.stage == Stage::Deliver) return std::nullopt;
-  auto violation = mismatch(result.before, result.after, lasting_differences(*result.before, *result.after, baseline));
+  auto violation = mismatch(result.before, result.after, lasting_differences(*result.before, *result.after, oracle));
   if (!violation) return violation;
   violation->summary = who + " failed, but changed the data";
   if (violation->cause != Cause::Unreadable) violation->cause = Cause::FailedButChanged;

@@ -13,7 +13,7 @@ bool same_state(const State& one, const State& other);
 bool has_unreadable_state(const History& history);
 
 // The relations that differ, less staging tables: those that hold rows neither in the clean run nor in `expected`.
-std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Baseline& baseline);
+std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Oracle& oracle);
 
 // A violation about the most telling of `relations`, with the cause that their row counts suggest, or about `actual`
 // being unreadable. The rest of them are its `others`. Nothing if it is readable and `relations` is empty. The caller
@@ -25,7 +25,7 @@ std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actu
 std::optional<Violation> mismatch(const StatePtr& expected, const StatePtr& actual);
 
 // A violation if a step, `who`, failed and yet changed the data, and so was not refused.
-std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who, const Baseline& baseline);
+std::optional<Violation> changed_by_failure(const StepResult& result, const std::string& who, const Oracle& oracle);
 
 // Names the cause of rows that changed in place, in a violation and its `others`.
 void explain_changes(Violation& violation, Cause cause);

@@ -23,14 +23,14 @@ const Unmet kNoInput = {"no batch has an input", "batches: [{id: first, input: d
 
 }  // namespace
 
-Scenario after_batches(const Baseline& baseline, std::size_t count) {
-  Scenario scenario = baseline.clean_run().scenario;
+Scenario after_batches(const Oracle& oracle, std::size_t count) {
+  Scenario scenario = oracle.clean_run().scenario;
   scenario.steps.resize(count);
   return scenario;
 }
 
-Scenario in_order(const Baseline& baseline, const std::vector<std::size_t>& order) {
-  Scenario scenario = after_batches(baseline, 0);
+Scenario in_order(const Oracle& oracle, const std::vector<std::size_t>& order) {
+  Scenario scenario = after_batches(oracle, 0);
   for (const std::size_t batch : order) scenario.steps.push_back({.batch = batch});
   return scenario;
 }
@@ -54,13 +54,13 @@ bool is_unmixed(const Scenario& scenario) {
          1;
 }
 
-bool is_within_lateness(const Baseline& baseline, const std::vector<Batch>& order) {
-  const std::optional<Duration>& limit = baseline.config().promises.max_lateness;
+bool is_within_lateness(const Oracle& oracle, const std::vector<Batch>& order) {
+  const std::optional<Duration>& limit = oracle.config().promises.max_lateness;
   if (!limit) return true;
   std::vector<Batch> earlier;
   for (const Batch& batch : order) {
     if (!earlier.empty()) {
-      const std::optional<Duration> behind = lateness(baseline, batch, earlier);
+      const std::optional<Duration> behind = lateness(oracle, batch, earlier);
       if (!behind || *behind > *limit) return false;
     }
     earlier.push_back(batch);

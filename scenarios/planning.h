@@ -10,16 +10,16 @@
 namespace rerunproof {
 
 // The config's batches, with a step for each of the first `count`.
-Scenario after_batches(const Baseline& baseline, std::size_t count);
+Scenario after_batches(const Oracle& oracle, std::size_t count);
 
 // The config's batches, run in this order.
-Scenario in_order(const Baseline& baseline, const std::vector<std::size_t>& order);
+Scenario in_order(const Oracle& oracle, const std::vector<std::size_t>& order);
 
 // Whether it uses only the config's batches, and at most one step that a clean run would not take, retries aside.
 bool is_unmixed(const Scenario& scenario);
 
 // Whether the batches may be run in this order, by `promises.max_lateness`.
-bool is_within_lateness(const Baseline& baseline, const std::vector<Batch>& order);
+bool is_within_lateness(const Oracle& oracle, const std::vector<Batch>& order);
 
 // Why reusing an id would show nothing about this pipeline.
 std::optional<Unmet> reuse_is_moot(const Config& config);

@@ -30,11 +30,11 @@ struct Variation {
   bool same_counts = true;
 };
 
-Variation variation_of(const Baseline& baseline) {
+Variation variation_of(const Oracle& oracle) {
   Variation variation;
-  const auto second = baseline.history_of(baseline.second_clean_run());
+  const auto second = oracle.history_of(oracle.second_clean_run());
   for (std::size_t step = 0; step < second->results.size(); ++step) {
-    const Parts& one = baseline.clean_run().results[step].after->shape;
+    const Parts& one = oracle.clean_run().results[step].after->shape;
     const Parts& other = second->results[step].after->shape;
     std::ranges::set_intersection(one, other, std::inserter(variation.steady, variation.steady.end()));
     std::ranges::set_symmetric_difference(one, other, std::inserter(variation.varying, variation.varying.end()));
@@ -62,10 +62,10 @@ Parts unexplained(Parts own, const Parts& others, const Variation& variation) {
 
 // By relation: "lacks primary key (id)".
 std::map<std::string, std::vector<std::string>> differences(const State& expected, const State& actual,
-                                                            const Baseline& baseline) {
+                                                            const Oracle& oracle) {
   const Parts only_expected = without(expected.shape, actual.shape);
   const Parts only_found = without(actual.shape, expected.shape);
-  const Variation variation = variation_of(baseline);
+  const Variation variation = variation_of(oracle);
   const Parts lacking = unexplained(only_expected, only_found, variation);
   std::map<std::string, std::vector<std::string>> found;
   for (const ShapePart& part : lacking)
@@ -80,18 +80,18 @@ std::map<std::string, std::vector<std::string>> differences(const State& expecte
 
 bool same_shape(const State& one, const State& other) { return one.shape == other.shape; }
 
-std::vector<std::string> varying_shapes(const Baseline& baseline) {
+std::vector<std::string> varying_shapes(const Oracle& oracle) {
   std::set<std::string> names;
-  for (const ShapePart& part : variation_of(baseline).varying) names.insert(part.relation);
+  for (const ShapePart& part : variation_of(oracle).varying) names.insert(part.relation);
   return {names.begin(), names.end()};
 }
 
 std::optional<Violation> with_shape(std::optional<Violation> violation, const State& expected, const State& actual,
-                                    const std::string& who, const Baseline& baseline) {
+                                    const std::string& who, const Oracle& oracle) {
   if (actual.unreadable || expected.unreadable || same_shape(expected, actual)) return violation;
   std::vector<Violation> wrong;
   std::vector<std::string> phrases;
-  for (const auto& [relation, found] : differences(expected, actual, baseline)) {
+  for (const auto& [relation, found] : differences(expected, actual, oracle)) {
     // Where rows are wrong too, they say more.
     if (!same_rows(relation_in(expected, relation), relation_in(actual, relation))) continue;
     wrong.push_back({.cause = Cause::WrongShape, .summary = relation + " " + found.front(), .relation = relation});

@@ -12,11 +12,11 @@ namespace rerunproof {
 bool same_shape(const State& one, const State& other);
 
 // The relations whose shape differs between the two clean runs. Only what both runs agree on is demanded of them.
-std::vector<std::string> varying_shapes(const Baseline& baseline);
+std::vector<std::string> varying_shapes(const Oracle& oracle);
 
 // Adds the relations whose shape is not the expected one to a violation's `others`. With no violation so far, gives
 // one for them, whose summary begins with `who`: "After a kill the retry".
 std::optional<Violation> with_shape(std::optional<Violation> violation, const State& expected, const State& actual,
-                                    const std::string& who, const Baseline& baseline);
+                                    const std::string& who, const Oracle& oracle);
 
 }  // namespace rerunproof

@@ -29,8 +29,8 @@ std::set<std::pair<std::string, int>> effect_of(const StepResult& result) {
 }
 
 // The first two and the last; then those that do something new, such as a compaction; then evenly among the rest.
-std::set<std::size_t> struck_batches(const Baseline& baseline, const PlanOptions& options) {
-  const std::vector<StepResult>& clean = baseline.clean_run().results;
+std::set<std::size_t> struck_batches(const Oracle& oracle, const PlanOptions& options) {
+  const std::vector<StepResult>& clean = oracle.clean_run().results;
   const std::size_t count = clean.size();
   const std::size_t most =
       options.exhaustive ? count : std::min(count, options.light ? kMostLightBatches : kMostBatches);
@@ -48,9 +48,9 @@ std::set<std::size_t> struck_batches(const Baseline& baseline, const PlanOptions
   return chosen;
 }
 
-StruckRun run_of(const Baseline& baseline, std::size_t batch) {
-  const bool is_last = batch + 1 == baseline.config().batches.size();
-  StruckRun run{Kind::Further, fmt::format("batch {}", batch + 1), after_batches(baseline, batch + 1),
+StruckRun run_of(const Oracle& oracle, std::size_t batch) {
+  const bool is_last = batch + 1 == oracle.config().batches.size();
+  StruckRun run{Kind::Further, fmt::format("batch {}", batch + 1), after_batches(oracle, batch + 1),
                 is_last ? std::nullopt : std::optional(batch + 1)};
   if (batch > 1) return run;
   run.kind = batch == 0 ? Kind::First : Kind::Second;
@@ -72,40 +72,40 @@ Scenario StruckRun::retried(const Fault& fault, StepKind retry) const {
   return struck;
 }
 
-std::vector<StruckRun> struck_runs(const Baseline& baseline, const PlanOptions& options) {
-  const std::size_t count = baseline.config().batches.size();
-  std::vector<StruckRun> runs = {{Kind::Replay, "replay", after_batches(baseline, count)}};
+std::vector<StruckRun> struck_runs(const Oracle& oracle, const PlanOptions& options) {
+  const std::size_t count = oracle.config().batches.size();
+  std::vector<StruckRun> runs = {{Kind::Replay, "replay", after_batches(oracle, count)}};
   runs.back().scenario.steps.push_back({.batch = count - 1});
-  for (const std::size_t batch : struck_batches(baseline, options)) runs.push_back(run_of(baseline, batch));
+  for (const std::size_t batch : struck_batches(oracle, options)) runs.push_back(run_of(oracle, batch));
   // A finding shows its first scenario, which a baseline compares with, so more batches must not change that.
   std::ranges::stable_sort(runs, {}, &StruckRun::kind);
   return runs;
 }
 
-std::vector<std::string> notes_on_struck_runs(const Baseline& baseline, const PlanOptions& options) {
-  const std::vector<BatchSpec>& batches = baseline.config().batches;
+std::vector<std::string> notes_on_struck_runs(const Oracle& oracle, const PlanOptions& options) {
+  const std::vector<BatchSpec>& batches = oracle.config().batches;
   std::vector<std::string> ids;
-  for (const std::size_t batch : struck_batches(baseline, options)) ids.push_back(batches[batch].id);
+  for (const std::size_t batch : struck_batches(oracle, options)) ids.push_back(batches[batch].id);
   if (ids.size() == batches.size()) return {};
   return {fmt::format("Struck {} of {} batches ({}); --exhaustive strikes all.", ids.size(), batches.size(),
                       join(ids, ", "))};
 }
 
-StruckRun usual_run(const Baseline& baseline) { return run_of(baseline, baseline.config().batches.size() > 1 ? 1 : 0); }
+StruckRun usual_run(const Oracle& oracle) { return run_of(oracle, oracle.config().batches.size() > 1 ? 1 : 0); }
 
-Plan kills_everywhere(const Baseline& baseline, const PlanOptions& options, bool with_retry) {
+Plan kills_everywhere(const Oracle& oracle, const PlanOptions& options, bool with_retry) {
   const Fault kill = {FaultKind::Kill, Aim::Everywhere};
-  Plan plan{.notes = notes_on_struck_runs(baseline, options)};
-  for (const StruckRun& run : struck_runs(baseline, options))
+  Plan plan{.notes = notes_on_struck_runs(oracle, options)};
+  for (const StruckRun& run : struck_runs(oracle, options))
     plan.experiments.push_back({with_retry ? run.retried(kill) : run.with(kill), run.name});
   return plan;
 }
 
-Plan retried_faults(const Baseline& baseline, const PlanOptions& options, StepKind retry, const FaultSample& sample) {
-  const Kind usual = usual_run(baseline).kind;
-  Plan plan{.notes = notes_on_struck_runs(baseline, options)};
+Plan retried_faults(const Oracle& oracle, const PlanOptions& options, StepKind retry, const FaultSample& sample) {
+  const Kind usual = usual_run(oracle).kind;
+  Plan plan{.notes = notes_on_struck_runs(oracle, options)};
   std::vector<StruckRun> sharing;
-  for (const StruckRun& run : struck_runs(baseline, options)) {
+  for (const StruckRun& run : struck_runs(oracle, options)) {
     if (run.kind == Kind::Further && !sample.further.empty() && !options.exhaustive) {
       sharing.push_back(run);
       continue;

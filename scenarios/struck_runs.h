@@ -30,16 +30,16 @@ struct StruckRun {
 };
 
 // In the order of their kinds: every batch, or of many a sample, and a replay.
-std::vector<StruckRun> struck_runs(const Baseline& baseline, const PlanOptions& options);
+std::vector<StruckRun> struck_runs(const Oracle& oracle, const PlanOptions& options);
 
 // For a plan's notes: which batches those are, if not all.
-std::vector<std::string> notes_on_struck_runs(const Baseline& baseline, const PlanOptions& options);
+std::vector<std::string> notes_on_struck_runs(const Oracle& oracle, const PlanOptions& options);
 
 // The second batch, or else the first.
-StruckRun usual_run(const Baseline& baseline);
+StruckRun usual_run(const Oracle& oracle);
 
 // A timeline for each struck run: a kill at every point, and if asked a retry.
-Plan kills_everywhere(const Baseline& baseline, const PlanOptions& options, bool with_retry);
+Plan kills_everywhere(const Oracle& oracle, const PlanOptions& options, bool with_retry);
 
 struct FaultSample {
   std::vector<Fault> faults;
@@ -49,6 +49,6 @@ struct FaultSample {
 };
 
 // Faults in each struck run, each followed by a retry.
-Plan retried_faults(const Baseline& baseline, const PlanOptions& options, StepKind retry, const FaultSample& sample);
+Plan retried_faults(const Oracle& oracle, const PlanOptions& options, StepKind retry, const FaultSample& sample);
 
 }  // namespace rerunproof

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/project.h"
-#include "engine/prove.h"
+#include "explore/prove.h"
 
 namespace rerunproof::cli {
 

@@ -1,4 +1,4 @@
-#include "engine/doctor.h"
+#include "setup/doctor.h"
 
 #include <fmt/core.h>
 

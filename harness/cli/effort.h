@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "engine/prove.h"
+#include "explore/prove.h"
 
 namespace rerunproof::cli {
 

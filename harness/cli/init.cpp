@@ -1,4 +1,4 @@
-#include "engine/init/init.h"
+#include "setup/init.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -12,7 +12,7 @@
 #include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/project.h"
-#include "engine/player.h"
+#include "explore/failed_run.h"
 #include "model/text.h"
 #include "reports/names.h"
 #include "reports/safe_text.h"

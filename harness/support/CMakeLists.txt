@@ -1,1 +1,1 @@
-add_layer(support USES model LIBRARIES SQLite::SQLite3)
+add_layer(support USES model LIBRARIES SQLite::SQLite3 Threads::Threads)

@@ -4,11 +4,9 @@
 namespace rerunproof::checks {
 namespace {
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) { return kills_everywhere(baseline, options, false); }
+Plan plan(const Oracle& oracle, const PlanOptions& options) { return kills_everywhere(oracle, options, false); }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  return broken_rule("atomicity", history, baseline);
-}
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("atomicity", history, oracle); }
 
 }  // namespace
 

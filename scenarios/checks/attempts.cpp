@@ -14,11 +14,11 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return std::nullopt;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  Scenario replayed = baseline.clean_run().scenario;
+Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+  Scenario replayed = oracle.clean_run().scenario;
   replayed.steps.push_back({.batch = 0});
   replayed.steps.push_back({.batch = 0, .attempt = Attempt::New});
-  Scenario same_attempt = after_batches(baseline, 1);
+  Scenario same_attempt = after_batches(oracle, 1);
   same_attempt.steps.push_back({.batch = 0, .attempt = Attempt::Existing});
   return {.experiments = {{replayed}, {same_attempt}}};
 }
@@ -66,8 +66,8 @@ class Attempts {
   std::string linked_from_;
 };
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  Attempts attempts(baseline.config().manifest);
+Judgement judge(const History& history, const Oracle& oracle) {
+  Attempts attempts(oracle.config().manifest);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     if (auto fault = attempts.follow(history.scenario.steps[step], history.results[step])) {
       return violated({.rule = "attempts", .step = step, .cause = Cause::UnsafeAttempt, .summary = std::move(*fault)});

@@ -69,8 +69,8 @@ void add_late(Plan& plan, Scenario scenario, Duration delay) {
 }
 
 // False if the pipeline refuses or drops the samples by then, as too old.
-bool add_turn(Plan& plan, const Baseline& baseline, const PlanOptions& options, Turn turn) {
-  StruckRun run = usual_run(baseline);
+bool add_turn(Plan& plan, const Oracle& oracle, const PlanOptions& options, Turn turn) {
+  StruckRun run = usual_run(oracle);
   const Instant noon = chrono::floor<chrono::days>(options.now) + chrono::hours(12);
   run.scenario = before_turn(run.scenario, due_time(run.scenario).value_or(noon), turn);
   Scenario replayed = run.scenario;
@@ -78,9 +78,8 @@ bool add_turn(Plan& plan, const Baseline& baseline, const PlanOptions& options, 
   add_late(plan, run.scenario, kOverTheTurn);
   add_late(plan, replayed, kOverTheTurn);
   if (!options.light) add_late(plan, run.retried({FaultKind::Kill, Aim::Few, kKills}), kOverTheTurn);
-  const auto moved = baseline.history_of(run.scenario);
-  return moved->succeeded() &&
-         rows_in(*moved->last_state()) >= rows_in(*baseline.clean_run().results[run.batch()].after);
+  const auto moved = oracle.history_of(run.scenario);
+  return moved->succeeded() && rows_in(*moved->last_state()) >= rows_in(*oracle.clean_run().results[run.batch()].after);
 }
 
 std::optional<Unmet> blindness(const std::vector<std::string>& programs) {
@@ -91,13 +90,13 @@ std::optional<Unmet> blindness(const std::vector<std::string>& programs) {
                "a dynamically linked program that reads the time from the C library"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan{.unmet = blindness(baseline.clean_run().results.back().clock_blind)};
-  if (!options.light) plan.notes = notes_on_struck_runs(baseline, options);
-  const StruckRun usual = usual_run(baseline);
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  Plan plan{.unmet = blindness(oracle.clean_run().results.back().clock_blind)};
+  if (!options.light) plan.notes = notes_on_struck_runs(oracle, options);
+  const StruckRun usual = usual_run(oracle);
   Scenario replayed;
   std::vector<Scenario> further;
-  for (const StruckRun& run : struck_runs(baseline, options)) {
+  for (const StruckRun& run : struck_runs(oracle, options)) {
     const bool is_replay = run.kind == StruckRun::Kind::Replay;
     if (is_replay) replayed = run.scenario;
     if (options.light && !is_replay && run.kind != usual.kind) continue;
@@ -105,14 +104,14 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   }
   add_late(plan, usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}), kWeek);
   for (const char* zone : kZones) {
-    Scenario elsewhere = baseline.clean_run().scenario;
+    Scenario elsewhere = oracle.clean_run().scenario;
     for (Step& step : elsewhere.steps) step.time_zone = zone;
     plan.experiments.push_back({elsewhere});
   }
   replayed.steps.back().time_zone = kZones[0];
   plan.experiments.push_back({replayed});
   for (const Scenario& scenario : further) add_late(plan, scenario, kWeek);
-  if (!add_turn(plan, baseline, options, Turn::Year)) add_turn(plan, baseline, options, Turn::Month);
+  if (!add_turn(plan, oracle, options, Turn::Year)) add_turn(plan, oracle, options, Turn::Month);
   return plan;
 }
 
@@ -126,18 +125,18 @@ Turn turn_in(const Scenario& scenario) {
 }
 
 // The calendar comes round again, but rows grow too old only once.
-bool recurs_at_next_turn(const Scenario& scenario, const Baseline& baseline) {
-  const auto again = baseline.history_of(before_turn(scenario, *due_time(scenario), turn_in(scenario)));
-  return again->fired() && !broken_rule("clock", *again, baseline).violations.empty();
+bool recurs_at_next_turn(const Scenario& scenario, const Oracle& oracle) {
+  const auto again = oracle.history_of(before_turn(scenario, *due_time(scenario), turn_in(scenario)));
+  return again->fired() && !broken_rule("clock", *again, oracle).violations.empty();
 }
 
 // The clock is the cause only if the same steps end otherwise when it is left alone.
-void explain(Violation& violation, const History& history, const Baseline& baseline) {
+void explain(Violation& violation, const History& history, const Oracle& oracle) {
   const Step& step = history.scenario.steps[violation.step];
   const StepResult& result = history.results[violation.step];
   Scenario so_far = history.scenario;
   so_far.steps.resize(violation.step + 1);
-  const auto control = baseline.history_of(on_time(so_far));
+  const auto control = oracle.history_of(on_time(so_far));
   const auto same = violation.cause == Cause::WrongShape ? same_shape : same_state;
   if (control->results.back().exit.succeeded == result.exit.succeeded && same(*control->last_state(), *result.after)) {
     violation.summary += ", whatever the clock says";
@@ -153,18 +152,18 @@ void explain(Violation& violation, const History& history, const Baseline& basel
   }
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
-  Judgement judgement = broken_rule("clock", history, baseline);
+  Judgement judgement = broken_rule("clock", history, oracle);
   if (is_over_a_turn(scenario)) {
     const auto published = scenario.batches.begin() + static_cast<std::ptrdiff_t>(scenario.steps.back().batch) + 1;
-    if (!baseline.clean({scenario.batches.begin(), published})->succeeded())
+    if (!oracle.clean({scenario.batches.begin(), published})->succeeded())
       return not_judged("the pipeline does not take its batches at the end of a later month or year, even on time");
-    if (!judgement.violations.empty() && !recurs_at_next_turn(scenario, baseline))
+    if (!judgement.violations.empty() && !recurs_at_next_turn(scenario, oracle))
       return not_judged(
           "data changed at the end of one month or year but not of the next, as when rows grow too old to keep");
   }
-  for (Violation& violation : judgement.violations) explain(violation, history, baseline);
+  for (Violation& violation : judgement.violations) explain(violation, history, oracle);
   for (std::size_t step = 0; step < history.results.size() && judgement.violations.empty(); ++step) {
     if (scenario.steps[step].clock_shift == Duration::zero()) continue;
     if (const std::optional<Unmet> unmet = blindness(history.results[step].clock_blind))

@@ -33,9 +33,9 @@ bool looks_like_time(const Cell& cell) {
   return is_julian_day || is_epoch_in(1) || is_epoch_in(1e3) || is_epoch_in(1e6) || is_epoch_in(1e9);
 }
 
-Profile profile_of(const Baseline& baseline, const State& state, const std::string& relation, const Names& left_out) {
+Profile profile_of(const Oracle& oracle, const State& state, const std::string& relation, const Names& left_out) {
   Profile profile;
-  baseline.scan(state, relation, [&](const Names& columns, const Row& row) {
+  oracle.scan(state, relation, [&](const Names& columns, const Row& row) {
     std::vector<std::pair<ColumnProfile*, Digest>> cells;
     Digest whole_row;
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -69,10 +69,10 @@ Cause cause_of(const ColumnProfile& first, const ColumnProfile& second) {
 }
 
 // Whether one column's values differ by more than its tolerance, whichever rows they are in.
-bool exceeds_tolerance(const Violation& violation, const std::string& column, const Baseline& baseline) {
+bool exceeds_tolerance(const Violation& violation, const std::string& column, const Oracle& oracle) {
   const auto values_in = [&](const State& state) {
     Rows values{{column}};
-    baseline.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
+    oracle.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
       const auto index = static_cast<std::size_t>(std::ranges::find(columns, column) - columns.begin());
       values.rows.push_back({index < row.size() ? row[index] : Cell()});
     });
@@ -83,10 +83,10 @@ bool exceeds_tolerance(const Violation& violation, const std::string& column, co
 }
 
 // Names the columns that differ. If no set of columns explains the difference, names none: the whole relation varies.
-void blame_columns(Violation& violation, const Baseline& baseline) {
+void blame_columns(Violation& violation, const Oracle& oracle) {
   const auto profiles = [&](const Names& left_out) {
-    return std::pair(profile_of(baseline, *violation.expected, violation.relation, left_out),
-                     profile_of(baseline, *violation.actual, violation.relation, left_out));
+    return std::pair(profile_of(oracle, *violation.expected, violation.relation, left_out),
+                     profile_of(oracle, *violation.actual, violation.relation, left_out));
   };
   Names tolerated;
   for (const auto& [column, relative] : relation_in(*violation.expected, violation.relation).tolerance)
@@ -99,7 +99,7 @@ void blame_columns(Violation& violation, const Baseline& baseline) {
     violation.columns.push_back(name);
   }
   for (const std::string& name : tolerated) {
-    if (exceeds_tolerance(violation, name, baseline)) violation.columns.push_back(name);
+    if (exceeds_tolerance(violation, name, oracle)) violation.columns.push_back(name);
   }
   if (!violation.columns.empty()) return;
   // The same values, dealt to other rows: ids handed out in the order in which threads finish.
@@ -109,15 +109,15 @@ void blame_columns(Violation& violation, const Baseline& baseline) {
   if (violation.columns.empty()) violation.columns = tolerated;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  return {.experiments = {{baseline.second_clean_run()}}};
+Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+  return {.experiments = {{oracle.second_clean_run()}}};
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   std::vector<Violation> violations;
   std::set<std::pair<std::string, Names>> reported;
   for (std::size_t step = 0; step < history.results.size(); ++step) {
-    const StatePtr& first = baseline.clean_run().results[step].after;
+    const StatePtr& first = oracle.clean_run().results[step].after;
     const StatePtr& second = history.results[step].after;
     for (const std::string& relation : differing_relations(*first, *second)) {
       Violation violation = *mismatch(first, second, {relation});
@@ -125,7 +125,7 @@ Judgement judge(const History& history, const Baseline& baseline) {
       violation.rule = "determinism";
       violation.step = step;
       violation.cause = Cause::UnstableColumn;
-      if (same_count) blame_columns(violation, baseline);
+      if (same_count) blame_columns(violation, oracle);
       violation.summary = violation.columns.empty() ? "Two clean runs gave different rows"
                                                     : fmt::format("Two clean runs gave different values for {}",
                                                                   join(violation.columns, ", "));

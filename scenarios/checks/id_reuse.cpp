@@ -8,47 +8,47 @@ namespace {
 std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) { return reuse_is_moot(config); }
 
 // Adds the reuse if the content counts: with the id unpublished, the pipeline accepts it and reaches another state.
-bool add_reuse(Plan& plan, const Baseline& baseline, std::size_t published, std::size_t reused, const Batch& other) {
-  Scenario scenario = after_batches(baseline, published);
+bool add_reuse(Plan& plan, const Oracle& oracle, std::size_t published, std::size_t reused, const Batch& other) {
+  Scenario scenario = after_batches(oracle, published);
   std::vector<Batch> instead(scenario.batches.begin(),
                              scenario.batches.begin() + static_cast<std::ptrdiff_t>(published));
   instead[reused] = other;
-  const auto control = baseline.clean(instead);
+  const auto control = oracle.clean(instead);
   if (!control->fired() || !control->succeeded()) return false;
-  if (same_state(*control->last_state(), *baseline.clean_run().results[published - 1].after)) return false;
+  if (same_state(*control->last_state(), *oracle.clean_run().results[published - 1].after)) return false;
   scenario.steps.push_back({.batch = scenario.batches.size()});
   scenario.batches.push_back(other);
   plan.experiments.push_back({scenario});
   return true;
 }
 
-void add_reuses(Plan& plan, const Baseline& baseline, std::size_t published, std::size_t reused) {
-  const std::vector<Batch>& batches = baseline.clean_run().scenario.batches;
+void add_reuses(Plan& plan, const Oracle& oracle, std::size_t published, std::size_t reused) {
+  const std::vector<Batch>& batches = oracle.clean_run().scenario.batches;
   if (batches[reused].input.empty()) return;
   bool added = false;
   for (const DamageKind edit : {DamageKind::Alter, DamageKind::Cut}) {
     Batch changed = batches[reused];
     changed.edit = {edit};
-    added |= add_reuse(plan, baseline, published, reused, changed);
+    added |= add_reuse(plan, oracle, published, reused, changed);
   }
   const Batch& another = batches[(reused + 1) % batches.size()];
   if (added || batches.size() == 1 || another.input.empty()) return;
-  add_reuse(plan, baseline, published, reused, with_content_of(batches[reused], another));
+  add_reuse(plan, oracle, published, reused, with_content_of(batches[reused], another));
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
   Plan plan{.if_none_fires =
                 "no other content counts: neither a changed copy of an input nor another batch's input is accepted "
                 "and gives other data; add a batch"};
-  const std::size_t count = baseline.config().batches.size();
-  const Promises& promises = baseline.config().promises;
-  add_reuses(plan, baseline, 1, 0);
+  const std::size_t count = oracle.config().batches.size();
+  const Promises& promises = oracle.config().promises;
+  add_reuses(plan, oracle, 1, 0);
   const bool may_go_back = promises.on_late == OnLate::Apply && !promises.max_lateness;
-  if (count > 1) add_reuses(plan, baseline, count, may_go_back ? count - 2 : count - 1);
+  if (count > 1) add_reuses(plan, oracle, count, may_go_back ? count - 2 : count - 1);
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("id-reuse", history, baseline); }
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("id-reuse", history, oracle); }
 
 }  // namespace
 

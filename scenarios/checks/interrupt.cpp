@@ -8,26 +8,24 @@ constexpr std::uint64_t kPoints = 12;
 constexpr std::uint64_t kFewPoints = 4;
 constexpr std::uint64_t kLightPoints = 2;
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   using enum FaultKind;
   if (options.light) {
     const std::vector<Fault> faults = {{Terminate, Aim::Few, kLightPoints},
                                        {Interrupt, Aim::Few, kLightPoints},
                                        {KillParent, Aim::Few, kLightPoints},
                                        {KillChild, Aim::Spread}};
-    return retried_faults(baseline, options, StepKind::RetryIfFailed, {faults, {faults.front()}, {faults.front()}});
+    return retried_faults(oracle, options, StepKind::RetryIfFailed, {faults, {faults.front()}, {faults.front()}});
   }
   const std::vector<Fault> faults = {{Terminate, Aim::Spread, kPoints},
                                      {Interrupt, Aim::Few, kFewPoints},
                                      {KillParent, Aim::Few, kFewPoints},
                                      {KillChild, Aim::Spread, kPoints}};
-  return retried_faults(baseline, options, StepKind::RetryIfFailed,
+  return retried_faults(oracle, options, StepKind::RetryIfFailed,
                         {.faults = faults, .further = {{Terminate, Aim::Spread}, {KillChild, Aim::Spread}}});
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  return broken_rule("interrupt", history, baseline);
-}
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("interrupt", history, oracle); }
 
 }  // namespace
 

@@ -15,12 +15,12 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"every target is a server, whose disk the harness cannot fail", "targets: [{files: out/}]"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   using enum FaultKind;
   // A disk stays full and a bad sector passes, so those two get the most points.
   if (options.light) {
     const Fault full_disk = {.kind = NoSpace, .aim = Aim::Few, .limit = kLightPoints, .lasting = true};
-    return retried_faults(baseline, options, StepKind::RetryIfFailed,
+    return retried_faults(oracle, options, StepKind::RetryIfFailed,
                           {{full_disk, {IoError, Aim::Spread}}, {full_disk}, {full_disk}});
   }
   const Aim rarer = options.exhaustive ? Aim::Spread : Aim::Few;
@@ -29,10 +29,10 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
                                      {.kind = NoSpace, .aim = rarer, .limit = kFewPoints},
                                      {.kind = IoError, .aim = rarer, .limit = kFewPoints, .lasting = true}};
   const std::vector<Fault> further = {{.kind = NoSpace, .aim = Aim::Spread, .lasting = true}, {IoError, Aim::Spread}};
-  return retried_faults(baseline, options, StepKind::RetryIfFailed, {.faults = faults, .further = further});
+  return retried_faults(oracle, options, StepKind::RetryIfFailed, {.faults = faults, .further = further});
 }
 
-Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("io-error", history, baseline); }
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("io-error", history, oracle); }
 
 }  // namespace
 

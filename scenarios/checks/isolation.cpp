@@ -48,11 +48,11 @@ std::vector<Draft> drafts_for(const Profile& profile) {
   return drafts;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
+Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan_or_skip([&]() -> Plan {
-    const Config& config = baseline.config();
-    const auto profile = std::make_shared<const Profile>(profile_of(baseline));
-    Plan plan{.unmet = needs_relation_holding({config.records->partition}, baseline)};
+    const Config& config = oracle.config();
+    const auto profile = std::make_shared<const Profile>(profile_of(oracle));
+    Plan plan{.unmet = needs_relation_holding({config.records->partition}, oracle)};
     if (plan.unmet) return plan;
     for (const std::size_t again : std::set{std::size_t{0}, config.batches.size() / 2, config.batches.size() - 1}) {
       plan.experiments.push_back({clean_scenario(sample_batches(config))});
@@ -70,10 +70,10 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
 
 class PartitionJudge {
  public:
-  PartitionJudge(const History& history, const Baseline& baseline)
+  PartitionJudge(const History& history, const Oracle& oracle)
       : history_(history),
-        baseline_(baseline),
-        profile_(profile_of(baseline)),
+        oracle_(oracle),
+        profile_(profile_of(oracle)),
         column_(profile_.columns[*profile_.partition]) {
     for (const SampleRecord& record : profile_.samples.records) {
       const std::string partition = partition_of(record.values);
@@ -109,7 +109,7 @@ class PartitionJudge {
   // Its records' partitions, those that their keys may be moving out of, and the one that its id names.
   Partitions mentioned_by(const Batch& batch) const {
     Partitions mentioned{comparable(column_, batch.id)};
-    for (const std::vector<Value>& values : records_in(batch, profile_.samples, baseline_)) {
+    for (const std::vector<Value>& values : records_in(batch, profile_.samples, oracle_)) {
       mentioned.insert(partition_of(values));
       const auto home = homes_.find(comparable_key(profile_, values));
       if (home != homes_.end()) mentioned.insert(home->second.begin(), home->second.end());
@@ -127,7 +127,7 @@ class PartitionJudge {
   // Only partitions that the samples hold count: where a pipeline respells the column, none can be told from another.
   Partitions partitions_in(const State& state, const std::string& relation) const {
     Partitions found;
-    baseline_.scan(state, relation, [&](const Names& columns, const Row& row) {
+    oracle_.scan(state, relation, [&](const Names& columns, const Row& row) {
       const std::optional<std::size_t> cell = find_column(columns, column_.name);
       if (!cell) return;
       if (std::string partition = comparable(column_, row[*cell].text); sampled_.contains(partition))
@@ -142,7 +142,7 @@ class PartitionJudge {
     std::erase_if(others, [&](const std::string& partition) { return mentioned.contains(partition); });
     const auto changed = [&](const Partitions& partitions, const Names& unseen) -> std::optional<Violation> {
       const RowFilter filter = rows_in(partitions);
-      if (partitions.empty() || agree_in(*result.before, *result.after, {name}, unseen, filter, baseline_))
+      if (partitions.empty() || agree_in(*result.before, *result.after, {name}, unseen, filter, oracle_))
         return std::nullopt;
       return Violation{.rule = "isolation",
                        .cause = Cause::OtherPartition,
@@ -156,9 +156,9 @@ class PartitionJudge {
     // A running total rightly follows what comes before it. So in partitions after one that is mentioned, only the
     // records' own columns must stay.
     const Relation& relation = relation_in(*result.before, name);
-    const Names loading = loading_columns(profile_, history_.scenario.batches, *result.before, name, baseline_);
+    const Names loading = loading_columns(profile_, history_.scenario.batches, *result.before, name, oracle_);
     Names derived = loading;
-    const bool holds_records = holds_columns(relation, baseline_.config().records->key);
+    const bool holds_records = holds_columns(relation, oracle_.config().records->key);
     for (const std::string& column : relation.columns) {
       const bool is_own = holds_records ? find_column(profile_.samples.columns, column).has_value()
                                         : find_column({column}, column_.name).has_value();
@@ -173,15 +173,15 @@ class PartitionJudge {
   }
 
   const History& history_;
-  const Baseline& baseline_;
+  const Oracle& oracle_;
   const Profile profile_;
   const Column& column_;
   Partitions sampled_;
   std::map<std::string, Partitions> homes_;  // Of each key in the samples.
 };
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  const PartitionJudge partitions(history, baseline);
+Judgement judge(const History& history, const Oracle& oracle) {
+  const PartitionJudge partitions(history, oracle);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     if (const std::optional<Violation> violation = partitions.judge(step)) return violated(*violation);
   }

@@ -39,17 +39,17 @@ std::set<Order> late_orders(std::size_t count, OnLate on_late) {
   return orders;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
-  const Config& config = baseline.config();
-  const std::vector<Batch>& samples = baseline.clean_run().scenario.batches;
+Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+  const Config& config = oracle.config();
+  const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
   Plan plan;
   for (const Order& order : late_orders(std::min(samples.size(), kBatchesShuffled), config.promises.on_late)) {
     std::vector<Batch> arriving;
     for (const std::size_t batch : order) arriving.push_back(samples[batch]);
-    if (is_within_lateness(baseline, arriving)) plan.experiments.push_back({in_order(baseline, order)});
+    if (is_within_lateness(oracle, arriving)) plan.experiments.push_back({in_order(oracle, order)});
   }
   if (!config.promises.max_lateness) return plan;
-  if (const auto pair = barely_late_pair(baseline)) {
+  if (const auto pair = barely_late_pair(oracle)) {
     std::vector<Batch> batches = samples;
     batches.insert(batches.end(), pair->begin(), pair->end());
     Scenario scenario = clean_scenario(batches);
@@ -63,14 +63,14 @@ Plan plan(const Baseline& baseline, const PlanOptions& /*options*/) {
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  Judgement judgement = broken_rule("late-batch", history, baseline);
-  if (!judgement.violations.empty() || baseline.config().promises.on_late == OnLate::Reject) return judgement;
+Judgement judge(const History& history, const Oracle& oracle) {
+  Judgement judgement = broken_rule("late-batch", history, oracle);
+  if (!judgement.violations.empty() || oracle.config().promises.on_late == OnLate::Reject) return judgement;
   // A pipeline that refuses a batch whose forerunner is missing does not apply batches out of order either.
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const Exit& exit = history.results[step].exit;
     if (exit.succeeded) continue;
-    if (!baseline.clean(history.scenario.batches)->succeeded()) return not_judged(kNoReference);
+    if (!oracle.clean(history.scenario.batches)->succeeded()) return not_judged(kNoReference);
     return violated({.rule = "late-batch",
                      .step = step,
                      .cause = Cause::LateAgainstPromise,

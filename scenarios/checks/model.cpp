@@ -15,8 +15,8 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"the config does not map the pipeline onto the publisher contract", "certify: (docs/certification.md)"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  const Mapping& mapping = *baseline.config().certify;
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  const Mapping& mapping = *oracle.config().certify;
   // The generated ones come first, since they can shrink and the first of a cause is the one shown.
   Plan plan{.experiments = machine_experiments(mapping, options)};
   for (Experiment& experiment : directed_experiments(mapping, options))
@@ -61,7 +61,7 @@ Cause cause_for(Outcome expected) {
 // Follows a history with the model, one step at a time.
 class Referee {
  public:
-  explicit Referee(const Baseline& baseline) : baseline_(baseline), model_(*baseline.config().certify) {}
+  explicit Referee(const Oracle& oracle) : oracle_(oracle), model_(*oracle.config().certify) {}
 
   Violations judge(const Batch& batch, const Step& step, const StepResult& result) {
     Files files = sealed(batch.files);
@@ -71,13 +71,12 @@ class Referee {
     if (step.fault) return judge_kill(batch, next, result);
 
     const Exit& exit = result.exit;
-    const auto outcome = exit.timed_out
-                             ? std::nullopt
-                             : outcome_of(*baseline_.config().certify, exit.succeeded, exit.status, exit.output);
+    const auto outcome =
+        exit.timed_out ? std::nullopt : outcome_of(*oracle_.config().certify, exit.succeeded, exit.status, exit.output);
     const std::optional<Warehouse> scanned = after_folder_scan(batch, next);
     // The contract lets a publisher refuse an attempt with a stray file.
     if (scanned && outcome == Outcome::Invalid && matches(model_, *result.after)) return {};
-    Violations wrong = differences(next, *result.after, baseline_);
+    Violations wrong = differences(next, *result.after, oracle_);
     if (wrong.empty() && outcome == ruling.outcome) {
       model_ = next;
       return {};
@@ -97,9 +96,7 @@ class Referee {
   }
 
  private:
-  bool matches(const Warehouse& model, const State& state) const {
-    return differences(model, state, baseline_).empty();
-  }
+  bool matches(const Warehouse& model, const State& state) const { return differences(model, state, oracle_).empty(); }
 
   // Where loading every file of the folder would lead, if that is not where the manifest leads.
   std::optional<Warehouse> after_folder_scan(const Batch& batch, const Warehouse& next) const {
@@ -107,7 +104,7 @@ class Referee {
     if (unlisted.erase(kManifest) == 0 || next.ledger() == model_.ledger()) return std::nullopt;
     Warehouse scanned = model_;
     scanned.publish(batch.id, sealed(unlisted));
-    const Dataset& first = baseline_.config().certify->datasets.front();
+    const Dataset& first = oracle_.config().certify->datasets.front();
     return scanned.history(first) == next.history(first) ? std::nullopt : std::optional(scanned);
   }
 
@@ -115,10 +112,10 @@ class Referee {
     if (result.after == result.before || matches(model_, *result.after)) return {};
     const bool is_replay = next.ledger() == model_.ledger();
     model_ = next;
-    const Violations wrong = differences(next, *result.after, baseline_);
+    const Violations wrong = differences(next, *result.after, oracle_);
     if (wrong.empty()) return {};
     // What is wrong even without the kill says nothing about the transaction.
-    if (const Violations anyway = differences(next, *result.unfaulted, baseline_); !anyway.empty()) {
+    if (const Violations anyway = differences(next, *result.unfaulted, oracle_); !anyway.empty()) {
       if (!is_replay) return as_published(batch, anyway);
       return blamed_on(Cause::WrongReplay, anyway, fmt::format("Running batch {} again changes the data", batch.id));
     }
@@ -126,12 +123,12 @@ class Referee {
                      fmt::format("A kill left a part of batch {} for readers to see", batch.id));
   }
 
-  const Baseline& baseline_;
+  const Oracle& oracle_;
   Warehouse model_;
 };
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  Referee referee(baseline);
+Judgement judge(const History& history, const Oracle& oracle) {
+  Referee referee(oracle);
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     const Step& step = history.scenario.steps[index];
     Violations violations = referee.judge(history.scenario.batches[step.batch], step, history.results[index]);

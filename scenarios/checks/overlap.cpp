@@ -17,8 +17,8 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
 }
 
 // The same at light depth, since a race needs its very moment.
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan{.notes = notes_on_struck_runs(baseline, options)};
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  Plan plan{.notes = notes_on_struck_runs(oracle, options)};
   const auto add = [&](const StruckRun& run, std::size_t other) {
     const std::uint64_t limit = run.kind == StruckRun::Kind::Further ? 0 : kPoints;
     Scenario scenario = run.retried(
@@ -26,7 +26,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };
-  for (const StruckRun& run : struck_runs(baseline, options)) {
+  for (const StruckRun& run : struck_runs(oracle, options)) {
     if (run.kind == StruckRun::Kind::Replay) continue;
     add(run, run.batch());
     if (run.next) add(run, *run.next);
@@ -34,7 +34,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const auto paused = std::find_if(scenario.steps.begin(), scenario.steps.end(),
                                    [](const Step& step) { return step.fault.kind == FaultKind::Pause; });
@@ -43,7 +43,7 @@ Judgement judge(const History& history, const Baseline& baseline) {
     Scenario in_turn{scenario.batches, {scenario.steps.begin(), paused}};
     in_turn.steps.push_back({.batch = first});
     in_turn.steps.push_back({.batch = second});
-    return baseline.history_of(in_turn);
+    return oracle.history_of(in_turn);
   };
   const auto forwards = serial(paused->batch, paused->fault.other_batch);
   const auto failed_retry =

@@ -12,18 +12,16 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"a server's durability is its own, and the harness cannot cut its power", "targets: [{sqlite: FILE}]"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   std::vector<Fault> cuts;
   for (const PowerLoss loss : {PowerLoss::Everything, PowerLoss::Contents, PowerLoss::Names})
     cuts.push_back({.kind = FaultKind::PowerCut, .aim = Aim::Everywhere, .loss = loss});
-  Plan plan = retried_faults(baseline, options, StepKind::Retry, {cuts});
+  Plan plan = retried_faults(oracle, options, StepKind::Retry, {cuts});
   plan.if_none_fires = "the pipeline writes through a shared mapping, whose syncs the harness cannot follow";
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  return broken_rule("power-loss", history, baseline);
-}
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("power-loss", history, oracle); }
 
 }  // namespace
 

@@ -24,12 +24,12 @@ std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const 
   return files;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan{.if_none_fires = "no input holds a data file to damage", .notes = notes_on_struck_runs(baseline, options)};
-  for (const StruckRun& run : struck_runs(baseline, options)) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  Plan plan{.if_none_fires = "no input holds a data file to damage", .notes = notes_on_struck_runs(oracle, options)};
+  for (const StruckRun& run : struck_runs(oracle, options)) {
     if (run.kind == StruckRun::Kind::Replay) continue;
-    const std::size_t count = baseline.clean_run().results[run.batch()].data_files.size();
-    for (const DamageKind kind : damage_kinds(baseline.config())) {
+    const std::size_t count = oracle.clean_run().results[run.batch()].data_files.size();
+    for (const DamageKind kind : damage_kinds(oracle.config())) {
       for (const std::size_t file : files_to_damage(count, kind, run, options)) {
         Scenario scenario = run.scenario;
         scenario.steps.back().damage = {kind, file};
@@ -41,9 +41,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  return broken_rule("raw-damage", history, baseline);
-}
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("raw-damage", history, oracle); }
 
 }  // namespace
 

@@ -15,17 +15,17 @@ namespace rerunproof::checks {
 namespace {
 using namespace records;
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
-    const Config& config = baseline.config();
-    const Source source = probe_source(baseline);
+    const Config& config = oracle.config();
+    const Source source = probe_source(oracle);
     const auto convert = [&config, profile = source.profile](const Draft& draft) {
       Scenario scenario = clean_scenario(after_samples(config, batches_of(*profile, draft)));
       scenario.reference = after_samples(config, batches_of(*profile, on_time(*profile, draft)));
       return Experiment{.scenario = std::move(scenario), .shapes = shapes_in(*profile, draft)};
     };
     Plan plan;
-    const std::optional<Unmet> unkeyed = needs_relation_holding(config.records->key, baseline);
+    const std::optional<Unmet> unkeyed = needs_relation_holding(config.records->key, oracle);
     if (source.unusable) {
       plan.unmet = {*source.unusable};
     } else if (unkeyed && config.metrics.empty()) {
@@ -42,17 +42,17 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
 // Compares what two cuts of the same records led to, leaving out whatever is bound to depend on the cut.
 class CutComparison {
  public:
-  CutComparison(const History& history, StatePtr expected, const Profile& profile, const Baseline& baseline)
+  CutComparison(const History& history, StatePtr expected, const Profile& profile, const Oracle& oracle)
       : history_(history),
         expected_(std::move(expected)),
         actual_(history.last_state()),
         profile_(profile),
-        baseline_(baseline) {}
+        oracle_(oracle) {}
 
   std::optional<Violation> judge() {
     Names wrong;
     const Names differing = differing_relations(*expected_, *actual_);
-    const Names keyed = relations_holding(baseline_.config().records->key, *expected_, *actual_);
+    const Names keyed = relations_holding(oracle_.config().records->key, *expected_, *actual_);
     // Files that are named by their batch are read together, as a reader would.
     std::map<std::string, Names> families;
     for (const std::string& name : differing) {
@@ -76,8 +76,8 @@ class CutComparison {
 
   // A metric by batch, or over a table that gains a row even from an empty batch, counts batches.
   bool is_metric_of_records(const std::string& name) const {
-    const auto query = baseline_.config().metrics.find(name);
-    if (query == baseline_.config().metrics.end()) return false;
+    const auto query = oracle_.config().metrics.find(name);
+    if (query == oracle_.config().metrics.end()) return false;
     const auto is_of_loading = [](const std::string& column) { return has_word(column, {"batch", "batches"}); };
     if (std::ranges::any_of(relation_in(*actual_, name).columns, is_of_loading)) return false;
     const std::string text = lower_case(query->second);
@@ -87,7 +87,7 @@ class CutComparison {
         continue;
       for (const auto& [table, relation] : result.after->relations) {
         const bool grew = !relation.is_metric && relation.rows > relation_in(*result.before, table).rows;
-        const bool is_keyed = holds_columns(relation, baseline_.config().records->key);
+        const bool is_keyed = holds_columns(relation, oracle_.config().records->key);
         if (grew && !is_keyed && text.find(lower_case(table.substr(table.rfind('/') + 1))) != std::string::npos)
           return false;
       }
@@ -98,29 +98,29 @@ class CutComparison {
   bool agree(const Names& members) {
     Names unseen;
     for (const std::string& name : members) {
-      if (baseline_.config().metrics.contains(name)) continue;
+      if (oracle_.config().metrics.contains(name)) continue;
       for (const State* state : {expected_.get(), actual_.get()}) {
-        const Names more = loading_columns(profile_, history_.scenario.batches, *state, name, baseline_);
+        const Names more = loading_columns(profile_, history_.scenario.batches, *state, name, oracle_);
         unseen.insert(unseen.end(), more.begin(), more.end());
       }
     }
     for (const std::string& name : members) unseen_[name] = unseen;
-    return agree_in(*expected_, *actual_, members, unseen, {}, baseline_);
+    return agree_in(*expected_, *actual_, members, unseen, {}, oracle_);
   }
 
   const History& history_;
   StatePtr expected_, actual_;
   const Profile& profile_;
-  const Baseline& baseline_;
+  const Oracle& oracle_;
   std::map<std::string, Names> unseen_;
 };
 
 // A pipeline may refuse an empty batch; any other that it fails on is a batch that it takes when cut another way.
-std::optional<Violation> failed_batch(const History& history, const Profile& profile, const Baseline& baseline) {
+std::optional<Violation> failed_batch(const History& history, const Profile& profile, const Oracle& oracle) {
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const Exit& exit = history.results[step].exit;
     const Batch& batch = history.scenario.batches[history.scenario.steps[step].batch];
-    if (exit.succeeded || (!exit.timed_out && records_in(batch, profile.samples, baseline).empty())) continue;
+    if (exit.succeeded || (!exit.timed_out && records_in(batch, profile.samples, oracle).empty())) continue;
     return Violation{.step = step,
                      .cause = exit.timed_out ? Cause::Hang : Cause::BatchBoundary,
                      .summary = fmt::format("Batch {} failed ({}), though its records load when they come on time",
@@ -131,15 +131,15 @@ std::optional<Violation> failed_batch(const History& history, const Profile& pro
 
 // How many cells of the violation's relation hold what the newest generated record of their key says.
 std::size_t newest_values_in(const State& state, const Violation& violation, const Scenario& scenario,
-                             const Profile& profile, const Baseline& baseline) {
+                             const Profile& profile, const Oracle& oracle) {
   std::map<std::string, std::vector<Value>> newest;
   for (const Batch& batch : scenario.reference) {
     if (!batch.sample.empty()) continue;
-    for (const auto& values : records_in(batch, profile.samples, baseline))
+    for (const auto& values : records_in(batch, profile.samples, oracle))
       newest[comparable_key(profile, values)] = values;
   }
   std::size_t count = 0;
-  baseline.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
+  oracle.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
     const auto record = newest.find(comparable_key(profile, columns, row));
     for (std::size_t cell = 0; cell < row.size() && record != newest.end(); ++cell) {
       const std::optional<std::size_t> column = find_column(profile.samples.columns, columns[cell]);
@@ -151,18 +151,18 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
   return count;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
-  const auto reference = baseline.clean(scenario.reference);
-  const Profile profile = profile_of(baseline);
-  std::optional<Violation> unrefused = unrefused_batch(history, baseline);
+  const auto reference = oracle.clean(scenario.reference);
+  const Profile profile = profile_of(oracle);
+  std::optional<Violation> unrefused = unrefused_batch(history, oracle);
   if (unrefused) unrefused->rule = "rebatch";
   if (!reference->succeeded())
     return unrefused ? violated(*unrefused)
                      : not_judged("the pipeline fails on these records even when they come on time");
-  std::optional<Violation> violation = failed_batch(history, profile, baseline);
+  std::optional<Violation> violation = failed_batch(history, profile, oracle);
   if (!violation) {
-    violation = CutComparison(history, reference->last_state(), profile, baseline).judge();
+    violation = CutComparison(history, reference->last_state(), profile, oracle).judge();
     if (!violation) return unrefused ? violated(*unrefused) : held();
     violation->step = history.results.size() - 1;
     violation->summary = "The same records, cut into other batches, gave other data";
@@ -172,11 +172,11 @@ Judgement judge(const History& history, const Baseline& baseline) {
   if (violation->cause == Cause::Unreadable) return violated(*violation);
   // Either cut may be the one that goes wrong, and the row diff should not call its rows the expected ones.
   const bool sent_is_right = violation->cause == Cause::BatchBoundary && violation->actual &&
-                             newest_values_in(*violation->actual, *violation, scenario, profile, baseline) >
-                                 newest_values_in(*violation->expected, *violation, scenario, profile, baseline);
+                             newest_values_in(*violation->actual, *violation, scenario, profile, oracle) >
+                                 newest_values_in(*violation->expected, *violation, scenario, profile, oracle);
   if (sent_is_right) std::swap(violation->expected, violation->actual);
   violation->detail = fmt::format("The {} rows come from this order:\n{}", sent_is_right ? "wrong" : "expected",
-                                  listing_of(profile, scenario.reference, baseline));
+                                  listing_of(profile, scenario.reference, oracle));
   return violated(*violation);
 }
 

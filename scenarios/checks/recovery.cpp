@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::uint64_t kSecondKills = 8;
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) { return kills_everywhere(baseline, options, true); }
+Plan plan(const Oracle& oracle, const PlanOptions& options) { return kills_everywhere(oracle, options, true); }
 
-std::vector<Experiment> follow_up(const History& history, const Baseline& baseline) {
+std::vector<Experiment> follow_up(const History& history, const Oracle& oracle) {
   const Scenario& retried = history.scenario;
   const Step retry = retried.steps.back();
   if (retry.kind != StepKind::Retry) return {};
@@ -24,7 +24,7 @@ std::vector<Experiment> follow_up(const History& history, const Baseline& baseli
   // What a kill leaves may trouble only the next batch.
   Scenario next_after = retried;
   next_after.steps.push_back({.batch = next});
-  const Promises& promises = baseline.config().promises;
+  const Promises& promises = oracle.config().promises;
   if (promises.on_late != OnLate::Apply || promises.max_lateness) return {{killed_twice}, {next_after}};
 
   Scenario next_before = retried;
@@ -34,7 +34,7 @@ std::vector<Experiment> follow_up(const History& history, const Baseline& baseli
   return {{killed_twice}, {next_after}, {next_before}};
 }
 
-Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("recovery", history, baseline); }
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("recovery", history, oracle); }
 
 }  // namespace
 

@@ -8,11 +8,11 @@ namespace {
 
 constexpr std::size_t kOldBatchesReplayed = 4;
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  const std::size_t count = baseline.config().batches.size();
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  const std::size_t count = oracle.config().batches.size();
   Plan plan;
   const auto add = [&](std::size_t published, const std::vector<Step>& replays) {
-    Scenario scenario = after_batches(baseline, published);
+    Scenario scenario = after_batches(oracle, published);
     scenario.steps.insert(scenario.steps.end(), replays.begin(), replays.end());
     plan.experiments.push_back({scenario});
   };
@@ -24,7 +24,7 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) { return broken_rule("replay", history, baseline); }
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("replay", history, oracle); }
 
 }  // namespace
 

@@ -51,11 +51,11 @@ std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options
   return drifts;
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
-    const Config& config = baseline.config();
-    const std::shared_ptr<const Profile> profile = source_for(baseline).profile;
-    Plan plan{.unmet = needs_relation_holding(config.records->key, baseline)};
+    const Config& config = oracle.config();
+    const std::shared_ptr<const Profile> profile = source_for(oracle).profile;
+    Plan plan{.unmet = needs_relation_holding(config.records->key, oracle)};
     if (plan.unmet) return plan;
     // The second batch goes back to the old columns, which is drift too.
     const Draft draft{ordinary_batch(*profile, 1, 2), ordinary_batch(*profile, 2, 2)};
@@ -95,24 +95,24 @@ std::string drift_between(const Batch& plain, const Batch& drifted, const Config
 
 // The keys that were there before must be as they would have been without the drift, in the columns that they had.
 std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& profile, const History& history,
-                                          const StatePtr& expected, const StatePtr& actual, const Baseline& baseline) {
+                                          const StatePtr& expected, const StatePtr& actual, const Oracle& oracle) {
   if (actual->unreadable) return mismatch(expected, actual);
-  const State& start = *baseline.clean_run().last_state();
+  const State& start = *oracle.clean_run().last_state();
   std::vector<Violation> harmed;
-  for (const std::string& name : relations_holding(baseline.config().records->key, start, start)) {
+  for (const std::string& name : relations_holding(oracle.config().records->key, start, start)) {
     if (same_rows(relation_in(*expected, name), relation_in(*actual, name))) continue;
     const auto old_keys = std::make_shared<std::set<Digest>>();
-    baseline.scan(start, name, [&](const Names& columns, const Row& row) {
+    oracle.scan(start, name, [&](const Names& columns, const Row& row) {
       old_keys->insert(digest_of(comparable_key(*profile, columns, row)));
     });
     const RowFilter is_old = [old_keys, profile](const Names& columns, const Row& row) {
       return old_keys->contains(digest_of(comparable_key(*profile, columns, row)));
     };
-    Names unseen = loading_columns(*profile, history.scenario.batches, *expected, name, baseline);
+    Names unseen = loading_columns(*profile, history.scenario.batches, *expected, name, oracle);
     for (const std::string& column : relation_in(*actual, name).columns) {
       if (std::ranges::count(relation_in(*expected, name).columns, column) == 0) unseen.push_back(column);
     }
-    if (agree_in(*expected, *actual, {name}, unseen, is_old, baseline)) continue;
+    if (agree_in(*expected, *actual, {name}, unseen, is_old, oracle)) continue;
     harmed.push_back({.cause = Cause::SchemaDrift,
                       .relation = name,
                       .expected = expected,
@@ -123,24 +123,24 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
   return as_one(std::move(harmed));
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
-  const std::size_t first = baseline.config().batches.size();
-  const auto reference = baseline.clean(scenario.reference);
+  const std::size_t first = oracle.config().batches.size();
+  const auto reference = oracle.clean(scenario.reference);
   if (!reference->succeeded()) return not_judged("the pipeline fails on these batches even with the usual columns");
-  const auto profile = std::make_shared<const Profile>(profile_of(baseline));
-  const std::string drift = drift_between(scenario.reference[first], scenario.batches[first], baseline.config());
+  const auto profile = std::make_shared<const Profile>(profile_of(oracle));
+  const std::string drift = drift_between(scenario.reference[first], scenario.batches[first], oracle.config());
   for (std::size_t step = first; step < history.results.size(); ++step) {
     const StepResult& result = history.results[step];
     const std::string who = step == first ? "A batch that " + drift : "The batch after one that " + drift;
     std::optional<Violation> violation;
     if (result.exit.succeeded) {
-      violation = harm_to_old_keys(profile, history, reference->results[step].after, result.after, baseline);
+      violation = harm_to_old_keys(profile, history, reference->results[step].after, result.after, oracle);
       if (violation) violation->summary = who + " changed the rows of other keys";
     } else if (result.exit.timed_out) {
       violation = {.cause = Cause::Hang, .summary = who + " timed out"};
     } else {
-      violation = changed_by_failure(result, who, baseline);
+      violation = changed_by_failure(result, who, oracle);
     }
     if (violation) {
       violation->rule = "schema-drift";

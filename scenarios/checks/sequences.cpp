@@ -158,10 +158,10 @@ rc::Gen<std::vector<Move>> moves(const Config& config) {
   return {shuffled};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  const Config& config = baseline.config();
-  const std::vector<Batch>& samples = baseline.clean_run().scenario.batches;
-  const auto generated = generated_batches(baseline);
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  const Config& config = oracle.config();
+  const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
+  const auto generated = generated_batches(oracle);
   const std::size_t fewest = generated ? 0 : 1;
   const auto sample_count = rc::gen::shrink(rc::gen::just(std::min(samples.size(), kMostSamples)),
                                             [fewest](std::size_t count) { return rc::shrink::towards(count, fewest); });
@@ -178,11 +178,10 @@ Plan plan(const Baseline& baseline, const PlanOptions& options) {
   return {.experiments = draw(generator, options, "sequences")};
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  auto [judgement, departures_judged] = judge_steps(history, baseline);
+Judgement judge(const History& history, const Oracle& oracle) {
+  auto [judgement, departures_judged] = judge_steps(history, oracle);
   std::vector<Violation>& violations = judgement.violations;
-  std::erase_if(violations,
-                [&](const Violation& violation) { return baseline.config().waive.contains(violation.rule); });
+  std::erase_if(violations, [&](const Violation& violation) { return oracle.config().waive.contains(violation.rule); });
   if (violations.size() > 1) violations.resize(1);
   // Each move stands by itself, so a sequence counts as far as it could be followed.
   if (departures_judged > 0) judgement.not_judged.reset();

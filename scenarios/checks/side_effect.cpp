@@ -9,15 +9,13 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"the config names no side effects", "side_effects: [outbox/]"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
-  Plan plan = retried_faults(baseline, options, StepKind::Retry, {.faults = {Fault{FaultKind::SideEffects}}});
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
+  Plan plan = retried_faults(oracle, options, StepKind::Retry, {.faults = {Fault{FaultKind::SideEffects}}});
   plan.if_none_fires = "the pipeline writes nothing under `side_effects`";
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
-  return broken_rule("side-effect", history, baseline);
-}
+Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("side-effect", history, oracle); }
 
 }  // namespace
 

@@ -16,39 +16,39 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
   return Unmet{"the config has no watermark query", "watermark: select source, upper_bound from watermarks"};
 }
 
-Plan plan(const Baseline& baseline, const PlanOptions& options) {
+Plan plan(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.if_none_fires = "the watermark query gives no bound after the clean run"};
-  if (!has_watermark(*baseline.clean_run().last_state())) return plan;
-  const std::size_t count = baseline.config().batches.size();
-  const Scenario clean = after_batches(baseline, count);
+  if (!has_watermark(*oracle.clean_run().last_state())) return plan;
+  const std::size_t count = oracle.config().batches.size();
+  const Scenario clean = after_batches(oracle, count);
 
   plan.experiments.push_back({clean});
   plan.experiments.back().scenario.steps.push_back({.batch = 0});
-  if (count > 1 && is_within_lateness(baseline, {clean.batches[1], clean.batches[0]})) {
-    plan.experiments.push_back({in_order(baseline, {1, 0})});
+  if (count > 1 && is_within_lateness(oracle, {clean.batches[1], clean.batches[0]})) {
+    plan.experiments.push_back({in_order(oracle, {1, 0})});
   }
-  if (const std::optional<Batch> empty = empty_batch(baseline)) {
+  if (const std::optional<Batch> empty = empty_batch(oracle)) {
     std::vector<Batch> batches = clean.batches;
     batches.push_back(*empty);
     plan.experiments.push_back({.scenario = clean_scenario(batches), .shapes = {{"empty batch", 1}}});
   }
-  plan.notes = notes_on_struck_runs(baseline, options);
-  for (const StruckRun& run : struck_runs(baseline, options)) {
+  plan.notes = notes_on_struck_runs(oracle, options);
+  for (const StruckRun& run : struck_runs(oracle, options)) {
     plan.experiments.push_back({run.with({FaultKind::Kill, Aim::Everywhere})});
   }
   return plan;
 }
 
-Judgement judge(const History& history, const Baseline& baseline) {
+Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   for (std::size_t index = 0; index < history.results.size(); ++index) {
-    auto violation = judge_watermark(scenario.steps[index], history.results[index], baseline);
+    auto violation = judge_watermark(scenario.steps[index], history.results[index], oracle);
     if (!violation) continue;
     // Only the table of steps knows whether a reused id replaced its batch, which may lower the watermark.
     const Batch& batch = scenario.batches[scenario.steps[index].batch];
     const auto has_its_id = [&](const Batch& other) { return other.id == batch.id; };
     if (std::count_if(scenario.batches.begin(), scenario.batches.end(), has_its_id) > 1) {
-      return broken_rule("watermark", history, baseline);
+      return broken_rule("watermark", history, oracle);
     }
     violation->step = index;
     return violated(*violation);

@@ -27,11 +27,11 @@ Cell canonical(Cell cell, Type type) {
 }
 
 // Adds the contract's columns that the relation lacks to `absent`.
-std::vector<Row> rows_of(const Dataset& shape, const State& state, const Baseline& baseline,
+std::vector<Row> rows_of(const Dataset& shape, const State& state, const Oracle& oracle,
                          std::set<std::string>& absent) {
   std::vector<Row> rows;
   if (!state.relations.contains(shape.name)) return rows;
-  baseline.scan(state, shape.name, [&](const std::vector<std::string>& columns, const Row& found) {
+  oracle.scan(state, shape.name, [&](const std::vector<std::string>& columns, const Row& found) {
     Row& row = rows.emplace_back();
     for (const Column& column : shape.columns) {
       const auto index = static_cast<std::size_t>(std::ranges::find(columns, column.name) - columns.begin());
@@ -98,7 +98,7 @@ std::vector<View> stored_views(const Warehouse& model, const Mapping& mapping) {
 
 }  // namespace
 
-std::vector<Violation> differences(const Warehouse& model, const State& state, const Baseline& baseline) {
+std::vector<Violation> differences(const Warehouse& model, const State& state, const Oracle& oracle) {
   if (state.unreadable) return {{.cause = Cause::Unreadable, .detail = *state.unreadable}};
   std::vector<Violation> violations;
   const auto compare = [&](const View& view, const std::vector<Row>& actual, const std::set<std::string>& absent) {
@@ -110,9 +110,9 @@ std::vector<Violation> differences(const Warehouse& model, const State& state, c
         fmt::format("The relation has no column '{}'. Select it under that name in `certify`, and do not ignore it.",
                     *absent.begin());
   };
-  for (const View& view : stored_views(model, *baseline.config().certify)) {
+  for (const View& view : stored_views(model, *oracle.config().certify)) {
     std::set<std::string> absent;
-    const std::vector<Row> actual = rows_of(view.shape, state, baseline, absent);
+    const std::vector<Row> actual = rows_of(view.shape, state, oracle, absent);
     compare(view, actual, absent);
   }
   const Dataset watermarks{"the watermark query", {{"dataset"}, {"bound"}}, {"dataset"}};

@@ -9,6 +9,6 @@ namespace rerunproof::contract {
 
 // One violation for each of the facts, histories, ledger and watermarks in which the publisher's state is not the
 // model's, with its cause, relation and row diff. The caller adds the rule, step and summary.
-std::vector<Violation> differences(const Warehouse& model, const State& state, const Baseline& baseline);
+std::vector<Violation> differences(const Warehouse& model, const State& state, const Oracle& oracle);
 
 }  // namespace rerunproof::contract

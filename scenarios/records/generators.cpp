@@ -51,18 +51,18 @@ Experiment shrinkable_experiment(const std::shared_ptr<const Profile>& profile, 
 
 }  // namespace records
 
-std::optional<rc::Gen<GeneratedBatches>> generated_batches(const Baseline& baseline) {
+std::optional<rc::Gen<GeneratedBatches>> generated_batches(const Oracle& oracle) {
   using namespace records;
   Source source;
   try {
-    source = source_for(baseline);
+    source = source_for(oracle);
   } catch (const CannotGenerate&) {
     return std::nullopt;
   }
   // Whether an empty batch can be late is anyone's guess, and a pipeline is free to refuse one.
   const Batch empty = batch_of(*source.profile, {});
-  const bool takes_empty = baseline.config().promises.on_late == OnLate::Apply &&
-                           baseline.clean(after_samples(baseline.config(), {empty}))->succeeded();
+  const bool takes_empty = oracle.config().promises.on_late == OnLate::Apply &&
+                           oracle.clean(after_samples(oracle.config(), {empty}))->succeeded();
   const std::function convert = [profile = source.profile](const Draft& draft) {
     return GeneratedBatches{batches_of(*profile, draft), shapes_in(*profile, draft)};
   };

@@ -28,7 +28,7 @@ bool names_a_batch(const std::string& text, const std::vector<Batch>& batches) {
 }
 
 Rows rows_of(const State& state, const Names& relations, const Names& unseen, const RowFilter& filter,
-             const Baseline& baseline) {
+             const Oracle& oracle) {
   std::set<std::string> seen;
   for (const std::string& name : relations) {
     const Names& columns = relation_in(state, name).columns;
@@ -38,7 +38,7 @@ Rows rows_of(const State& state, const Names& relations, const Names& unseen, co
   Rows rows{{seen.begin(), seen.end()}};
   for (const std::string& name : relations) {
     if (relation_in(state, name).rows == 0) continue;
-    baseline.scan(state, name, [&](const Names& columns, const Row& row) {
+    oracle.scan(state, name, [&](const Names& columns, const Row& row) {
       if (filter && !filter(columns, row)) return;
       Row& kept = rows.rows.emplace_back(rows.columns.size());
       for (std::size_t index = 0; index < columns.size(); ++index) {
@@ -73,14 +73,14 @@ Names relations_holding(const Names& wanted, const State& one, const State& othe
   return {names.begin(), names.end()};
 }
 
-std::optional<Unmet> needs_relation_holding(const Names& wanted, const Baseline& baseline) {
-  const State& clean = *baseline.clean_run().last_state();
+std::optional<Unmet> needs_relation_holding(const Names& wanted, const Oracle& oracle) {
+  const State& clean = *oracle.clean_run().last_state();
   if (!relations_holding(wanted, clean, clean).empty()) return std::nullopt;
   return Unmet{fmt::format("no relation has the {} {}", wanted.size() == 1 ? "column" : "columns", join(wanted, ", "))};
 }
 
 Names loading_columns(const Profile& profile, const std::vector<Batch>& batches, const State& state,
-                      const std::string& relation, const Baseline& baseline) {
+                      const std::string& relation, const Oracle& oracle) {
   Names found;
   std::map<std::string, Sighting> derived;
   for (const std::string& name : relation_in(state, relation).columns) {
@@ -96,7 +96,7 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
   }
   if (derived.empty()) return found;
   const std::set<std::string>& references = relation_in(state, relation).references;
-  baseline.scan(state, relation, [&](const Names& columns, const Row& row) {
+  oracle.scan(state, relation, [&](const Names& columns, const Row& row) {
     for (std::size_t index = 0; index < columns.size(); ++index) {
       const auto sighting = derived.find(columns[index]);
       if (sighting == derived.end() || row[index].kind == CellKind::Null) continue;
@@ -114,14 +114,14 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
 }
 
 bool agree_in(const State& one, const State& other, const Names& relations, const Names& unseen,
-              const RowFilter& filter, const Baseline& baseline) {
+              const RowFilter& filter, const Oracle& oracle) {
   std::map<std::string, double> tolerance;
   for (const std::string& name : relations) {
     for (const State* state : {&one, &other})
       tolerance.insert(relation_in(*state, name).tolerance.begin(), relation_in(*state, name).tolerance.end());
   }
-  return same_rows(rows_of(one, relations, unseen, filter, baseline),
-                   rows_of(other, relations, unseen, filter, baseline), tolerance, kFloatNoise);
+  return same_rows(rows_of(one, relations, unseen, filter, oracle), rows_of(other, relations, unseen, filter, oracle),
+                   tolerance, kFloatNoise);
 }
 
 std::string comparable(const Column& column, std::string_view text) {

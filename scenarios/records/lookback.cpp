@@ -15,14 +15,14 @@ using namespace std::chrono_literals;
 // Sends a record at the end of a period, and in the next batch another that lies some way behind it.
 class LateProbe {
  public:
-  LateProbe(const Profile& profile, std::string relation, const Baseline& baseline)
-      : profile_(profile), relation_(std::move(relation)), baseline_(baseline) {}
+  LateProbe(const Profile& profile, std::string relation, const Oracle& oracle)
+      : profile_(profile), relation_(std::move(relation)), oracle_(oracle) {}
 
   bool loses(Duration lateness) const {
     DraftBatch late = ordinary_batch(profile_, 2, 1);
     late.records[0].version = late.records[0].subject.born = profile_.end(1) - lateness;
     const Draft draft{ordinary_batch(profile_, 1, 1), late};
-    const auto history = baseline_.clean(after_samples(baseline_.config(), batches_of(profile_, draft)));
+    const auto history = oracle_.clean(after_samples(oracle_.config(), batches_of(profile_, draft)));
     const StatePtr& before = history->results[history->results.size() - 2].after;
     return history->succeeded() &&
            same_rows(relation_in(*before, relation_), relation_in(*history->last_state(), relation_));
@@ -31,17 +31,17 @@ class LateProbe {
  private:
   const Profile& profile_;
   std::string relation_;
-  const Baseline& baseline_;
+  const Oracle& oracle_;
 };
 
 // The most that any batch lay behind those that ran before it.
-Duration greatest_lateness(const History& history, const Baseline& baseline) {
+Duration greatest_lateness(const History& history, const Oracle& oracle) {
   Duration greatest{0};
   std::vector<Batch> earlier;
   for (const Step& step : history.scenario.steps) {
     const Batch& batch = history.scenario.batches[step.batch];
     if (std::ranges::count(earlier, batch) != 0) continue;
-    if (!earlier.empty()) greatest = std::max(greatest, lateness(baseline, batch, earlier).value_or(greatest));
+    if (!earlier.empty()) greatest = std::max(greatest, lateness(oracle, batch, earlier).value_or(greatest));
     earlier.push_back(batch);
   }
   return greatest;
@@ -70,14 +70,14 @@ std::string find_edge(const LateProbe& probe, Duration lost, Duration unit) {
 
 }  // namespace
 
-void diagnose_lookback(Violation& violation, const History& history, const Baseline& baseline) {
+void diagnose_lookback(Violation& violation, const History& history, const Oracle& oracle) {
   const bool is_about_lateness = violation.rule == "rebatch" || violation.rule == "late-batch";
-  if (!is_about_lateness || violation.relation.empty() || !baseline.config().records) return;
+  if (!is_about_lateness || violation.relation.empty() || !oracle.config().records) return;
   try {
-    const Profile profile = profile_of(baseline);
+    const Profile profile = profile_of(oracle);
     if (!profile.versions_are_instants() || profile.whole_partitions) return;
-    const LateProbe probe(profile, violation.relation, baseline);
-    const Duration greatest = greatest_lateness(history, baseline);
+    const LateProbe probe(profile, violation.relation, oracle);
+    const Duration greatest = greatest_lateness(history, oracle);
     if (!probe.loses(greatest) || probe.loses(profile.end(1) - profile.end(2))) return;
     violation.cause = Cause::Lookback;
     violation.summary = find_edge(probe, greatest, profile.unit);

@@ -193,9 +193,9 @@ Duration Profile::allowed_lateness() const {
   return std::max(*promises.max_lateness / unit * unit - unit, Duration::zero());
 }
 
-Profile profile_of(const Baseline& baseline) {
-  const Config& config = baseline.config();
-  Profile profile{read_samples(baseline), Calendar(config.batches), config.batches, config.promises};
+Profile profile_of(const Oracle& oracle) {
+  const Config& config = oracle.config();
+  Profile profile{read_samples(oracle), Calendar(config.batches), config.batches, config.promises};
   if (!config.extract) profile.manifest = config.manifest;
   const RecordsSpec& spec = *config.records;
   const std::vector<std::string>& names = profile.samples.columns;

@@ -70,7 +70,7 @@ struct Profile {
 };
 
 // Throws as read_samples does.
-Profile profile_of(const Baseline& baseline);
+Profile profile_of(const Oracle& oracle);
 
 // Whether a column's name says that it tells of the loading, not of the record.
 bool names_the_loading(std::string_view column);

@@ -189,12 +189,12 @@ std::vector<Batch> after_samples(const Config& config, const std::vector<Batch>&
   return all;
 }
 
-std::string listing_of(const Profile& profile, const std::vector<Batch>& batches, const Baseline& baseline) {
+std::string listing_of(const Profile& profile, const std::vector<Batch>& batches, const Oracle& oracle) {
   constexpr std::size_t most_lines = 8;
   std::vector<std::string> lines;
   for (const Batch& batch : batches) {
     if (!batch.sample.empty() || batch.files.empty()) continue;
-    const std::vector<std::vector<Value>> records = records_in(batch, profile.samples, baseline);
+    const std::vector<std::vector<Value>> records = records_in(batch, profile.samples, oracle);
     if (records.empty()) lines.push_back(fmt::format("  batch {}: no records", batch.id));
     for (const std::vector<Value>& values : records) {
       std::vector<std::string> cells;

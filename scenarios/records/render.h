@@ -23,6 +23,6 @@ std::vector<Batch> batches_of(const Profile& profile, const Draft& draft);
 std::vector<Batch> after_samples(const Config& config, const std::vector<Batch>& batches);
 
 // For a finding: the key and version of each record in the generated ones among these batches, in a few lines.
-std::string listing_of(const Profile& profile, const std::vector<Batch>& batches, const Baseline& baseline);
+std::string listing_of(const Profile& profile, const std::vector<Batch>& batches, const Oracle& oracle);
 
 }  // namespace rerunproof::records

@@ -39,15 +39,15 @@ std::string full_name(const std::string& input, const std::string& path) {
   return path.empty() ? input : input + "/" + path;
 }
 
-std::vector<SampleFile> read_files(const Baseline& baseline) {
-  const Config& config = baseline.config();
+std::vector<SampleFile> read_files(const Oracle& oracle) {
+  const Config& config = oracle.config();
   const std::vector<std::string> wanted = named_columns(*config.records);
   std::vector<SampleFile> files;
   std::uint64_t bytes = 0;
   for (std::size_t batch = 0; batch < config.batches.size(); ++batch) {
     const BatchSpec& spec = config.batches[batch];
     if (spec.input.empty()) continue;
-    for (auto& [path, content] : baseline.sample_files(spec.id, max_sample_bytes)) {
+    for (auto& [path, content] : oracle.sample_files(spec.id, max_sample_bytes)) {
       bytes += content.size();
       files.push_back({batch, path, full_name(spec.input, path), dataset_of(path, spec.id), std::move(content)});
     }
@@ -173,11 +173,11 @@ std::string Samples::place_of(const SampleRecord& record) const {
   return fmt::format("{}:{}", file_names[record.file], record.line);
 }
 
-Samples read_samples(const Baseline& baseline) {
-  const Config& config = baseline.config();
+Samples read_samples(const Oracle& oracle) {
+  const Config& config = oracle.config();
   if (!config.records) throw CannotGenerate("the config does not describe its records");
   const std::vector<std::string> wanted = named_columns(*config.records);
-  std::vector<SampleFile> files = read_files(baseline);
+  std::vector<SampleFile> files = read_files(oracle);
   const std::string dataset = choose_dataset(files, wanted);
 
   Samples samples;
@@ -208,15 +208,15 @@ Samples read_samples(const Baseline& baseline) {
   return samples;
 }
 
-std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Baseline& baseline) {
-  Files files = batch.sample.empty() ? Files() : baseline.sample_files(batch.sample, max_sample_bytes);
+std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle) {
+  Files files = batch.sample.empty() ? Files() : oracle.sample_files(batch.sample, max_sample_bytes);
   for (const auto& [path, content] : batch.files) files[path] = content;
   const std::string dataset = dataset_of(samples.parts.begin()->first, samples.pattern.id);
   std::vector<std::vector<Value>> records;
   for (const auto& [path, content] : files) {
     if (dataset_of(path, batch.id) != dataset && dataset_of(path, batch.sample) != dataset) continue;
     std::optional<Table> table =
-        read_table(full_name(batch.input, path), content, named_columns(*baseline.config().records));
+        read_table(full_name(batch.input, path), content, named_columns(*oracle.config().records));
     if (!table) continue;
     for (Record& record : take_records(*table, samples.columns)) records.push_back(std::move(record.values));
   }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/baseline.h"
+#include "scenarios/oracle.h"
 #include "scenarios/records/table.h"
 
 namespace rerunproof::records {
@@ -46,9 +46,9 @@ struct Samples {
 // In a folder, files whose names differ only in digits are parts of one dataset. Of the datasets with all the columns
 // that `records` names, the one whose key fits best is taken.
 // Throws UsageError for a sample that is malformed, too large, or without such a column; and CannotGenerate.
-Samples read_samples(const Baseline& baseline);
+Samples read_samples(const Oracle& oracle);
 
 // The records of that dataset in any batch, by Samples::columns.
-std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Baseline& baseline);
+std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle);
 
 }  // namespace rerunproof::records

@@ -13,15 +13,15 @@ struct Probe {
   std::shared_ptr<const History> history;
 };
 
-Probe try_on_time(const Profile& profile, const Features& features, const Baseline& baseline) {
+Probe try_on_time(const Profile& profile, const Features& features, const Oracle& oracle) {
   std::uint64_t turn = 0;
   const Draft draft = compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; });
   const Draft tame = on_time(profile, draft);
   if (tame.empty()) throw CannotGenerate("no new key can be made from the columns of `records.key`");
-  return {tame, baseline.clean(after_samples(baseline.config(), batches_of(profile, tame)))};
+  return {tame, oracle.clean(after_samples(oracle.config(), batches_of(profile, tame)))};
 }
 
-std::optional<std::string> why_unusable(const History& history, const Baseline& baseline) {
+std::optional<std::string> why_unusable(const History& history, const Oracle& oracle) {
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const Exit& exit = history.results[step].exit;
     if (exit.succeeded) continue;
@@ -29,46 +29,46 @@ std::optional<std::string> why_unusable(const History& history, const Baseline& 
     return fmt::format("the pipeline does not take a plain generated batch ({} at {}): {}", batch.id, batch.input,
                        exit.timed_out ? "it times out" : fmt::format("exit {}", exit.status));
   }
-  if (!same_state(*history.last_state(), *baseline.clean_run().last_state())) return std::nullopt;
+  if (!same_state(*history.last_state(), *oracle.clean_run().last_state())) return std::nullopt;
   return "generated batches change nothing; the pipeline may not be reading {input}";
 }
 
 }  // namespace
 
-Source probe_source(const Baseline& baseline) {
-  Source source{std::make_shared<const Profile>(profile_of(baseline)), all_features()};
-  Probe probe = try_on_time(*source.profile, source.features, baseline);
+Source probe_source(const Oracle& oracle) {
+  Source source{std::make_shared<const Profile>(profile_of(oracle)), all_features()};
+  Probe probe = try_on_time(*source.profile, source.features, oracle);
   const bool takes_all = probe.history->succeeded();
   if (!takes_all) {
     source.features.clear();
-    probe = try_on_time(*source.profile, {}, baseline);
+    probe = try_on_time(*source.profile, {}, oracle);
   }
-  source.unusable = why_unusable(*probe.history, baseline);
-  if (unrefused_batch(*probe.history, baseline)) source.unrefused.push_back(probe.draft);
+  source.unusable = why_unusable(*probe.history, oracle);
+  if (unrefused_batch(*probe.history, oracle)) source.unrefused.push_back(probe.draft);
   if (takes_all || source.unusable) return source;
   for (const Feature feature : all_features()) {
     source.features.insert(feature);
-    probe = try_on_time(*source.profile, source.features, baseline);
+    probe = try_on_time(*source.profile, source.features, oracle);
     if (probe.history->succeeded()) continue;
     source.features.erase(feature);
-    if (unrefused_batch(*probe.history, baseline)) source.unrefused.push_back(probe.draft);
+    if (unrefused_batch(*probe.history, oracle)) source.unrefused.push_back(probe.draft);
     source.notes.push_back(fmt::format("The pipeline fails on {} even when all is on time, so that was not generated.",
                                        words_for(feature)));
   }
   return source;
 }
 
-Source source_for(const Baseline& baseline) {
-  Source source = probe_source(baseline);
+Source source_for(const Oracle& oracle) {
+  Source source = probe_source(oracle);
   if (source.unusable) throw CannotGenerate(*source.unusable);
   return source;
 }
 
-std::optional<Violation> unrefused_batch(const History& history, const Baseline& baseline) {
-  if (baseline.config().waive.contains("atomicity") || !history.fired()) return std::nullopt;
+std::optional<Violation> unrefused_batch(const History& history, const Oracle& oracle) {
+  if (oracle.config().waive.contains("atomicity") || !history.fired()) return std::nullopt;
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const std::string& id = history.scenario.batches[history.scenario.steps[step].batch].id;
-    std::optional<Violation> violation = changed_by_failure(history.results[step], "Batch " + id, baseline);
+    std::optional<Violation> violation = changed_by_failure(history.results[step], "Batch " + id, oracle);
     if (!violation) continue;
     violation->step = step;
     return violation;

@@ -24,13 +24,13 @@ struct Source {
 
 // Runs the pipeline on well-behaved generated batches, and leaves out the features that it fails on even there.
 // Throws as profile_of does.
-Source probe_source(const Baseline& baseline);
+Source probe_source(const Oracle& oracle);
 
 // The same, but throws CannotGenerate if the pipeline fails on the plainest, or ignores them.
-Source source_for(const Baseline& baseline);
+Source source_for(const Oracle& oracle);
 
 // The first step that failed and yet changed the data. Nothing if `atomicity` is waived, which allows half a batch.
-std::optional<Violation> unrefused_batch(const History& history, const Baseline& baseline);
+std::optional<Violation> unrefused_batch(const History& history, const Oracle& oracle);
 
 std::optional<Unmet> needs_records(const Config& config, const Abilities& abilities);
 

@@ -34,7 +34,7 @@ struct Line {
 };
 
 // A pipeline whose clean run of a batch adds one row, named by the batch's sample. It refuses the sample x.
-class Steps : public testing::Test, public Baseline {
+class Steps : public testing::Test, public Oracle {
  public:
   const Config& config() const override { return config_; }
   void scan(const State&, const std::string&, const RowVisitor&) const override { FAIL() << "steps need no rows"; }

@@ -1,1 +1,1 @@
-add_suite(config LABEL unit LIBRARIES rerunproof_config nlohmann_json::nlohmann_json)
+add_suite(config LABEL unit LIBRARIES rerunproof_setup nlohmann_json::nlohmann_json)

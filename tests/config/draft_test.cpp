@@ -1,12 +1,12 @@
-#include "config/draft.h"
+#include "setup/draft.h"
 
 #include <gmock/gmock.h>
 
-#include "config/batch_guess.h"
-#include "config/dbt_manifest.h"
 #include "config/load.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "setup/batch_guess.h"
+#include "setup/dbt_manifest.h"
 #include "tests/support/scratch.h"
 
 namespace rerunproof {

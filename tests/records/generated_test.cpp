@@ -23,7 +23,7 @@ using testing::Not;
 using testing::ThrowsMessage;
 
 // Samples, and a pipeline that takes every batch without `poison` in it.
-class Project : public Baseline {
+class Project : public Oracle {
  public:
   explicit Project(RecordsSpec records) { settings.records = std::move(records); }
 

@@ -1,0 +1,59 @@
+#include "exec/aftermath.h"
+
+namespace rerunproof {
+namespace {
+
+constexpr std::size_t kMostListed = 20;
+
+}  // namespace
+
+std::vector<std::string> notices_between(const Layout& layout, const World& before, const World& after) {
+  std::vector<std::string> notices;
+  if (before.files.others == after.files.others) return notices;
+  for_each_difference(before.tree, after.tree, [&](const std::string& in_tree, const Tree& /*was*/, const Tree& entry) {
+    const std::string path = layout.paths().name_in_tree(in_tree);
+    const bool is_notice = entry.kind() == Tree::Kind::File && !Paths::is_mark(in_tree) &&
+                           layout.is_side_effect(path) && !layout.is_scratch(path);
+    if (is_notice && notices.size() < kMostListed) notices.push_back(path);
+  });
+  return notices;
+}
+
+std::vector<std::string> litter_in(const Layout& layout, const World& faulted, const World& before,
+                                   const World& unfaulted) {
+  std::vector<std::string> litter;
+  for_each_difference(
+      before.tree, faulted.tree, [&](const std::string& in_tree, const Tree& was, const Tree& /*entry*/) {
+        if (was || unfaulted.tree.at(in_tree) || litter.size() == kMostListed) return;
+        const std::string path = layout.paths().name_in_tree(in_tree);
+        // A real file that was only taken over was there before.
+        if (faulted.tree.at(layout.paths().mark_in_tree(path))) return;
+        if (!layout.is_of_a_store(path) && !layout.is_in_an_attempt(path) && layout.role_of(path) != FileRole::Index) {
+          litter.push_back(path);
+        }
+      });
+  return litter;
+}
+
+std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found,
+                                   const Footprint& footprint) {
+  std::set<std::string> read;
+  for (const std::string& entry : config.scratch) {
+    const std::string root = layout.paths().in_tree(entry);
+    for_each_difference(
+        layout.start().at(root), found.tree.at(root),
+        [&](const std::string& below, const Tree& /*was*/, const Tree& left) {
+          const std::string path = below.empty() ? entry : entry + "/" + below;
+          const auto asked = [&](Aspect aspect) { return footprint.has(layout.paths().absolute(path), aspect); };
+          // Loggers ask for the size of the file that they append to.
+          const bool is_probed =
+              (asked(Aspect::Name) || asked(Aspect::Size)) && !asked(Aspect::Emptiness) && !asked(Aspect::Writability);
+          const bool is_read =
+              left.kind() == Tree::Kind::Folder ? asked(Aspect::Listing) : asked(Aspect::Content) || is_probed;
+          if (left && is_read && !is_bytecode_cache(path)) read.insert(path);
+        });
+  }
+  return read;
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "exec/layout.h"
+#include "model/footprint.h"
+
+// What a step did to files that are no target's. Paths are named as in Operation.
+namespace rerunproof {
+
+// Files under `side_effects` that were added or changed.
+std::vector<std::string> notices_between(const Layout& layout, const World& before, const World& after);
+
+// Files and folders that a faulted run left, and that are there neither before the run nor after an unfaulted one.
+std::vector<std::string> litter_in(const Layout& layout, const World& faulted, const World& before,
+                                   const World& unfaulted);
+
+// What earlier runs left under `scratch` in the world that a run found, and that run read or looked for.
+std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found,
+                                   const Footprint& footprint);
+
+}  // namespace rerunproof

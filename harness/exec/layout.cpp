@@ -1,0 +1,182 @@
+#include "exec/layout.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "workspace/folder.h"
+
+namespace rerunproof {
+namespace {
+
+bool is_within_any(const std::string& path, const std::vector<std::string>& folders) {
+  return std::any_of(folders.begin(), folders.end(),
+                     [&](const std::string& folder) { return is_within(path, folder); });
+}
+
+// The folders of `raw` before its first placeholder.
+std::string fixed_part_of(const std::string& raw) {
+  const std::size_t slash = raw.rfind('/', raw.find('{'));
+  return slash == std::string::npos ? "" : raw.substr(0, slash);
+}
+
+// Semaphores and libfaketime's clock, which a killed process cannot remove.
+bool is_shared_memory_litter(const std::string& path) {
+  return path.starts_with(system_shm() + "/sem.") || path.starts_with(system_shm() + "/faketime_");
+}
+
+std::string starred(const std::string& name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string::npos || dot == 0) return "*";
+  const bool is_a_word = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", dot + 1) == std::string::npos;
+  return is_a_word ? "*" + name.substr(dot) : "*";
+}
+
+}  // namespace
+
+bool is_bytecode_cache(const std::string& path) { return path.find("__pycache__") != std::string::npos; }
+
+Layout::Layout(const Config& config, const Sandbox& sandbox, const TargetSet& targets, Tree start)
+    : config_(config),
+      targets_(targets),
+      paths_(config.folder),
+      overlay_(sandbox),
+      start_(std::move(start)),
+      attempts_folder_(fixed_part_of(config.raw)) {
+  for (const std::string& location : targets.paths()) {
+    const std::string& path = target_paths_.emplace_back(paths_.name(location));
+    has_outside_target_ |= path.starts_with('/');
+    const Tree entry = start_.at(paths_.in_tree(path));
+    if (is_followed_link(path, entry)) links_at_start_.insert(path);
+    entry.for_each_file([&](const std::string& below, const Tree& file) {
+      const std::string inner = path == "." ? below : path + "/" + below;
+      if (is_followed_link(inner, file)) links_at_start_.insert(inner);
+    });
+  }
+}
+
+bool Layout::is_scratch(const std::string& path) const {
+  return is_within_any(path, config_.scratch) || is_shared_memory_litter(path) || is_bytecode_cache(path) ||
+         role_of(path) == FileRole::Index;
+}
+
+bool Layout::is_side_effect(const std::string& path) const { return is_within_any(path, config_.side_effects); }
+
+bool Layout::is_in_an_attempt(const std::string& path) const {
+  return !attempts_folder_.empty() && is_within(path, attempts_folder_);
+}
+
+bool Layout::is_in_a_target(const std::string& path) const {
+  return std::ranges::any_of(target_paths_, [&](const std::string& target) {
+    return target == "." ? !path.starts_with('/') : is_within(path, target);
+  });
+}
+
+FileRole Layout::role_of(const std::string& path) const {
+  if (path.empty() || (path.starts_with('/') && !has_outside_target_)) return FileRole::None;
+  return targets_.role_of(paths_.relative(path));
+}
+
+std::string Layout::store_of(const std::string& path) const {
+  return paths_.name(targets_.store_of(paths_.relative(path)));
+}
+
+// A database's journals lie beside the file that a link leads to, so its reader refuses a link.
+bool Layout::is_followed_link(const std::string& path, const Tree& entry) const {
+  return entry.kind() == Tree::Kind::Symlink && is_in_a_target(path) && !is_of_a_store(path);
+}
+
+bool Layout::is_of_a_store(const std::string& path) const {
+  const FileRole role = role_of(path);
+  return role == FileRole::Store || role == FileRole::Journal;
+}
+
+bool Layout::is_point(const Operation& operation) const {
+  if (operation.effect == Effect::Exit || operation.effect == Effect::Send) return true;
+  if (!changes_state(operation.effect)) return false;
+  const bool takes_away = operation.effect == Effect::Rename && !operation.from.empty() && !is_scratch(operation.from);
+  return takes_away || !is_scratch(operation.path);
+}
+
+std::string Layout::shape_of(const std::string& path) const {
+  if (path.empty() || std::ranges::count(target_paths_, path) > 0) return path;
+  std::string whole;
+  std::string shape;
+  for (const std::string& name : split(paths_.absolute(path).substr(1), '/')) {
+    whole += "/" + name;
+    const bool was_there =
+        start_.at(paths_.in_tree(whole)) || (zone_of(whole) != Zone::Private && ::access(whole.c_str(), F_OK) == 0);
+    shape += "/" + (was_there ? name : starred(name));
+  }
+  return paths_.name(shape);
+}
+
+bool Layout::may_be_a_time_mark(const std::string& path) const {
+  return !is_scratch(path) && role_of(path) == FileRole::None;
+}
+
+TimeMarks Layout::time_marks(const World& before, const Tree& after) const {
+  TimeMarks marks = before.time_marks;
+  std::erase_if(marks, [&](const std::string& in_tree) { return !after.at(in_tree); });
+  // A real file that the run took over has no time in `before` to be compared with.
+  for_each_difference(before.tree.at(kTakenFolder), after.at(kTakenFolder),
+                      [&](const std::string& path, const Tree& /*was*/, const Tree& mark) {
+                        if (mark.kind() == Tree::Kind::File && may_be_a_time_mark("/" + path))
+                          marks.insert(paths_.in_tree("/" + path));
+                      });
+  for_each_new_time(before.tree, after, [&](const std::string& in_tree) {
+    if (!Paths::is_mark(in_tree) && may_be_a_time_mark(paths_.name_in_tree(in_tree))) marks.insert(in_tree);
+  });
+  return marks;
+}
+
+FileDigests Layout::digests_of(const Tree& tree, const TimeMarks& marks) const {
+  FileDigests digests;
+  std::set<std::string> links = links_at_start_;
+  for_each_difference(start_, tree, [&](const std::string& in_tree, const Tree& /*from*/, const Tree& entry) {
+    const std::string path = paths_.name_in_tree(in_tree);
+    if (is_scratch(path)) return;
+    if (is_followed_link(path, entry)) links.insert(path);
+    const bool is_folder = entry.kind() == Tree::Kind::Folder;
+    const FileRole role = role_of(path);
+    DigestBuilder name;
+    name.add(in_tree).add(static_cast<std::uint64_t>(entry.kind()));
+    Digest digest = (is_folder || !entry ? name : DigestBuilder(name).add(entry.digest())).finish();
+    if (role == FileRole::Store || role == FileRole::Journal) {
+      digests.stores += digest;
+      digests.has_journal |= role == FileRole::Journal && entry;
+      const Tree at_start = start_.at(in_tree);
+      const auto presence = [](const Tree& file) -> std::uint64_t { return !file ? 0 : file.size() == 0 ? 1 : 2; };
+      if (role == FileRole::Journal || presence(entry) == presence(at_start)) return;
+      digest = name.add(presence(entry)).finish();
+    } else if (is_in_a_target(path)) {
+      digests.data += digest;
+    }
+    digests.others += digest;
+    if (is_folder || !is_in_an_attempt(path)) digests.outline += digest;
+  });
+  for (const std::string& link : links)
+    digests.data +=
+        DigestBuilder().add(link).add(without_links(overlay_, tree, paths_.absolute(link)).digest()).finish();
+  for (const std::string& in_tree : marks)
+    digests.others +=
+        DigestBuilder().add(in_tree).add(static_cast<std::uint64_t>(tree.at(in_tree).modified())).finish();
+  return digests;
+}
+
+Tree Layout::target_files(const Tree& tree) const {
+  Tree files = make_folder().with(paths_.in_tree("."), make_folder());
+  for (const std::string& path : target_paths_) {
+    const std::string in_tree = paths_.in_tree(path);
+    if (const Tree entry = tree.at(in_tree))
+      files = files.with(in_tree, is_of_a_store(path) ? entry : without_links(overlay_, tree, paths_.absolute(path)));
+  }
+  // A journal that ties several databases together has a random name.
+  for_each_difference(start_, tree, [&](const std::string& in_tree, const Tree& /*was*/, const Tree& entry) {
+    if (entry && role_of(paths_.name_in_tree(in_tree)) == FileRole::Journal) files = files.with(in_tree, entry);
+  });
+  return files.at(kMirrorFolder);
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,65 @@
+#include "exec/points.h"
+
+#include <algorithm>
+
+namespace rerunproof {
+
+std::optional<Point> PointNamer::name(const Operation& operation) {
+  // SQLite keeps a WAL's locks in its index, which is scratch otherwise.
+  const bool is_lock = operation.effect == Effect::Lock &&
+                       (!layout_.is_scratch(operation.path) || layout_.role_of(operation.path) == FileRole::Index);
+  if (!is_lock && !layout_.is_point(operation)) return std::nullopt;
+  Point point{.stage = stage_, .call = operation.call, .file = operation.path};
+  if (operation.effect == Effect::Exit) point = {.stage = stage_, .call = "exit"};
+  // A traced send names its peer, whose port differs from worker to worker.
+  if (operation.effect == Effect::Send && operation.process != 0) point.file.clear();
+  if (point.file.empty() && operation.effect == Effect::Rename) point.file = operation.from;
+
+  const auto [count, is_new] = by_file_.try_emplace({point.call, point.file});
+  if (is_new) count->second.shape = operation.effect == Effect::Send ? point.file : layout_.shape_of(point.file);
+  point.nth = ++count->second.calls;
+  point.shape = count->second.shape;
+  point.shape_nth = ++by_shape_[{point.call, point.shape}];
+  return point;
+}
+
+bool is_same_point(const Point& one, const Point& other, bool by_shape) {
+  if (one.stage != other.stage || one.call != other.call) return false;
+  return by_shape ? one.shape == other.shape && one.shape_nth == other.shape_nth
+                  : one.file == other.file && one.nth == other.nth;
+}
+
+bool can_strike(FaultKind kind, const SweepPoint& point) {
+  const Effect effect = point.effect;
+  const bool is_work = effect != Effect::Exit && effect != Effect::Lock;
+  switch (kind) {
+    case FaultKind::Terminate:
+    case FaultKind::Interrupt:
+      return is_work;
+    case FaultKind::KillParent:
+    case FaultKind::KillChild:
+      return is_work && !point.by_first_process;
+    case FaultKind::NoSpace:
+      return effect == Effect::Create || effect == Effect::Write || effect == Effect::MakeFolder ||
+             effect == Effect::Link;
+    case FaultKind::IoError:
+      return is_work && effect != Effect::Send && effect != Effect::Map;
+    case FaultKind::Pause:
+      return point.point.stage == Stage::Run;
+    default:
+      return effect != Effect::Lock;
+  }
+}
+
+const SweepPoint* Sweep::find(const Point& point) const {
+  if (const auto named = by_name.find({point.call, point.file}); named != by_name.end()) {
+    const auto found = std::partition_point(named->second.begin(), named->second.end(),
+                                            [&](std::size_t index) { return points[index].point.nth < point.nth; });
+    if (found != named->second.end() && is_same_point(points[*found].point, point, false)) return &points[*found];
+  }
+  const auto found = std::find_if(points.begin(), points.end(),
+                                  [&](const SweepPoint& each) { return is_same_point(each.point, point, true); });
+  return found == points.end() ? nullptr : &*found;
+}
+
+}  // namespace rerunproof

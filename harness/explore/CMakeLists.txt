@@ -1,0 +1,1 @@
+add_layer(explore USES cache scenarios)

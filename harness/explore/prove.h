@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/config.h"
+#include "model/report.h"
+#include "scenarios/check.h"
+#include "scenarios/saved_case.h"
+
+namespace rerunproof {
+
+using Progress = std::function<void(const std::string& phase, std::uint64_t done, std::uint64_t total)>;
+
+struct ProofOptions {
+  std::vector<Check> checks = all_checks();
+  std::vector<std::string> only;  // Empty: all.
+  std::vector<std::string> skip;
+  std::vector<std::string> require;
+
+  PlanOptions plan = {.seed = 1, .cases = 8};
+  Depth depth = Depth::Full;
+  unsigned light_cases = 2;  // For PlanOptions::cases, at light depth.
+  unsigned jobs = 0;         // 0: one for each core.
+  std::optional<Duration> budget;
+  Shard shard;
+
+  std::vector<SavedCase> saved;       // From earlier runs of this pipeline. They are replayed first.
+  std::vector<std::string> uncopied;  // Absolute paths in the config's folder that the pipeline does not get.
+  std::string keep_in;                // If set, each finding's last workspace is left in a new folder under it.
+  Progress progress;
+  // Told of each finding once it is confirmed, on one thread at a time. If it returns false, no more is tried.
+  std::function<bool(const std::string& check, const Finding&)> on_finding;
+};
+
+struct Proof {
+  Report report;                 // Without `harness_version`, and each finding without `case_file` and `replay`.
+  std::vector<SavedCase> cases;  // One for each finding, without its project.
+};
+
+// Runs the checks. Doubt ends up in the report; only UsageError and Cancelled are thrown.
+Proof prove(const Config& config, const ProofOptions& options);
+
+// Plays one saved scenario with real faults. Of the options it uses `checks`, `uncopied` and `keep_in`.
+// The result fails if the rule is broken again, and is inconclusive if a fault's point is gone. Throws Doubt if the
+// clean run fails.
+CheckResult replay_case(const Config& config, const SavedCase& saved, const ProofOptions& options);
+
+}  // namespace rerunproof

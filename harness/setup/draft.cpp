@@ -1,0 +1,165 @@
+#include "setup/draft.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "config/document.h"
+#include "config/keys.h"
+#include "model/text.h"
+
+namespace rerunproof {
+namespace {
+using Lines = std::vector<std::string>;
+
+std::string quoted_text(const std::string& text) {
+  return json_text({.kind = YamlNode::Kind::Scalar, .text = text, .is_quoted = true});
+}
+
+std::string list_of(Lines items) {
+  for (std::string& item : items) item = yaml_scalar(item);
+  return "[" + join(items, ", ") + "]";
+}
+
+// A file's name may hold anything, and must not end the comment that mentions it.
+std::string comment(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, '?');
+  const std::string valid = quoted_text(text);
+  if (valid.find("\uFFFD") != std::string::npos) text = valid;
+  return "# " + text + "\n";
+}
+
+Lines entry_lines(const std::map<std::string, std::string>& entries) {
+  Lines lines;
+  for (const auto& [name, text] : entries) lines.push_back(yaml_scalar(name) + ": " + quoted_text(text));
+  return lines;
+}
+
+Lines target_lines(const Config& config) {
+  Lines lines;
+  for (const TargetSpec& target : config.targets)
+    lines.push_back("- " + target.kind + ": " + yaml_scalar(target.location));
+  return lines;
+}
+
+Lines batch_lines(const Config& config) {
+  Lines lines;
+  for (const BatchSpec& batch : config.batches) {
+    if (batch.input.empty()) continue;
+    lines.push_back(fmt::format("- {{id: {}, input: {}}}", quoted_text(batch.id), yaml_scalar(batch.input)));
+  }
+  return lines;
+}
+
+Lines records_lines(const Config& config) {
+  if (!config.records) return {};
+  const RecordsSpec& records = *config.records;
+  Lines lines = {"key: " + list_of(records.key)};
+  if (!records.version.empty()) lines.push_back("version: " + yaml_scalar(records.version));
+  if (!records.partition.empty()) lines.push_back("partition: " + yaml_scalar(records.partition));
+  if (!records.nullable.empty()) lines.push_back("nullable: " + list_of(records.nullable));
+  return lines;
+}
+
+class Writer {
+ public:
+  explicit Writer(const Draft& draft) : draft_(draft) {}
+
+  // With no value, the example is written instead, as a comment.
+  void key(const std::string& name, const std::string& meaning, const std::string& value, const std::string& example) {
+    const auto notes = draft_.notes.find(name);
+    if (value.empty() && example.empty() && notes == draft_.notes.end()) return;
+    text_ += "\n" + comment(meaning);
+    for (const std::string& note : notes == draft_.notes.end() ? Lines() : notes->second) text_ += comment(note);
+    if (!value.empty()) text_ += name + ":" + (value.starts_with('\n') ? "" : " ") + value + "\n";
+    if (value.empty() && !example.empty()) text_ += comment(name + ": " + example);
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  const Draft& draft_;
+  std::string text_;
+};
+
+std::string block(const Lines& lines) { return lines.empty() ? "" : "\n  " + join(lines, "\n  "); }
+
+Lines volatile_lines(const Config& config) {
+  Lines lines;
+  for (const auto& [name, kind] : config.volatiles)
+    lines.push_back(yaml_scalar(name) + ": " + config_keys::kVolatility.at(static_cast<std::size_t>(kind)));
+  return lines;
+}
+
+std::string depth_word(const Config& config) {
+  if (!config.depth || config.depth == Depth::ByPace) return "";
+  return config_keys::kDepth.at(static_cast<std::size_t>(*config.depth));
+}
+
+std::string list_if_any(const Lines& items) { return items.empty() ? "" : list_of(items); }
+
+}  // namespace
+
+std::string yaml_scalar(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '/' || letter == '-';
+  };
+  const bool is_word =
+      !text.empty() && text != "-" && lower_case(text) != "null" && std::ranges::all_of(text, is_plain);
+  return is_word ? text : quoted_text(text);
+}
+
+std::string yaml_of(const Draft& draft) {
+  const Config& config = draft.config;
+  Lines tolerated;
+  for (const auto& [name, relative] : config.tolerance)
+    tolerated.push_back(fmt::format("{}: {:.1e}", yaml_scalar(name), relative));
+
+  Writer writer(draft);
+  writer.key("run", "The pipeline. It runs many times, always on private copies of the files that it writes.",
+             config.run.is_script ? quoted_text(config.run.words.front()) : list_of(config.run.words), "");
+  writer.key("setup", "Runs once in the copy, before the first batch.", list_if_any(config.setup.words), "");
+  writer.key("env", "Variables for the pipeline.", block(entry_lines(config.env)), "");
+  writer.key("timeout", "For one run.", format_duration(config.timeout), "");
+  writer.key("depth", "How large the samples of faults and generated batches are: full or light. --depth outranks it.",
+             depth_word(config), "");
+  writer.key("strict", "A blind spot is something that the pipeline may change unseen. With true, one gives exit 3.",
+             config.strict ? "true" : "", "true");
+  writer.key("blind_spots", "The blind spots that are harmless, each by its name in the report, with the reason.",
+             block(entry_lines(config.blind_spots)), "{\"127.0.0.1:8080\": a read-only API}");
+  writer.key("targets", "Where it leaves its results.", block(target_lines(config)), "");
+  writer.key("scratch", "Logs and caches: no fault strikes them, and they are not compared.",
+             list_if_any(config.scratch), "[logs]");
+  writer.key("passthrough", "Files and folders that are written for real, and are never reset or struck.",
+             list_if_any(config.passthrough), "");
+  writer.key("side_effects",
+             "Notifications and audit files: a replay must add none, and their failure must not publish twice.",
+             list_if_any(config.side_effects), "[outbox]");
+  writer.key("batches", "Oldest first. A command refers to one with {batch} and {input}. Two or more allow late-batch.",
+             block(batch_lines(config)), "[{id: \"2026-03-01\", input: data/2026-03-01.csv}]");
+  writer.key("manifest", "The manifest inside each batch's folder.",
+             config.manifest.empty() ? "" : yaml_scalar(config.manifest), "");
+  writer.key("records", "Allows generated batches, shaped like the samples: updates, repeats, NULLs, late events.",
+             block(records_lines(config)), "{key: [order_id], version: updated_at}");
+  writer.key("metrics", "Queries that are compared like tables, and shown by value.", "",
+             "{revenue: \"select order_date, sum(total) from orders group by 1\"}");
+  writer.key("watermark", "A query for the pipeline's own record of how far it has got. Its last column is the bound.",
+             "", "select source, upper_bound from watermarks");
+  writer.key("promises", "What the pipeline claims. concurrent: runs may overlap. durable: it survives a power cut.",
+             "", "{atomic: together, on_reuse: reject, on_late: apply, concurrent: false, durable: false}");
+  writer.key(
+      "volatile",
+      "Columns that differ from run to run. clock: only whether it is NULL counts. surrogate: any unique values.",
+      block(volatile_lines(config)), "");
+  writer.key("ignore", "Columns that are not compared, each with the reason that the report shows.",
+             block(entry_lines(config.ignore)), "");
+  writer.key("tolerance", "The relative difference allowed in floats that are summed in varying order.",
+             block(tolerated), "");
+  return fmt::format(
+      "# Written by `rerunproof init`. Check its guesses, then run `rerunproof run`.\nversion: {}\nname: {}\n{}",
+      config_keys::kVersion, yaml_scalar(config.name), writer.text());
+}
+
+}  // namespace rerunproof

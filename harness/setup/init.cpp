@@ -1,0 +1,235 @@
+#include "setup/init.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "config/load.h"
+#include "config/paths.h"
+#include "explore/cached_oracle.h"
+#include "model/text.h"
+#include "scenarios/generated.h"
+#include "setup/batch_guess.h"
+#include "setup/output_guess.h"
+#include "setup/records_guess.h"
+#include "setup/volatile_guess.h"
+#include "support/parallel.h"
+
+namespace rerunproof {
+namespace fs = std::filesystem;
+namespace {
+using namespace std::chrono_literals;
+using Names = std::vector<std::string>;
+
+constexpr Duration kFirstRunTimeout = 10min;
+constexpr int kTimeoutInRuns = 10;
+constexpr std::size_t kMostRelationsNoted = 20;
+constexpr std::size_t kMostScratchParts = 16;
+
+// Once the pool has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
+template <typename Work>
+auto with_a_pool(const Config& config, const InitOptions& options, Work work) {
+  WorkerPool pool(config, {1, options.uncopied});
+  try {
+    auto result = work(pool);
+    pool.finish();
+    return result;
+  } catch (const FailedRun& failure) {
+    Names lines = pool.notes();
+    lines.insert(lines.begin(), failure.what() + std::string("."));
+    throw FailedRun(join(lines, " "), failure.output);
+  }
+}
+
+// The command would change the real warehouse, since nothing tells the harness to give it another.
+void refuse_remote_dbt(const fs::path& folder) {
+  const std::string name = "target/manifest.json";
+  if (!fs::exists(folder / name)) return;
+  const std::string adapter = read_dbt_manifest(folder / name, name).adapter;
+  if (adapter.empty() || adapter == "duckdb" || adapter == "sqlite") return;
+  throw UsageError(fmt::format(
+      "this dbt project runs on {}, which is not in its folder. {}", adapter,
+      adapter == "postgres" ? "Give it a profile that reads the PG* variables, and add --target postgres:throwaway"
+                            : "Write a config with a `command` target; see docs/config.md"));
+}
+
+Config first_config(const InitOptions& options) {
+  const bool is_dbt = fs::exists(fs::path(options.folder) / "dbt_project.yml");
+  if (options.command.empty() && !is_dbt) {
+    throw UsageError("give the pipeline's command after --, as in: rerunproof init -- python3 load.py orders.csv");
+  }
+  if (is_dbt && options.targets.empty()) refuse_remote_dbt(options.folder);
+  Config config = config_for_command(options.command.empty() ? Names{"dbt", "build"} : options.command, options.targets,
+                                     options.folder);
+  if (is_dbt) config.env["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false";
+  config.timeout = kFirstRunTimeout;
+  config.strict = true;
+  return config;
+}
+
+void note_dbt_relations(Draft& draft, const DbtManifest& manifest) {
+  Names& notes = draft.notes["targets"];
+  for (std::size_t i = 0; i < std::min(manifest.relations.size(), kMostRelationsNoted); ++i) {
+    const DbtRelation& relation = manifest.relations[i];
+    notes.push_back(
+        fmt::format("dbt builds {} ({}, {}).", relation.name, relation.materialized,
+                    relation.unique_key.empty() ? "no unique_key" : "unique_key " + join(relation.unique_key, ", ")));
+  }
+  if (manifest.relations.size() > kMostRelationsNoted) {
+    notes.push_back(fmt::format("It builds {} more.", manifest.relations.size() - kMostRelationsNoted));
+  }
+}
+
+std::vector<KnownKey> known_keys(const CachedOracle& oracle, const Survey& survey) {
+  std::vector<KnownKey> keys;
+  for (const DbtRelation& relation : survey.dbt.value_or(DbtManifest()).relations) {
+    if (!relation.unique_key.empty()) keys.push_back({relation.unique_key, "dbt's unique_key for " + relation.name});
+  }
+  const State& state = *oracle.clean_run().last_state();
+  look_into(oracle.runs().pool(), *oracle.runs().world_of(state), oracle.runs().reading(),
+            [&](TargetSet& targets, const fs::path& copy, const ReadOptions& /*reading*/) {
+              for (const auto& [name, relation] : state.relations) {
+                if (Names key = targets.key_of(copy, name); !key.empty()) keys.push_back({key, "the table " + name});
+              }
+            });
+  return keys;
+}
+
+// `config` is the oracle's own, so that the generator can be asked whether it accepts the guess.
+void add_records(Draft& draft, Config& config, const CachedOracle& oracle, const Survey& survey) {
+  const std::vector<KnownKey> keys = known_keys(oracle, survey);
+  Names& notes = draft.notes["records"];
+  try {
+    const std::optional<RecordsGuess> guess = guess_records(oracle, keys);
+    if (guess) config.records = guess->spec;
+    if (guess && empty_batch(oracle)) {
+      draft.config.records = guess->spec;
+      notes.push_back(fmt::format("The key comes from {}.", guess->basis));
+    } else if (!keys.empty()) {
+      notes.push_back(fmt::format("With batches of CSV or JSON, try the key from {}: {}.", keys[0].source,
+                                  join(keys[0].columns, ", ")));
+    }
+  } catch (const UsageError& error) {
+    notes.push_back(fmt::format("No guess could be made: {}", error.what()));
+  }
+}
+
+// The parts of a scratch entry that no later run reads.
+Names unread_parts(const std::string& entry, const Tree& files, const std::set<std::string>& read) {
+  if (std::ranges::none_of(read, [&](const std::string& path) { return is_within(path, entry); })) return {entry};
+  Names parts;
+  for (const std::string& name : read.contains(entry) ? Names() : files.names()) {
+    std::ranges::copy(unread_parts(entry + "/" + name, files.at(name), read), std::back_inserter(parts));
+  }
+  return parts;
+}
+
+// A log that a rerun reads is a ledger, and must be struck like any other state.
+void keep_only_true_scratch(Draft& draft, const CachedOracle& oracle) {
+  const Names guessed = std::exchange(draft.config.scratch, {});
+  if (guessed.empty()) return;
+  Scenario replayed = oracle.clean_run().scenario;
+  replayed.steps.push_back(replayed.steps.back());
+  const Tree last = perform(oracle.runs(), replayed).steps.back().after->tree;
+  WorkerPool& pool = oracle.runs().pool();
+  for (const std::string& written : guessed) {
+    const std::string entry = pool.layout().paths().name(written);
+    const Names parts =
+        unread_parts(entry, last.at(pool.layout().paths().in_tree(entry)), pool.run_notes().scratch_read());
+    if (parts.size() <= kMostScratchParts) std::ranges::copy(parts, std::back_inserter(draft.config.scratch));
+  }
+}
+
+void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
+  std::set<BlindSpot> spots = oracle.runs().pool().blind_spots();
+  spots.merge(std::set(oracle.clean_run().last_state()->blind_spots));
+  for (const BlindSpot& spot : spots) draft.notes["blind_spots"].push_back(spot.name + ": " + spot.reason);
+}
+
+// Runs the draft as its text reads, and adds what only running can show.
+Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
+  Config config = parse_config(yaml_of(draft), "", options.folder, {});
+  return with_a_pool(config, options, [&](WorkerPool& pool) {
+    CachedOracle oracle(pool, RunCache::Mode::Exhaustive, {});
+    oracle.require_a_change();
+    guess_volatiles(draft, oracle);
+    add_records(draft, config, oracle, survey);
+    keep_only_true_scratch(draft, oracle);
+    note_blind_spots(draft, oracle);
+    for (const std::string& note : pool.notes()) {
+      if (!note.starts_with("Listed under `scratch`")) draft.notes["run"].push_back(note);
+    }
+    return draft;
+  });
+}
+
+// For a project whose targets hold the batches already. Nothing if none of them exists.
+std::optional<Draft> starting_empty(Draft draft) {
+  Names words;
+  for (const TargetSpec& target : draft.config.targets) {
+    for (const char* part : {"", "-journal", "-wal", "-shm", ".wal"}) {
+      if (is_on_disk(target) && fs::exists(fs::path(draft.config.folder) / (target.location + part))) {
+        words.push_back(target.location + part);
+      }
+    }
+  }
+  if (words.empty()) return std::nullopt;
+  words.insert(words.begin(), {"rm", "-rf", "--"});
+  draft.config.setup = {words, false};
+  draft.notes["setup"].emplace_back("The pipeline has run here before, so the copy starts without its results.");
+  return draft;
+}
+
+std::vector<Draft> drafts_for(Config config, const Survey& survey) {
+  config.timeout = std::max<Duration>(1min, std::chrono::ceil<std::chrono::minutes>(survey.took * kTimeoutInRuns));
+  std::vector<Draft> drafts;
+  for (Draft& draft : batch_guesses({config}, survey.written)) {
+    guess_outputs(draft, survey);
+    if (draft.config.targets.empty()) {
+      throw Doubt(
+          fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "
+                      "files:out or postgres:throwaway",
+                      config.folder, draft.notes["targets"].empty() ? "" : draft.notes["targets"].front() + " "));
+    }
+    if (survey.dbt) note_dbt_relations(draft, *survey.dbt);
+    drafts.push_back(draft);
+    if (const std::optional<Draft> emptied = starting_empty(draft)) drafts.push_back(*emptied);
+  }
+  return drafts;
+}
+
+Draft first_that_runs(const InitOptions& options) {
+  const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
+  const Config config = first_config(options);
+  announce("Running the command in a scratch copy");
+  const Survey survey = with_a_pool(config, options, survey_run);
+  announce("Trying the config, and looking for columns that vary");
+  std::exception_ptr failure;
+  std::string dropped;
+  for (Draft& draft : drafts_for(config, survey)) {
+    if (!dropped.empty() && draft.config.batches.size() == 1) draft.notes["batches"].push_back(dropped);
+    try {
+      return tried(draft, survey, options);
+    } catch (const std::runtime_error& error) {
+      // The last draft without a `setup` is the user's own command, whose failure is the one to tell of.
+      if (draft.config.setup) continue;
+      failure = std::current_exception();
+      if (draft.config.batches.size() > 1) dropped = fmt::format("More batches were tried, but {}", error.what());
+    }
+  }
+  std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+Draft draft_config(const InitOptions& options) {
+  Draft draft;
+  // The main thread must not trace.
+  parallel_for(1, 1, [&](std::size_t /*only*/) { draft = first_that_runs(options); });
+  return draft;
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,91 @@
+#include "setup/survey.h"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "explore/scenario_runner.h"
+#include "scenarios/narration.h"
+#include "setup/batch_guess.h"
+
+namespace rerunproof {
+namespace fs = std::filesystem;
+namespace {
+using Names = std::vector<std::string>;
+
+std::string database_kind(const fs::path& file) {
+  std::array<char, 16> start = {};
+  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+  const std::string_view bytes(start.data(), start.size());
+  if (bytes.starts_with("SQLite format 3")) return "sqlite";
+  return bytes.substr(8, 4) == "DUCK" ? "duckdb" : "";
+}
+
+std::vector<TargetSpec> databases_among(const Names& paths, const fs::path& workspace) {
+  std::vector<TargetSpec> databases;
+  for (const std::string& path : paths) {
+    if (const std::string kind = database_kind(workspace / path); !kind.empty()) databases.push_back({kind, path});
+  }
+  return databases;
+}
+
+// Outside the folder, hidden files are tools' own settings and caches, and temporary ones are no results.
+Names files_written(const Layout& layout, const Tree& before, const Tree& after) {
+  Names written;
+  for_each_difference(before, after, [&](const std::string& in_tree, const Tree& /*from*/, const Tree& to) {
+    const std::string path = layout.paths().name_in_tree(in_tree);
+    const bool is_noise =
+        path.starts_with('/') && (path.find("/.") != std::string::npos || layout.zone_of(path) == Zone::Private);
+    if (to.kind() == Tree::Kind::File && !Paths::is_mark(in_tree) && !is_noise)
+      written.push_back(layout.paths().relative(path));
+  });
+  return written;
+}
+
+// A pipeline that has loaded this batch already may not touch its database at all.
+Names files_named_like_databases(const Tree& workspace) {
+  Names paths;
+  workspace.for_each_file([&](const std::string& path, const Tree& file) {
+    const fs::path extension = fs::path(path).extension();
+    const bool fits = extension == ".db" || extension == ".duckdb" || extension.string().starts_with(".sqlite");
+    if (fits && file.kind() == Tree::Kind::File && ("/" + path).find("/.") == std::string::npos) paths.push_back(path);
+  });
+  return paths;
+}
+
+// The project may lie in a subfolder, and its target folder may have any name.
+void read_dbt_output(Survey& survey, const fs::path& workspace) {
+  for (const fs::path path : survey.written) {
+    const fs::path folder = path.parent_path();
+    if (path.filename() != "manifest.json" || folder.empty()) continue;
+    if (!fs::exists(workspace / folder.parent_path() / "dbt_project.yml")) continue;
+    survey.dbt = read_dbt_manifest(workspace / path, path);
+    survey.dbt_output = folder;
+    return;
+  }
+}
+
+}  // namespace
+
+Survey survey_run(WorkerPool& pool) {
+  RunCache runs(pool, RunCache::Mode::Exhaustive, {});
+  const auto started = std::chrono::steady_clock::now();
+  const StepTrace moment = perform(runs, clean_scenario(sample_batches(pool.config()))).steps.front();
+  const Exit& exit = moment.result.exit;
+  if (!exit.succeeded) throw FailedRun("the command failed (" + describe(exit) + ")", exit.output);
+
+  Survey survey{.took = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - started)};
+  const Tree after = pool.layout().paths().workspace_of(moment.after->tree);
+  survey.written = files_written(pool.layout(), moment.before->tree, moment.after->tree);
+  const WorkerPool::Lease worker = pool.lease();
+  worker->enter(*moment.after);
+  const fs::path workspace = worker->workspace();
+  survey.databases = databases_among(survey.written, workspace);
+  if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
+    survey.databases = databases_among(files_named_like_databases(after), workspace);
+  }
+  read_dbt_output(survey, workspace);
+  return survey;
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/worker_pool.h"
+#include "setup/dbt_manifest.h"
+
+namespace rerunproof {
+
+// What one run of a command left. Paths are relative to the workspace, and may lead out of it.
+struct Survey {
+  std::vector<std::string> written;   // Files that it made or changed, and that are still there.
+  std::vector<TargetSpec> databases;  // Those of them that are; if it wrote no data at all, those that it found.
+  std::optional<DbtManifest> dbt;
+  std::string dbt_output;  // dbt's target folder.
+  Duration took{0};
+};
+
+// Runs the pool's command once. Throws FailedRun if it fails.
+Survey survey_run(WorkerPool& pool);
+
+}  // namespace rerunproof
