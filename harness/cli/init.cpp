@@ -1,4 +1,5 @@
 #include "setup/init.h"
+#include "support/files.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
