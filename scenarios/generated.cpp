@@ -18,7 +18,7 @@ std::optional<Profile> profile_if_any(const Oracle& oracle) {
 
 std::vector<Instant> versions_in(const Batch& batch, const Profile& profile, const Oracle& oracle) {
   std::vector<Instant> versions;
-  for (const std::vector<Value>& values : records_in(batch, profile.samples, oracle)) {
+  for (const std::vector<RecordValue>& values : records_in(batch, profile.samples, oracle)) {
     if (const auto time = profile.columns[*profile.version].time->read(values[*profile.version].text)) {
       versions.push_back(*time);
     }

@@ -11,14 +11,14 @@
 namespace rerunproof {
 namespace {
 using Names = std::vector<std::string>;
-using records::Value;
+using records::RecordValue;
 
 // The samples' files that have the same columns.
 struct Dataset {
   Names columns;
   std::vector<std::pair<std::string, records::Record>> rows;  // Each with its batch's id.
 
-  bool always(std::size_t column, const std::function<bool(const Value&, const std::string& id)>& holds) const {
+  bool always(std::size_t column, const std::function<bool(const RecordValue&, const std::string& id)>& holds) const {
     return std::ranges::all_of(rows, [&](const auto& row) { return holds(row.second.values[column], row.first); });
   }
 };
@@ -41,9 +41,9 @@ std::vector<Dataset> datasets_of(const Oracle& oracle) {
   return datasets;
 }
 
-bool is_given(const Value& value, const std::string& /*id*/) { return !value.is_null(); }
+bool is_given(const RecordValue& value, const std::string& /*id*/) { return !value.is_null(); }
 
-bool can_be_ordered(const Value& value, const std::string& /*id*/) {
+bool can_be_ordered(const RecordValue& value, const std::string& /*id*/) {
   return !value.is_null() &&
          (value.text.find_first_not_of("0123456789 .:/-") == std::string::npos || parse_instant(value.text));
 }
@@ -62,7 +62,7 @@ bool tells_records_apart(const Dataset& dataset, std::size_t column) {
   const std::optional<std::size_t> version = version_of(dataset);
   std::set<std::pair<std::string_view, std::string_view>> seen;
   return dataset.always(column, is_given) && std::ranges::all_of(dataset.rows, [&](const auto& row) {
-           const std::vector<Value>& values = row.second.values;
+           const std::vector<RecordValue>& values = row.second.values;
            return seen.emplace(values[column].text, version ? std::string_view(values[*version].text) : "").second;
          });
 }
@@ -81,7 +81,7 @@ RecordsSpec spec_of(const Dataset& dataset, const Names& key) {
   RecordsSpec spec{key};
   if (const auto version = version_of(dataset)) spec.version = dataset.columns[*version];
   if (std::ranges::count(key, spec.version) > 0) spec.version.clear();
-  const auto is_the_batch = [](const Value& value, const std::string& id) { return value.text == id; };
+  const auto is_the_batch = [](const RecordValue& value, const std::string& id) { return value.text == id; };
   for (std::size_t column = 0; column < dataset.columns.size(); ++column) {
     const std::string& name = dataset.columns[column];
     if (trim(name).empty()) continue;

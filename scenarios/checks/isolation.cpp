@@ -21,8 +21,8 @@ std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/)
 }
 
 // A new partition and an empty batch; then the oldest, a middle and the newest partition are each written to again.
-std::vector<Draft> drafts_for(const Profile& profile) {
-  std::vector<Draft> drafts{{ordinary_batch(profile, 1, 2)}, {DraftBatch{}}};
+std::vector<DraftSeries> drafts_for(const Profile& profile) {
+  std::vector<DraftSeries> drafts{{ordinary_batch(profile, 1, 2)}, {DraftBatch{}}};
   const Promises& promises = profile.promises;
   const bool may_go_back = promises.on_late == OnLate::Apply && !promises.max_lateness;
   const int samples = static_cast<int>(profile.batches.size());
@@ -42,7 +42,7 @@ std::vector<Draft> drafts_for(const Profile& profile) {
       batch.records[0].subject.origin = origin;
       batch.records[0].subject.model = model;
       batch.records[0].variant = 1;
-      if (admissible(profile, {batch}) == Draft{batch}) drafts.push_back({batch});
+      if (admissible(profile, {batch}) == DraftSeries{batch}) drafts.push_back({batch});
     }
   }
   return drafts;
@@ -58,11 +58,11 @@ Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
       plan.experiments.push_back({clean_scenario(sample_batches(config))});
       plan.experiments.back().scenario.steps.push_back({.batch = again});
     }
-    const auto convert = [&config, profile](const Draft& draft) {
+    const auto convert = [&config, profile](const DraftSeries& draft) {
       return Experiment{.scenario = clean_scenario(after_samples(config, batches_of(*profile, draft))),
                         .shapes = shapes_in(*profile, draft)};
     };
-    for (const Draft& draft : drafts_for(*profile))
+    for (const DraftSeries& draft : drafts_for(*profile))
       plan.experiments.push_back(shrinkable_experiment(profile, draft, convert));
     return plan;
   });
@@ -101,15 +101,15 @@ class PartitionJudge {
   }
 
  private:
-  std::string partition_of(const std::vector<Value>& values) const {
-    const Value& value = values[*profile_.partition];
+  std::string partition_of(const std::vector<RecordValue>& values) const {
+    const RecordValue& value = values[*profile_.partition];
     return comparable(column_, value.is_null() ? "" : value.text);
   }
 
   // Its records' partitions, those that their keys may be moving out of, and the one that its id names.
   Partitions mentioned_by(const Batch& batch) const {
     Partitions mentioned{comparable(column_, batch.id)};
-    for (const std::vector<Value>& values : records_in(batch, profile_.samples, oracle_)) {
+    for (const std::vector<RecordValue>& values : records_in(batch, profile_.samples, oracle_)) {
       mentioned.insert(partition_of(values));
       const auto home = homes_.find(comparable_key(profile_, values));
       if (home != homes_.end()) mentioned.insert(home->second.begin(), home->second.end());
@@ -175,7 +175,7 @@ class PartitionJudge {
   const History& history_;
   const Oracle& oracle_;
   const Profile profile_;
-  const Column& column_;
+  const ColumnProfile& column_;
   Partitions sampled_;
   std::map<std::string, Partitions> homes_;  // Of each key in the samples.
 };

@@ -19,7 +19,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
     const Source source = probe_source(oracle);
-    const auto convert = [&config, profile = source.profile](const Draft& draft) {
+    const auto convert = [&config, profile = source.profile](const DraftSeries& draft) {
       Scenario scenario = clean_scenario(after_samples(config, batches_of(*profile, draft)));
       scenario.reference = after_samples(config, batches_of(*profile, on_time(*profile, draft)));
       return Experiment{.scenario = std::move(scenario), .shapes = shapes_in(*profile, draft)};
@@ -33,7 +33,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
     } else {
       plan = {.experiments = draw_experiments(source, convert, options, "rebatch"), .notes = source.notes};
     }
-    for (const Draft& draft : source.unrefused)
+    for (const DraftSeries& draft : source.unrefused)
       plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
     return plan;
   });
@@ -132,7 +132,7 @@ std::optional<Violation> failed_batch(const History& history, const Profile& pro
 // How many cells of the violation's relation hold what the newest generated record of their key says.
 std::size_t newest_values_in(const State& state, const Violation& violation, const Scenario& scenario,
                              const Profile& profile, const Oracle& oracle) {
-  std::map<std::string, std::vector<Value>> newest;
+  std::map<std::string, std::vector<RecordValue>> newest;
   for (const Batch& batch : scenario.reference) {
     if (!batch.sample.empty()) continue;
     for (const auto& values : records_in(batch, profile.samples, oracle))
@@ -144,7 +144,7 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
     for (std::size_t cell = 0; cell < row.size() && record != newest.end(); ++cell) {
       const std::optional<std::size_t> column = find_column(profile.samples.columns, columns[cell]);
       if (!column) continue;
-      const Value& value = record->second[*column];
+      const RecordValue& value = record->second[*column];
       if (without_zero_fraction(row[cell].text) == (value.is_null() ? "" : without_zero_fraction(value.text))) ++count;
     }
   });

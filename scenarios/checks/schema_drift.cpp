@@ -22,7 +22,8 @@ Drift adding(const Profile& profile) {
   while (find_column(profile.samples.columns, name)) name += "_2";
   return [name](Table& table) {
     table.columns.push_back(name);
-    const Value value{table.dialect.format == Format::Delimited ? Value::Kind::Bare : Value::Kind::Quoted, "new"};
+    const RecordValue value{
+        table.dialect.format == Format::Delimited ? RecordValue::Kind::Bare : RecordValue::Kind::Quoted, "new"};
     for (Record& record : table.records) record.values.push_back(value);
   };
 }
@@ -39,15 +40,16 @@ Drift dropping(const std::string& name) {
 
 // A column added at the end, and each ordinary one dropped: first those that a pipeline is likeliest to do without.
 std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options) {
-  std::vector<const Column*> droppable;
+  std::vector<const ColumnProfile*> droppable;
   for (std::size_t index = profile.columns.size(); index-- > 0;) {
-    const Column& column = profile.columns[index];
+    const ColumnProfile& column = profile.columns[index];
     if (!column.in_key && index != profile.version && index != profile.partition) droppable.push_back(&column);
   }
-  std::stable_partition(droppable.begin(), droppable.end(), [](const Column* column) { return column->nullable; });
+  std::stable_partition(droppable.begin(), droppable.end(),
+                        [](const ColumnProfile* column) { return column->nullable; });
   if (!options.exhaustive) droppable.resize(std::min(droppable.size(), options.light ? kLightDropped : kMostDropped));
   std::vector<Drift> drifts{adding(profile)};
-  for (const Column* column : droppable) drifts.push_back(dropping(column->name));
+  for (const ColumnProfile* column : droppable) drifts.push_back(dropping(column->name));
   return drifts;
 }
 
@@ -58,9 +60,9 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
     Plan plan{.unmet = needs_relation_holding(config.records->key, oracle)};
     if (plan.unmet) return plan;
     // The second batch goes back to the old columns, which is drift too.
-    const Draft draft{ordinary_batch(*profile, 1, 2), ordinary_batch(*profile, 2, 2)};
+    const DraftSeries draft{ordinary_batch(*profile, 1, 2), ordinary_batch(*profile, 2, 2)};
     for (const Drift& drift : drifts_for(*profile, options)) {
-      const auto convert = [&config, profile, drift](const Draft& some) {
+      const auto convert = [&config, profile, drift](const DraftSeries& some) {
         std::vector<Batch> batches = batches_of(*profile, some);
         const std::vector<Batch> reference = after_samples(config, batches);
         batches.front() = batch_of(*profile, some.front(), drift);

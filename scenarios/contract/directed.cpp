@@ -10,9 +10,9 @@ constexpr unsigned kLargeBatch = 1'200;  // Past the page sizes that loaders lik
 constexpr unsigned kKillsInLargeBatch = 16;
 
 // The same keys and versions in every dataset.
-Draft draft_of(const Mapping& mapping, const std::string& id,
-               const std::vector<std::pair<unsigned, std::int64_t>>& versions, unsigned parts = 1) {
-  Draft draft{.id = id, .parts = parts};
+PlannedBatch draft_of(const Mapping& mapping, const std::string& id,
+                      const std::vector<std::pair<unsigned, std::int64_t>>& versions, unsigned parts = 1) {
+  PlannedBatch draft{.id = id, .parts = parts};
   for (std::size_t dataset = 0; dataset < mapping.datasets.size(); ++dataset) {
     for (const auto& [key, second] : versions) draft.changes.push_back({dataset, key, second});
   }
@@ -29,8 +29,8 @@ std::vector<Experiment> directed_experiments(const Mapping& mapping, const PlanO
     write(script);
     experiments.push_back({script.scenario()});
   };
-  const Draft first = draft_of(mapping, "first", {{0, 40 * kDay}, {1, 40 * kDay + 1}});
-  const Draft late = draft_of(mapping, "late", {{0, 0}, {2, kDay}});
+  const PlannedBatch first = draft_of(mapping, "first", {{0, 40 * kDay}, {1, 40 * kDay + 1}});
+  const PlannedBatch late = draft_of(mapping, "late", {{0, 0}, {2, kDay}});
   add([&](Script& script) {
     script.publish(first);
     script.publish(late);
@@ -57,7 +57,7 @@ std::vector<Experiment> directed_experiments(const Mapping& mapping, const PlanO
     script.publish(late);
   });
   add([&](Script& script) { script.kill_and_retry(first, {FaultKind::Kill, Aim::Few, 2}); });
-  Draft large{.id = "large"};
+  PlannedBatch large{.id = "large"};
   for (unsigned key = 0; key < kLargeBatch; ++key) large.changes.push_back({0, key, key});
   add([&](Script& script) { script.publish(large); });
   // A loader that commits every so many rows is atomic on any batch that is smaller.

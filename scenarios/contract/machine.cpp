@@ -20,11 +20,11 @@ constexpr std::array<std::int64_t, 8> kSeconds = {0, 1, 3'600, 14'400, 86'399, 8
 // The simplest first, since shrinking moves towards the start.
 enum class Kind { Publish, Replay, ReplayRenamed, Reuse, Stray, Flawed, Kill, KillReplay };
 
-using Published = std::vector<Draft>;
+using Published = std::vector<PlannedBatch>;
 
 class Request : public rc::state::Command<Published, Script> {
  public:
-  Request(Kind kind, Draft draft, std::size_t choice, std::size_t datasets)
+  Request(Kind kind, PlannedBatch draft, std::size_t choice, std::size_t datasets)
       : kind_(kind), draft_(std::move(draft)), choice_(choice), datasets_(datasets) {}
 
   void checkPreconditions(const Published& published) const override { RC_PRE(!repeats_an_id() || !published.empty()); }
@@ -34,7 +34,7 @@ class Request : public rc::state::Command<Published, Script> {
   }
 
   void run(const Published& published, Script& script) const override {
-    Draft draft = subject(published);
+    PlannedBatch draft = subject(published);
     switch (kind_) {
       case Kind::Publish:
         return script.publish(draft);
@@ -61,15 +61,15 @@ class Request : public rc::state::Command<Published, Script> {
   }
 
   // A flawed attempt leaves its id free, so the next new batch takes it. Ids do not sort in the order of arrival.
-  Draft subject(const Published& published) const {
+  PlannedBatch subject(const Published& published) const {
     if (repeats_an_id()) return published[choice_ % published.size()];
-    Draft draft = draft_;
+    PlannedBatch draft = draft_;
     draft.id = "batch-" + std::to_string((published.size() * 7 + 5) % 11);
     return draft;
   }
 
   Kind kind_;
-  Draft draft_;
+  PlannedBatch draft_;
   std::size_t choice_;
   std::size_t datasets_;
 };
@@ -90,7 +90,7 @@ rc::Gen<RequestPtr> requests(std::size_t datasets, const std::vector<Kind>& kind
       rc::gen::resize(static_cast<int>(4 + 3 * datasets), rc::gen::container<std::vector<Change>>(change));
   return rc::gen::apply(
       [=](std::size_t kind, std::vector<Change> records, std::size_t more_parts, std::size_t choice) -> RequestPtr {
-        const Draft draft{.changes = std::move(records), .parts = static_cast<unsigned>(1 + more_parts)};
+        const PlannedBatch draft{.changes = std::move(records), .parts = static_cast<unsigned>(1 + more_parts)};
         return std::make_shared<Request>(kinds[kind], draft, choice, datasets);
       },
       below(kinds.size()), changes, below(2), rc::gen::noShrink(below(1U << 15U)));

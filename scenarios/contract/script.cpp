@@ -95,9 +95,9 @@ Step& Script::run(const std::string& id, Files files) {
   return scenario_.steps.back();
 }
 
-void Script::publish(const Draft& draft) { run(draft.id, files_of(draft)); }
+void Script::publish(const PlannedBatch& draft) { run(draft.id, files_of(draft)); }
 
-void Script::publish_renamed(const Draft& draft) {
+void Script::publish_renamed(const PlannedBatch& draft) {
   Files files;
   for (const auto& [path, content] : files_of(draft)) files[replace_all(path, "/part-", "/chunk-")] = content;
   files = sealed(std::move(files));
@@ -108,7 +108,7 @@ void Script::publish_renamed(const Draft& draft) {
   run(draft.id, std::move(files));
 }
 
-void Script::publish_with_stray(const Draft& draft) {
+void Script::publish_with_stray(const PlannedBatch& draft) {
   Files files = sealed(files_of(draft));
   for (const auto& [path, content] : data_files(mapping_, {{.key = kStrayKey}}, salt_)) {
     if (!content.empty()) files[replace_all(path, "00000", "00099")] = content;
@@ -116,7 +116,7 @@ void Script::publish_with_stray(const Draft& draft) {
   run(draft.id, std::move(files));
 }
 
-void Script::publish_flawed(Draft draft, Flaw flaw, std::size_t dataset) {
+void Script::publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset) {
   draft.changes.insert(draft.changes.begin(), {.dataset = dataset, .key = kFlawedKey});
   const bool points_outside = flaw == Flaw::PathOutside || flaw == Flaw::PathOutsideInDisguise;
   // An abandoned attempt also gives a path outside something real to point at.
@@ -129,14 +129,14 @@ void Script::publish_flawed(Draft draft, Flaw flaw, std::size_t dataset) {
   run(draft.id, std::move(files));
 }
 
-void Script::kill(const Draft& draft, const Fault& fault) { run(draft.id, files_of(draft)).fault = fault; }
+void Script::kill(const PlannedBatch& draft, const Fault& fault) { run(draft.id, files_of(draft)).fault = fault; }
 
-void Script::kill_and_retry(const Draft& draft, const Fault& fault) {
+void Script::kill_and_retry(const PlannedBatch& draft, const Fault& fault) {
   kill(draft, fault);
   scenario_.steps.push_back({.kind = StepKind::Retry, .batch = scenario_.batches.size() - 1});
 }
 
-void Script::replay(const Draft& draft) {
+void Script::replay(const PlannedBatch& draft) {
   const Files files = files_of(draft);
   const auto found = std::ranges::find_if(
       scenario_.batches, [&](const Batch& batch) { return batch.id == draft.id && batch.files == files; });

@@ -8,7 +8,7 @@
 namespace rerunproof::contract {
 
 // A batch before it is laid out as an attempt.
-struct Draft {
+struct PlannedBatch {
   std::string id;
   std::vector<Change> changes;
   unsigned parts = 1;
@@ -36,20 +36,20 @@ class Script {
   Script(const Mapping& mapping, Salt salt) : mapping_(mapping), salt_(salt) {}
 
   // Each of these makes a new attempt.
-  void publish(const Draft& draft);
-  void publish_renamed(const Draft& draft);  // The same content under other file names, listed in another order.
-  void publish_with_stray(const Draft& draft);
-  void publish_flawed(Draft draft, Flaw flaw, std::size_t dataset);
-  void kill(const Draft& draft, const Fault& fault);
-  void kill_and_retry(const Draft& draft, const Fault& fault);
+  void publish(const PlannedBatch& draft);
+  void publish_renamed(const PlannedBatch& draft);  // The same content under other file names, listed in another order.
+  void publish_with_stray(const PlannedBatch& draft);
+  void publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset);
+  void kill(const PlannedBatch& draft, const Fault& fault);
+  void kill_and_retry(const PlannedBatch& draft, const Fault& fault);
 
   // Runs the first attempt that `publish` or `kill_and_retry` made of this batch, or else a new one.
-  void replay(const Draft& draft);
+  void replay(const PlannedBatch& draft);
 
   const Scenario& scenario() const { return scenario_; }
 
  private:
-  Files files_of(const Draft& draft) const { return data_files(mapping_, draft.changes, salt_, draft.parts); }
+  Files files_of(const PlannedBatch& draft) const { return data_files(mapping_, draft.changes, salt_, draft.parts); }
   Step& run(const std::string& id, Files files);
 
   const Mapping& mapping_;

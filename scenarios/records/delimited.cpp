@@ -36,7 +36,7 @@ class RowReader {
         feed("\n");
         if (!row_ended_) unclosed_line_ = row_.line;
       }
-      const auto is_blank = [](const Value& value) { return trim(value.text).empty(); };
+      const auto is_blank = [](const RecordValue& value) { return trim(value.text).empty(); };
       const bool too_wide = row_.values.size() > max_columns;
       if (too_wide || (unclosed_line_ == 0 && !std::ranges::all_of(row_.values, is_blank))) return std::move(row_);
     }
@@ -78,9 +78,9 @@ class RowReader {
   void add_field(std::string text) {
     const bool quoted = content_.substr(std::exchange(field_start_, position_)).starts_with('"');
     const bool null = text.empty() || text == "NULL" || text == "null" || text == "\\N";
-    row_.values.push_back({quoted ? Value::Kind::Quoted
-                           : null ? Value::Kind::Null
-                                  : Value::Kind::Bare,
+    row_.values.push_back({quoted ? RecordValue::Kind::Quoted
+                           : null ? RecordValue::Kind::Null
+                                  : RecordValue::Kind::Bare,
                            std::move(text)});
   }
 
@@ -94,7 +94,7 @@ class RowReader {
 
 std::vector<std::string> texts_of(const Record& row) {
   std::vector<std::string> texts;
-  for (const Value& value : row.values) texts.push_back(value.text);
+  for (const RecordValue& value : row.values) texts.push_back(value.text);
   return texts;
 }
 
@@ -127,21 +127,21 @@ HeaderPlace find_header(std::string_view content, const std::vector<std::string>
 
 void refuse_repeated_names(const std::string& name, const Record& header) {
   std::set<std::string> seen;
-  for (const Value& column : header.values) {
+  for (const RecordValue& column : header.values) {
     if (column.text.empty() || seen.insert(column.text).second) continue;
     refuse(name, header.line, fmt::format("the header has the column '{}' twice", column.text));
   }
 }
 
-void append_field(std::string& text, const Value& value, char delimiter) {
+void append_field(std::string& text, const RecordValue& value, char delimiter) {
   const std::string special{delimiter, '\r', '\n'};
   const bool needs_quotes = value.text.find_first_of(special) != std::string::npos || value.text.starts_with('"');
-  const bool quoted = value.kind == Value::Kind::Quoted || needs_quotes;
+  const bool quoted = value.kind == RecordValue::Kind::Quoted || needs_quotes;
   text += quoted ? '"' + replace_all(value.text, "\"", "\"\"") + '"' : value.text;
 }
 
-void append_row(std::string& text, const std::vector<Value>& values, const Dialect& dialect) {
-  for (const Value& value : values) {
+void append_row(std::string& text, const std::vector<RecordValue>& values, const Dialect& dialect) {
+  for (const RecordValue& value : values) {
     if (&value != values.data()) text += dialect.delimiter;
     append_field(text, value, dialect.delimiter);
   }
@@ -160,11 +160,11 @@ Table read_delimited(const std::string& name, std::string_view content, const st
     refuse_repeated_names(name, *header);
     table.columns = texts_of(*header);
     table.dialect.preamble = content.substr(0, reader.row_start());
-    table.dialect.quoted_header = header->values.front().kind == Value::Kind::Quoted;
+    table.dialect.quoted_header = header->values.front().kind == RecordValue::Kind::Quoted;
   }
   const std::size_t width = table.columns.size();
   while (std::optional<Record> row = reader.next()) {
-    std::vector<Value>& values = row->values;
+    std::vector<RecordValue>& values = row->values;
     refuse_past_limits(name, row->line, std::max(values.size(), width), table.records.size() + 1);
     while (values.size() > width && values.back().text.empty()) values.pop_back();
     const bool is_comment = values.size() != width && values.front().text.starts_with('#');
@@ -182,9 +182,9 @@ Table read_delimited(const std::string& name, std::string_view content, const st
 
 std::string write_delimited(const Table& table) {
   if (table.columns.empty()) return {};
-  std::vector<Value> header;
+  std::vector<RecordValue> header;
   for (const std::string& column : table.columns) {
-    header.push_back({table.dialect.quoted_header ? Value::Kind::Quoted : Value::Kind::Bare, column});
+    header.push_back({table.dialect.quoted_header ? RecordValue::Kind::Quoted : RecordValue::Kind::Bare, column});
   }
   std::string text;
   append_row(text, header, table.dialect);

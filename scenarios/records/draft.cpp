@@ -19,39 +19,39 @@ bool is_in_time(const Profile& profile, const DraftRecord& record, int period) {
 // Collects the distinct results of small edits to one draft.
 class Variants {
  public:
-  Variants(const Profile& profile, const Draft& draft)
+  Variants(const Profile& profile, const DraftSeries& draft)
       : profile_(profile), draft_(draft), keeps_rules_(admissible(profile, draft) == draft) {}
 
-  void add(const std::function<void(Draft&)>& edit) {
-    Draft edited = draft_;
+  void add(const std::function<void(DraftSeries&)>& edit) {
+    DraftSeries edited = draft_;
     edit(edited);
     if (keeps_rules_) edited = admissible(profile_, std::move(edited));
     if (edited != draft_ && std::ranges::find(found_, edited) == found_.end()) found_.push_back(std::move(edited));
   }
 
   void add_for_all(const std::function<void(DraftRecord&)>& edit) {
-    add([&](Draft& draft) {
+    add([&](DraftSeries& draft) {
       for (DraftBatch& batch : draft) std::ranges::for_each(batch.records, edit);
     });
   }
 
   void add_without(const std::function<bool(const DraftRecord&)>& drop) {
-    add([&](Draft& draft) {
+    add([&](DraftSeries& draft) {
       for (DraftBatch& batch : draft) std::erase_if(batch.records, drop);
     });
   }
 
-  std::vector<Draft> take() { return std::move(found_); }
+  std::vector<DraftSeries> take() { return std::move(found_); }
 
  private:
   const Profile& profile_;
-  const Draft& draft_;
+  const DraftSeries& draft_;
   bool keeps_rules_;  // A backfill is made outside them, and stays so.
-  std::vector<Draft> found_;
+  std::vector<DraftSeries> found_;
 };
 
 // Halves of the keys, then quarters, and so on down to each one.
-void add_fewer_subjects(Variants& variants, const Draft& draft) {
+void add_fewer_subjects(Variants& variants, const DraftSeries& draft) {
   std::set<int> distinct;
   for (const DraftBatch& batch : draft) {
     for (const DraftRecord& record : batch.records) distinct.insert(record.subject.serial);
@@ -68,7 +68,7 @@ void add_fewer_subjects(Variants& variants, const Draft& draft) {
 }
 
 // Each record that lies before the end of an earlier batch moves to that end, or to a round time before it.
-void add_less_lateness(Variants& variants, const Profile& profile, const Draft& draft) {
+void add_less_lateness(Variants& variants, const Profile& profile, const DraftSeries& draft) {
   using namespace std::chrono_literals;
   if (!profile.versions_are_instants()) return;
   for (std::size_t batch = 1; batch < draft.size(); ++batch) {
@@ -77,8 +77,9 @@ void add_less_lateness(Variants& variants, const Profile& profile, const Draft& 
       const DraftRecord& late = draft[batch].records[index];
       for (const Duration lateness : std::initializer_list<Duration>{0s, 1h, 4h, 24h, 96h, 192h}) {
         if (edge - lateness <= late.version) break;
-        variants.add(
-            [&](Draft& edited) { edited[batch].records[index].version = round_down(edge - lateness, profile.unit); });
+        variants.add([&](DraftSeries& edited) {
+          edited[batch].records[index].version = round_down(edge - lateness, profile.unit);
+        });
       }
     }
   }
@@ -99,7 +100,7 @@ DraftBatch ordinary_batch(const Profile& profile, int period, int count) {
   return batch;
 }
 
-Draft admissible(const Profile& profile, Draft draft) {
+DraftSeries admissible(const Profile& profile, DraftSeries draft) {
   std::map<Digest, int> owners;
   std::set<std::pair<Digest, Instant>> versions;
   std::map<int, int> periods;
@@ -122,8 +123,8 @@ Draft admissible(const Profile& profile, Draft draft) {
   return draft;
 }
 
-Draft on_time(const Profile& profile, const Draft& draft) {
-  Draft result;
+DraftSeries on_time(const Profile& profile, const DraftSeries& draft) {
+  DraftSeries result;
   for (const DraftBatch& batch : draft) {
     if (!batch.records.empty()) result.push_back({batch.period, batch.serial, {}});
   }
@@ -140,10 +141,10 @@ Draft on_time(const Profile& profile, const Draft& draft) {
   return result;
 }
 
-std::vector<Draft> smaller_drafts(const Profile& profile, const Draft& draft, std::size_t fewest_batches) {
+std::vector<DraftSeries> smaller_drafts(const Profile& profile, const DraftSeries& draft, std::size_t fewest_batches) {
   Variants variants(profile, draft);
   for (std::size_t batch = 0; batch < draft.size() && draft.size() > fewest_batches; ++batch) {
-    variants.add([&](Draft& edited) { edited.erase(edited.begin() + static_cast<std::ptrdiff_t>(batch)); });
+    variants.add([&](DraftSeries& edited) { edited.erase(edited.begin() + static_cast<std::ptrdiff_t>(batch)); });
   }
   add_fewer_subjects(variants, draft);
   for (const DraftBatch& batch : draft) {
@@ -153,24 +154,24 @@ std::vector<Draft> smaller_drafts(const Profile& profile, const Draft& draft, st
   variants.add_for_all([](DraftRecord& record) { record.subject.foreign = false; });
   variants.add_for_all([](DraftRecord& record) { record.optionals = DraftRecord::Optionals::AsModel; });
   variants.add_for_all([](DraftRecord& record) { record.variant = 0; });
-  variants.add([](Draft& edited) {
+  variants.add([](DraftSeries& edited) {
     for (DraftBatch& batch : edited) std::ranges::stable_sort(batch.records, {}, &DraftRecord::version);
   });
   add_less_lateness(variants, profile, draft);
 
   // Emptying a batch would bring in a shape of its own, which a pipeline may refuse.
-  const auto empty_batches = [](const Draft& some) {
+  const auto empty_batches = [](const DraftSeries& some) {
     return std::ranges::count_if(some, [](const DraftBatch& batch) { return batch.records.empty(); });
   };
-  std::vector<Draft> smaller = variants.take();
-  for (Draft& candidate : smaller) {
+  std::vector<DraftSeries> smaller = variants.take();
+  for (DraftSeries& candidate : smaller) {
     if (candidate.size() != draft.size()) continue;
     for (std::size_t batch = draft.size(); batch-- > 0 && candidate.size() > fewest_batches;) {
       const bool emptied = candidate[batch].records.empty() && !draft[batch].records.empty();
       if (emptied) candidate.erase(candidate.begin() + static_cast<std::ptrdiff_t>(batch));
     }
   }
-  std::erase_if(smaller, [&](const Draft& candidate) { return empty_batches(candidate) > empty_batches(draft); });
+  std::erase_if(smaller, [&](const DraftSeries& candidate) { return empty_batches(candidate) > empty_batches(draft); });
   return smaller;
 }
 

@@ -47,23 +47,23 @@ struct DraftBatch {
   bool operator==(const DraftBatch&) const = default;
 };
 
-using Draft = std::vector<DraftBatch>;
+using DraftSeries = std::vector<DraftBatch>;
 
 // A batch for this period with `count` ordinary records of new keys, the last at the period's end.
 DraftBatch ordinary_batch(const Profile& profile, int period, int count);
 
 // Without each record that is later than the promises allow, or whose right result would be ambiguous: a second one
 // with the same key and version, a second one of a key if there are no versions, a new key that is not new.
-Draft admissible(const Profile& profile, Draft draft);
+DraftSeries admissible(const Profile& profile, DraftSeries draft);
 
 // The same records as they would come on a good day: each in the first batch that can hold it, in order of version,
 // and no empty batch.
-Draft on_time(const Profile& profile, const Draft& draft);
+DraftSeries on_time(const Profile& profile, const DraftSeries& draft);
 
 // Admissible drafts with fewer batches or records, plainer values or less lateness. The boldest come first.
-std::vector<Draft> smaller_drafts(const Profile& profile, const Draft& draft, std::size_t fewest_batches);
+std::vector<DraftSeries> smaller_drafts(const Profile& profile, const DraftSeries& draft, std::size_t fewest_batches);
 
 // How often each awkward shape occurs, measured on the draft itself.
-std::map<std::string, std::uint64_t> shapes_in(const Profile& profile, const Draft& draft);
+std::map<std::string, std::uint64_t> shapes_in(const Profile& profile, const DraftSeries& draft);
 
 }  // namespace rerunproof::records

@@ -48,12 +48,14 @@ class RecordBuilder : public nlohmann::json_sax<Json> {
     Json::sax_parse(CountingIterator{text.data(), &line_}, CountingIterator{text.data() + text.size(), &line_}, this);
   }
 
-  bool null() override { return add(Value::Kind::Null, "null"); }
-  bool boolean(bool value) override { return add(Value::Kind::Bare, value ? "true" : "false"); }
-  bool number_integer(number_integer_t value) override { return add(Value::Kind::Bare, std::to_string(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return add(Value::Kind::Bare, std::to_string(value)); }
-  bool number_float(number_float_t, const string_t& text) override { return add(Value::Kind::Bare, text); }
-  bool string(string_t& text) override { return add(Value::Kind::Quoted, nested() ? json_string(text, false) : text); }
+  bool null() override { return add(RecordValue::Kind::Null, "null"); }
+  bool boolean(bool value) override { return add(RecordValue::Kind::Bare, value ? "true" : "false"); }
+  bool number_integer(number_integer_t value) override { return add(RecordValue::Kind::Bare, std::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return add(RecordValue::Kind::Bare, std::to_string(value)); }
+  bool number_float(number_float_t, const string_t& text) override { return add(RecordValue::Kind::Bare, text); }
+  bool string(string_t& text) override {
+    return add(RecordValue::Kind::Quoted, nested() ? json_string(text, false) : text);
+  }
   bool binary(binary_t&) override { return false; }
   bool start_object(std::size_t) override { return open('{'); }
   bool end_object() override { return close('}'); }
@@ -69,7 +71,7 @@ class RecordBuilder : public nlohmann::json_sax<Json> {
     if (is_new) table_.columns.push_back(name);
     refuse_past_limits(name_, line_, table_.columns.size(), table_.records.size());
     column_ = known->second;
-    std::vector<Value>& values = table_.records.back().values;
+    std::vector<RecordValue>& values = table_.records.back().values;
     values.resize(std::max(values.size(), column_ + 1));
     values[column_] = {};
     return true;
@@ -86,7 +88,7 @@ class RecordBuilder : public nlohmann::json_sax<Json> {
 
  private:
   bool nested() const { return depth_ > record_depth_; }
-  Value& current() { return table_.records.back().values[column_]; }
+  RecordValue& current() { return table_.records.back().values[column_]; }
 
   void append(std::string_view token) {
     std::string& text = current().text;
@@ -94,12 +96,12 @@ class RecordBuilder : public nlohmann::json_sax<Json> {
     text += token;
   }
 
-  bool add(Value::Kind kind, const std::string& text) {
+  bool add(RecordValue::Kind kind, const std::string& text) {
     if (depth_ < record_depth_) refuse(name_, line_, "a record must be a JSON object");
     if (nested()) {
       append(text);
     } else {
-      current() = {kind, kind == Value::Kind::Null ? "" : text};
+      current() = {kind, kind == RecordValue::Kind::Null ? "" : text};
     }
     return true;
   }
@@ -111,7 +113,7 @@ class RecordBuilder : public nlohmann::json_sax<Json> {
       table_.records.push_back({.line = line_});
       refuse_past_limits(name_, line_, table_.columns.size(), table_.records.size());
     } else if (nested()) {
-      current().kind = Value::Kind::Bare;
+      current().kind = RecordValue::Kind::Bare;
       append({&bracket, 1});
     }
     return true;
@@ -134,12 +136,12 @@ std::string object_of(const Table& table, const Record& record) {
   const Dialect& dialect = table.dialect;
   std::vector<std::string> members;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const Value& value = record.values[column];
-    if (value.kind == Value::Kind::Absent) continue;
+    const RecordValue& value = record.values[column];
+    if (value.kind == RecordValue::Kind::Absent) continue;
     std::string member = json_string(table.columns[column], dialect.escapes_text) + (dialect.spaced ? ": " : ":");
-    if (value.kind == Value::Kind::Quoted) member += json_string(value.text, dialect.escapes_text);
-    if (value.kind == Value::Kind::Bare) member += value.text;
-    if (value.kind == Value::Kind::Null) member += "null";
+    if (value.kind == RecordValue::Kind::Quoted) member += json_string(value.text, dialect.escapes_text);
+    if (value.kind == RecordValue::Kind::Bare) member += value.text;
+    if (value.kind == RecordValue::Kind::Null) member += "null";
     members.push_back(std::move(member));
   }
   return '{' + join(members, dialect.spaced ? ", " : ",") + '}';

@@ -85,9 +85,9 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
   std::map<std::string, Sighting> derived;
   for (const std::string& name : relation_in(state, relation).columns) {
     const std::optional<std::size_t> source = find_column(profile.samples.columns, name);
-    const Column::Role role = source ? profile.columns[*source].role : Column::Role::Plain;
+    const ColumnProfile::Role role = source ? profile.columns[*source].role : ColumnProfile::Role::Plain;
     const bool is_stamped =
-        role == Column::Role::Offset || (role == Column::Role::Period && source != profile.partition);
+        role == ColumnProfile::Role::Offset || (role == ColumnProfile::Role::Period && source != profile.partition);
     if (is_stamped || (!source && names_the_loading(name))) {
       found.push_back(name);
     } else if (!source) {
@@ -124,7 +124,7 @@ bool agree_in(const State& one, const State& other, const Names& relations, cons
                    tolerance, kFloatNoise);
 }
 
-std::string comparable(const Column& column, std::string_view text) {
+std::string comparable(const ColumnProfile& column, std::string_view text) {
   text = trim(text);
   if (column.time) {
     std::optional<Instant> time = column.time->read(text);
@@ -137,7 +137,7 @@ std::string comparable(const Column& column, std::string_view text) {
   return lower_case(text);
 }
 
-std::string comparable_key(const Profile& profile, const std::vector<Value>& values) {
+std::string comparable_key(const Profile& profile, const std::vector<RecordValue>& values) {
   std::string key;
   for (const std::size_t index : profile.key) {
     key += comparable(profile.columns[index], values[index].is_null() ? "" : values[index].text) + '\0';

@@ -21,7 +21,7 @@ class LateProbe {
   bool loses(Duration lateness) const {
     DraftBatch late = ordinary_batch(profile_, 2, 1);
     late.records[0].version = late.records[0].subject.born = profile_.end(1) - lateness;
-    const Draft draft{ordinary_batch(profile_, 1, 1), late};
+    const DraftSeries draft{ordinary_batch(profile_, 1, 1), late};
     const auto history = oracle_.clean(after_samples(oracle_.config(), batches_of(profile_, draft)));
     const StatePtr& before = history->results[history->results.size() - 2].after;
     return history->succeeded() &&

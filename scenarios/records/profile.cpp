@@ -59,21 +59,21 @@ std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t
   return reading;
 }
 
-Column column_of(const Profile& profile, std::size_t index, const RecordsSpec& spec) {
-  Column column{.name = profile.samples.columns[index], .time = time_spelling_of(profile, index)};
+ColumnProfile column_of(const Profile& profile, std::size_t index, const RecordsSpec& spec) {
+  ColumnProfile column{.name = profile.samples.columns[index], .time = time_spelling_of(profile, index)};
   column.in_key = std::ranges::count(profile.key, index) != 0;
   column.nullable = find_column(spec.nullable, column.name) && index != profile.version;
-  column.null.kind = Value::Kind::Null;
+  column.null.kind = RecordValue::Kind::Null;
   const bool is_json = profile.samples.parts.begin()->second.dialect.format != Format::Delimited;
   bool spelt_null = false;
   std::optional<std::int64_t> highest;
   for (const SampleRecord& record : profile.samples.records) {
-    const Value& value = record.values[index];
+    const RecordValue& value = record.values[index];
     if (value.is_null()) {
       // In JSON an empty string is no NULL; in CSV a short row is no spelling.
-      const bool is_spelling = value.kind != (is_json ? Value::Kind::Quoted : Value::Kind::Absent);
+      const bool is_spelling = value.kind != (is_json ? RecordValue::Kind::Quoted : RecordValue::Kind::Absent);
       if (is_spelling && !spelt_null) column.null = value;
-      spelt_null = spelt_null || value.kind == Value::Kind::Null;
+      spelt_null = spelt_null || value.kind == RecordValue::Kind::Null;
     } else if (const auto number = last_number(value.text); column.highest.is_null() || number > highest) {
       column.highest = value;
       highest = number;
@@ -93,7 +93,7 @@ void drop_rows_that_are_no_records(Profile& profile) {
     };
     const std::string first = lower_case(trim(record.values.front().text));
     return std::ranges::any_of(required, lacks) || ((first == "total" || first == "totals" || first == "```") &&
-                                                    std::ranges::any_of(record.values, &Value::is_null));
+                                                    std::ranges::any_of(record.values, &RecordValue::is_null));
   };
   std::vector<SampleRecord>& records = profile.samples.records;
   if (!std::ranges::all_of(records, is_no_record)) std::erase_if(records, is_no_record);
@@ -101,7 +101,7 @@ void drop_rows_that_are_no_records(Profile& profile) {
 
 // A counter may have a fixed prefix, as in v12, but nothing else may vary.
 void refuse_unordered_versions(const Profile& profile) {
-  const Column& column = profile.columns[*profile.version];
+  const ColumnProfile& column = profile.columns[*profile.version];
   if (column.time) return;
   if (column.highest.is_null()) throw CannotGenerate(fmt::format("'{}' is NULL in every sample", column.name));
   const auto form = [](std::string_view text) {
@@ -109,7 +109,7 @@ void refuse_unordered_versions(const Profile& profile) {
     return text.substr(0, text.find_last_not_of("0123456789") + 1);
   };
   for (const SampleRecord& record : profile.samples.records) {
-    const Value& value = record.values[*profile.version];
+    const RecordValue& value = record.values[*profile.version];
     const std::string_view prefix = form(value.text);
     if (value.is_null() || (prefix == form(column.highest.text) && !last_number(prefix) && last_number(value.text))) {
       continue;
@@ -142,7 +142,7 @@ void choose_models(Profile& profile) {
   std::map<Digest, std::size_t> first_batch;
   std::vector<std::size_t> whole, any;
   for (std::size_t index = 0; index < records.size(); ++index) {
-    const std::vector<Value>& values = records[index].values;
+    const std::vector<RecordValue>& values = records[index].values;
     const auto [first, is_first] = first_batch.try_emplace(profile.key_of(values), records[index].batch);
     profile.sample_keys.insert(first->first);
     profile.keys_return = profile.keys_return || first->second != records[index].batch;
@@ -152,7 +152,7 @@ void choose_models(Profile& profile) {
     }
     any.push_back(index);
     const auto end = values.begin() + static_cast<std::ptrdiff_t>(part.columns.size());
-    const bool is_short = std::ranges::count(values.begin(), end, Value::Kind::Absent, &Value::kind) != 0;
+    const bool is_short = std::ranges::count(values.begin(), end, RecordValue::Kind::Absent, &RecordValue::kind) != 0;
     if (!is_short || part.dialect.format != Format::Delimited) whole.push_back(index);
   }
   const std::vector<std::size_t>& pool = whole.empty() ? any : whole;
@@ -163,7 +163,7 @@ void choose_models(Profile& profile) {
 
 }  // namespace
 
-Digest Profile::key_of(const std::vector<Value>& values) const {
+Digest Profile::key_of(const std::vector<RecordValue>& values) const {
   DigestBuilder digest;
   for (const std::size_t column : key)
     digest.add(values[column].is_null() ? "" : without_zero_fraction(trim(values[column].text)));

@@ -12,7 +12,7 @@
 namespace rerunproof::records {
 
 // What the samples show about one column.
-struct Column {
+struct ColumnProfile {
   enum class Role {
     Plain,
     Version,
@@ -29,8 +29,8 @@ struct Column {
   bool changes = false;  // An update may give it another value.
   bool holds_id = false;
   std::optional<TimeSpelling> time;
-  Value null;     // How it spells NULL.
-  Value highest;  // The value with the greatest number in it; absent if it is always NULL.
+  RecordValue null;     // How it spells NULL.
+  RecordValue highest;  // The value with the greatest number in it; absent if it is always NULL.
 };
 
 // All that is learnt from the samples and the config.
@@ -44,7 +44,7 @@ struct Profile {
   Promises promises;
   std::string manifest;
 
-  std::vector<Column> columns;
+  std::vector<ColumnProfile> columns;
   std::vector<std::size_t> key;
   std::optional<std::size_t> version, partition;
   std::optional<std::size_t> free_text;  // The column most likely to take any text.
@@ -58,7 +58,7 @@ struct Profile {
   Instant newest;    // Of the samples' versions.
 
   bool versions_are_instants() const { return version && columns[*version].time; }
-  Digest key_of(const std::vector<Value>& values) const;
+  Digest key_of(const std::vector<RecordValue>& values) const;
   Instant time_of(const SampleRecord& record) const;
 
   // The newest version that a period's batch may hold.

@@ -12,7 +12,7 @@ namespace rerunproof::records {
 namespace {
 
 using Origin = Subject::Origin;
-using Role = Column::Role;
+using Role = ColumnProfile::Role;
 
 constexpr std::string_view foreign_text = "Zoë Åß 東京";
 constexpr std::int64_t offsets_per_batch = 1000;
@@ -29,7 +29,7 @@ const SampleRecord& donor_for(const Profile& profile, std::size_t model, int var
     const SampleRecord& candidate = model_at(profile, model + step);
     const auto differs = [&](const SampleRecord* donor) {
       for (std::size_t index = 0; index < profile.columns.size(); ++index) {
-        const Column& column = profile.columns[index];
+        const ColumnProfile& column = profile.columns[index];
         if (column.changes && !column.time && donor->values[index] != candidate.values[index]) return true;
       }
       return false;
@@ -40,7 +40,7 @@ const SampleRecord& donor_for(const Profile& profile, std::size_t model, int var
 }
 
 // A time as far from `to` as the value was from `from`. A date moves by the days between them.
-Value moved(const Column& column, Value value, Instant from, Instant to) {
+RecordValue moved(const ColumnProfile& column, RecordValue value, Instant from, Instant to) {
   const std::optional<Instant> time = column.time ? column.time->read(value.text) : std::nullopt;
   if (!time) return value;
   const Duration unit = column.time->unit();
@@ -56,8 +56,9 @@ Instant anchor_of(const Profile& profile, Instant version) {
   return profile.calendar.start(period);
 }
 
-Value plain_value(const Profile& profile, std::size_t index, const DraftRecord& record, const SampleRecord& donor) {
-  const Column& column = profile.columns[index];
+RecordValue plain_value(const Profile& profile, std::size_t index, const DraftRecord& record,
+                        const SampleRecord& donor) {
+  const ColumnProfile& column = profile.columns[index];
   const Subject& subject = record.subject;
   const SampleRecord* source = column.changes ? &donor : &model_at(profile, subject.model);
   if (column.nullable && !column.in_key && index != profile.partition) {
@@ -69,7 +70,7 @@ Value plain_value(const Profile& profile, std::size_t index, const DraftRecord& 
       if (filled != records.end()) source = &*filled;
     }
   }
-  Value value = source->values[index];
+  RecordValue value = source->values[index];
   if (subject.foreign && index == profile.free_text) return {column.highest.kind, std::string(foreign_text)};
   const bool keeps_dates = subject.origin == Origin::Sampled || subject.origin == Origin::Neighbour;
   if (keeps_dates && !column.changes) return value;
@@ -77,8 +78,9 @@ Value plain_value(const Profile& profile, std::size_t index, const DraftRecord& 
                anchor_of(profile, column.changes ? record.version : subject.born));
 }
 
-Value period_value(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch) {
-  const Column& column = profile.columns[index];
+RecordValue period_value(const Profile& profile, std::size_t index, const DraftRecord& record,
+                         const DraftBatch& batch) {
+  const ColumnProfile& column = profile.columns[index];
   const Calendar& calendar = profile.calendar;
   if (column.holds_id) return {column.highest.kind, calendar.id(batch.period, batch.serial)};
   // Times of loading start from the last one, so that they lie after all the samples' own.
@@ -87,12 +89,12 @@ Value period_value(const Profile& profile, std::size_t index, const DraftRecord&
   return moved(column, source.values[index], calendar.start_of_sample(source.batch), calendar.start(batch.period));
 }
 
-Value value_of(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch,
-               std::size_t position, const SampleRecord& donor) {
-  const Column& column = profile.columns[index];
+RecordValue value_of(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch,
+                     std::size_t position, const SampleRecord& donor) {
+  const ColumnProfile& column = profile.columns[index];
   const Subject& subject = record.subject;
   const auto after_highest = [&](std::int64_t step) {
-    return Value{column.highest.kind, successor(column.highest.text, step)};
+    return RecordValue{column.highest.kind, successor(column.highest.text, step)};
   };
   if (subject.origin == Origin::NullKey && column.in_key && column.nullable) return column.null;
   switch (column.role) {
@@ -118,7 +120,7 @@ Value value_of(const Profile& profile, std::size_t index, const DraftRecord& rec
 Table table_of(const Profile& profile, Table part, const DraftBatch& batch, std::size_t first, std::size_t end) {
   if (part.dialect.format != Format::Delimited) part.columns = profile.samples.columns;
   for (std::size_t position = first; position < end; ++position) {
-    const std::vector<Value> values = values_of(profile, batch.records[position], batch, position);
+    const std::vector<RecordValue> values = values_of(profile, batch.records[position], batch, position);
     Record& record = part.records.emplace_back();
     for (const std::string& name : part.columns)
       record.values.push_back(values[*find_column(profile.samples.columns, name)]);
@@ -128,10 +130,10 @@ Table table_of(const Profile& profile, Table part, const DraftBatch& batch, std:
 
 }  // namespace
 
-std::vector<Value> values_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch,
-                             std::size_t position) {
+std::vector<RecordValue> values_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch,
+                                   std::size_t position) {
   const SampleRecord& donor = donor_for(profile, record.subject.model, record.variant);
-  std::vector<Value> values;
+  std::vector<RecordValue> values;
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
     values.push_back(value_of(profile, index, record, batch, position, donor));
   }
@@ -139,7 +141,7 @@ std::vector<Value> values_of(const Profile& profile, const DraftRecord& record, 
 }
 
 Digest key_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch) {
-  std::vector<Value> values(profile.columns.size());
+  std::vector<RecordValue> values(profile.columns.size());
   for (const std::size_t index : profile.key) {
     values[index] = value_of(profile, index, record, batch, 0, model_at(profile, record.subject.model));
   }
@@ -177,7 +179,7 @@ Batch batch_of(const Profile& profile, const DraftBatch& draft, const std::funct
   return batch;
 }
 
-std::vector<Batch> batches_of(const Profile& profile, const Draft& draft) {
+std::vector<Batch> batches_of(const Profile& profile, const DraftSeries& draft) {
   std::vector<Batch> batches;
   for (const DraftBatch& batch : draft) batches.push_back(batch_of(profile, batch));
   return batches;
@@ -194,12 +196,12 @@ std::string listing_of(const Profile& profile, const std::vector<Batch>& batches
   std::vector<std::string> lines;
   for (const Batch& batch : batches) {
     if (!batch.sample.empty() || batch.files.empty()) continue;
-    const std::vector<std::vector<Value>> records = records_in(batch, profile.samples, oracle);
+    const std::vector<std::vector<RecordValue>> records = records_in(batch, profile.samples, oracle);
     if (records.empty()) lines.push_back(fmt::format("  batch {}: no records", batch.id));
-    for (const std::vector<Value>& values : records) {
+    for (const std::vector<RecordValue>& values : records) {
       std::vector<std::string> cells;
       for (std::size_t index = 0; index < values.size(); ++index) {
-        const Column& column = profile.columns[index];
+        const ColumnProfile& column = profile.columns[index];
         if (!column.in_key && index != profile.version) continue;
         cells.push_back(column.name + "=" + (values[index].is_null() ? "NULL" : values[index].text));
       }

@@ -11,13 +11,13 @@
 namespace rerunproof::records {
 
 // Only columns that tell of the loading depend on the batch, and on the record's position in it.
-std::vector<Value> values_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch,
-                             std::size_t position);
+std::vector<RecordValue> values_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch,
+                                   std::size_t position);
 Digest key_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch);
 
 // `edit` may change each file of records just before it is written.
 Batch batch_of(const Profile& profile, const DraftBatch& draft, const std::function<void(Table&)>& edit = {});
-std::vector<Batch> batches_of(const Profile& profile, const Draft& draft);
+std::vector<Batch> batches_of(const Profile& profile, const DraftSeries& draft);
 
 // The config's batches, and then these.
 std::vector<Batch> after_samples(const Config& config, const std::vector<Batch>& batches);

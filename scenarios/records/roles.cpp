@@ -9,7 +9,7 @@
 namespace rerunproof::records {
 namespace {
 
-using Role = Column::Role;
+using Role = ColumnProfile::Role;
 
 // With fewer keys than this, a column's values may all differ by chance.
 constexpr std::size_t keys_to_call_unique = 8;
@@ -29,10 +29,10 @@ bool is_number(std::string_view text) {
 }
 
 bool ascends_by_batch(const Profile& profile, std::size_t index) {
-  const Column& column = profile.columns[index];
+  const ColumnProfile& column = profile.columns[index];
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> ranges;
   for (const SampleRecord& record : profile.samples.records) {
-    const Value& value = record.values[index];
+    const RecordValue& value = record.values[index];
     if (value.is_null()) return false;
     const std::int64_t place =
         column.time ? column.time->read(value.text)->time_since_epoch().count() : last_number(value.text).value_or(0);
@@ -46,14 +46,14 @@ bool ascends_by_batch(const Profile& profile, std::size_t index) {
 
 // `firsts` gives, for each record, the first one with its key.
 Evidence evidence_on(const Profile& profile, std::size_t index, const std::vector<const SampleRecord*>& firsts) {
-  const Column& column = profile.columns[index];
+  const ColumnProfile& column = profile.columns[index];
   Evidence evidence{.in_period = column.time && profile.calendar.ids_are_times(),
                     .ascends = names_the_loading(column.name) && ascends_by_batch(profile, index)};
   std::set<std::string_view> seen;
   std::size_t numbers = 0, values = 0;
   for (std::size_t i = 0; i < firsts.size(); ++i) {
     const SampleRecord& record = profile.samples.records[i];
-    const Value& value = record.values[index];
+    const RecordValue& value = record.values[index];
     evidence.changes = evidence.changes || value.text != firsts[i]->values[index].text;
     if (evidence.in_period) {
       const Instant start = profile.calendar.start_of_sample(record.batch);
@@ -79,7 +79,7 @@ bool names_an_identifier(std::string_view name) {
 
 void find_period_columns(Profile& profile, const std::vector<Evidence>& evidence) {
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
-    Column& column = profile.columns[index];
+    ColumnProfile& column = profile.columns[index];
     column.holds_id = std::ranges::all_of(profile.samples.records, [&](const SampleRecord& record) {
       return trim(record.values[index].text) == profile.batches[record.batch].id;
     });
@@ -100,7 +100,7 @@ void find_period_columns(Profile& profile, const std::vector<Evidence>& evidence
 void find_unique_columns(Profile& profile, const std::vector<Evidence>& evidence) {
   std::optional<std::size_t> widest;
   for (const std::size_t index : profile.key) {
-    const Column& column = profile.columns[index];
+    const ColumnProfile& column = profile.columns[index];
     if (column.role != Role::Plain || column.time || (index == profile.partition && profile.key.size() > 1)) continue;
     if (!widest || evidence[index].distinct > evidence[*widest].distinct) widest = index;
   }
@@ -108,7 +108,7 @@ void find_unique_columns(Profile& profile, const std::vector<Evidence>& evidence
 
   const std::size_t keys = profile.sample_keys.size();
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
-    Column& column = profile.columns[index];
+    ColumnProfile& column = profile.columns[index];
     if (column.role != Role::Plain || column.in_key || column.time || index == profile.partition) continue;
     if (!names_an_identifier(column.name) || evidence[index].distinct < keys) continue;
     const bool names_a_change = has_word(column.name, {"event", "change", "message"});
@@ -125,7 +125,7 @@ void find_changing_columns(Profile& profile, const std::vector<Evidence>& eviden
   const auto mark = [&](const auto& fits) {
     bool any = false;
     for (std::size_t index = 0; index < profile.columns.size(); ++index) {
-      Column& column = profile.columns[index];
+      ColumnProfile& column = profile.columns[index];
       if (column.role != Role::Plain || column.in_key || column.highest.is_null() || !fits(index)) continue;
       column.changes = true;
       any = any || !column.time;
@@ -133,7 +133,7 @@ void find_changing_columns(Profile& profile, const std::vector<Evidence>& eviden
     return any;
   };
   const auto is_payload = [&](std::size_t index) {
-    const Column& column = profile.columns[index];
+    const ColumnProfile& column = profile.columns[index];
     return !column.time && index != profile.partition && !names_an_identifier(column.name);
   };
   if (mark([&](std::size_t index) { return evidence[index].changes; })) return;
@@ -144,7 +144,7 @@ void find_changing_columns(Profile& profile, const std::vector<Evidence>& eviden
 void find_free_text(Profile& profile, const std::vector<Evidence>& evidence) {
   const auto rank = [&](std::size_t index) { return std::pair(evidence[index].spaced, evidence[index].distinct); };
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
-    const Column& column = profile.columns[index];
+    const ColumnProfile& column = profile.columns[index];
     if (column.role != Role::Plain || column.in_key || column.time || index == profile.partition) continue;
     if (evidence[index].numeric || evidence[index].structured) continue;
     if (!profile.free_text || rank(index) > rank(*profile.free_text)) profile.free_text = index;

@@ -4,7 +4,7 @@
 
 namespace rerunproof::records {
 
-// Works out what generated records must keep true of each column: Column::role, changes and holds_id, and the
+// Works out what generated records must keep true of each column: ColumnProfile::role, changes and holds_id, and the
 // profile's whole_partitions and free_text. In doubt a column is left alone, which can cost a finding but raises no
 // false alarm.
 void assign_roles(Profile& profile);

@@ -134,8 +134,8 @@ std::vector<Record> take_records(Table& table, const std::vector<std::string>& c
   std::vector<std::optional<std::size_t>> sources;
   for (const std::string& name : columns) sources.push_back(find_column(table.columns, name));
   for (Record& record : records) {
-    std::vector<Value> values;
-    for (const auto& source : sources) values.push_back(source ? record.values[*source] : Value{});
+    std::vector<RecordValue> values;
+    for (const auto& source : sources) values.push_back(source ? record.values[*source] : RecordValue{});
     record.values = std::move(values);
   }
   return records;
@@ -208,11 +208,11 @@ Samples read_samples(const Oracle& oracle) {
   return samples;
 }
 
-std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle) {
+std::vector<std::vector<RecordValue>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle) {
   Files files = batch.sample.empty() ? Files() : oracle.sample_files(batch.sample, max_sample_bytes);
   for (const auto& [path, content] : batch.files) files[path] = content;
   const std::string dataset = dataset_of(samples.parts.begin()->first, samples.pattern.id);
-  std::vector<std::vector<Value>> records;
+  std::vector<std::vector<RecordValue>> records;
   for (const auto& [path, content] : files) {
     if (dataset_of(path, batch.id) != dataset && dataset_of(path, batch.sample) != dataset) continue;
     std::optional<Table> table =

@@ -20,9 +20,9 @@ struct CannotGenerate : std::runtime_error {
 };
 
 struct SampleRecord {
-  std::vector<Value> values;  // By Samples::columns.
-  std::size_t batch = 0;      // In Config::batches.
-  std::size_t file = 0;       // In Samples::file_names.
+  std::vector<RecordValue> values;  // By Samples::columns.
+  std::size_t batch = 0;            // In Config::batches.
+  std::size_t file = 0;             // In Samples::file_names.
   std::size_t line = 0;
 };
 
@@ -49,6 +49,6 @@ struct Samples {
 Samples read_samples(const Oracle& oracle);
 
 // The records of that dataset in any batch, by Samples::columns.
-std::vector<std::vector<Value>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle);
+std::vector<std::vector<RecordValue>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle);
 
 }  // namespace rerunproof::records

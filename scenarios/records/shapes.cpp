@@ -11,7 +11,7 @@ using Counts = std::map<std::string, std::uint64_t>;
 struct Sent {
   const DraftRecord* record;
   std::size_t batch;
-  std::vector<Value> values;
+  std::vector<RecordValue> values;
 };
 
 // Whether some nullable column is NULL in the first record and not in the second.
@@ -56,7 +56,7 @@ void count_lateness(const Profile& profile, Duration lateness, Counts& counts) {
 
 }  // namespace
 
-Counts shapes_in(const Profile& profile, const Draft& draft) {
+Counts shapes_in(const Profile& profile, const DraftSeries& draft) {
   Counts counts;
   std::map<int, std::vector<Sent>> by_subject;
   Instant newest = profile.newest;
@@ -64,7 +64,7 @@ Counts shapes_in(const Profile& profile, const Draft& draft) {
     if (draft[batch].records.empty()) ++counts["empty batch"];
     const Instant newest_before = newest;
     for (const DraftRecord& record : draft[batch].records) {
-      const std::vector<Value> values = values_of(profile, record, draft[batch], 0);
+      const std::vector<RecordValue> values = values_of(profile, record, draft[batch], 0);
       if (std::ranges::any_of(profile.key, [&](std::size_t key) { return values[key].is_null(); }))
         ++counts["NULL in a key"];
       if (record.subject.foreign && profile.free_text) ++counts["non-ASCII text"];

@@ -9,14 +9,14 @@ namespace rerunproof::records {
 namespace {
 
 struct Probe {
-  Draft draft;
+  DraftSeries draft;
   std::shared_ptr<const History> history;
 };
 
 Probe try_on_time(const Profile& profile, const Features& features, const Oracle& oracle) {
   std::uint64_t turn = 0;
-  const Draft draft = compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; });
-  const Draft tame = on_time(profile, draft);
+  const DraftSeries draft = compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; });
+  const DraftSeries tame = on_time(profile, draft);
   if (tame.empty()) throw CannotGenerate("no new key can be made from the columns of `records.key`");
   return {tame, oracle.clean(after_samples(oracle.config(), batches_of(profile, tame)))};
 }

@@ -18,7 +18,7 @@ struct Source {
   std::shared_ptr<const Profile> profile;
   Features features;
   std::vector<std::string> notes;       // One for each feature that is left out.
-  std::vector<Draft> unrefused;         // Well-behaved batches, one of which fails after changing the data.
+  std::vector<DraftSeries> unrefused;   // Well-behaved batches, one of which fails after changing the data.
   std::optional<std::string> unusable;  // Why even the plainest batches are of no use.
 };
 
@@ -37,14 +37,14 @@ std::optional<Unmet> needs_records(const Config& config, const Abilities& abilit
 // The plan that `make` gives, or a skipped one if it throws CannotGenerate.
 Plan plan_or_skip(const std::function<Plan()>& make);
 
-using ToExperiment = std::function<Experiment(const Draft&)>;
+using ToExperiment = std::function<Experiment(const DraftSeries&)>;
 
 // PlanOptions::cases experiments, drawn with RapidCheck. The first holds every shape.
 std::vector<Experiment> draw_experiments(const Source& source, const ToExperiment& convert, const PlanOptions& options,
                                          std::string_view stream);
 
 // An experiment that shrinks as its draft does.
-Experiment shrinkable_experiment(const std::shared_ptr<const Profile>& profile, const Draft& draft,
+Experiment shrinkable_experiment(const std::shared_ptr<const Profile>& profile, const DraftSeries& draft,
                                  const ToExperiment& convert);
 
 }  // namespace rerunproof::records

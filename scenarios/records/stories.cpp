@@ -37,7 +37,7 @@ class Composer {
     acts_ = {{{1, 1}, {middle, serial}, {middle + 1, serial + 1}}};
   }
 
-  Draft compose() {
+  DraftSeries compose() {
     // Each batch ends with a record at the end of its period, which is what a watermark would be set to.
     for (const Act act : {First, Middle, Last}) add({}, {{act, end(act)}});
     tell_single_records();
@@ -47,7 +47,7 @@ class Composer {
       tell_repeats();
     for (DraftBatch& batch : acts_) shuffle(batch.records);
     number_by_age();
-    Draft draft(acts_.begin(), acts_.end());
+    DraftSeries draft(acts_.begin(), acts_.end());
     if (has_empty_) draft.insert(draft.begin() + 1, DraftBatch{2, 2});
     return admissible(profile_, std::move(draft));
   }
@@ -181,7 +181,7 @@ const char* words_for(Feature feature) {
   return words[static_cast<std::size_t>(feature)];
 }
 
-Draft compose_draft(const Profile& profile, const Features& features, int percent, const Pick& pick) {
+DraftSeries compose_draft(const Profile& profile, const Features& features, int percent, const Pick& pick) {
   return Composer(profile, features, percent, pick).compose();
 }
 

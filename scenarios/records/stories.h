@@ -20,6 +20,6 @@ using Pick = std::function<std::uint64_t(std::uint64_t bound)>;
 
 // An admissible draft of three or four batches, told as short stories, one to a key, each of which reaches an awkward
 // shape on purpose. Each story is there with a chance of `percent`; at 100 all are, whatever `pick` gives.
-Draft compose_draft(const Profile& profile, const Features& features, int percent, const Pick& pick);
+DraftSeries compose_draft(const Profile& profile, const Features& features, int percent, const Pick& pick);
 
 }  // namespace rerunproof::records

@@ -14,7 +14,7 @@ inline constexpr std::size_t max_values = 5'000'000;
 inline constexpr std::size_t max_nesting = 64;
 
 // A value as it was spelt.
-struct Value {
+struct RecordValue {
   enum class Kind {
     Absent,  // A JSON member that is left out, or the missing end of a short row.
     Null,    // `text` is how a CSV file spells it.
@@ -24,12 +24,12 @@ struct Value {
   Kind kind = Kind::Absent;
   std::string text;
 
-  bool operator==(const Value&) const = default;
+  bool operator==(const RecordValue&) const = default;
   bool is_null() const { return kind == Kind::Absent || kind == Kind::Null || text.empty(); }
 };
 
 struct Record {
-  std::vector<Value> values;  // One for each column.
+  std::vector<RecordValue> values;  // One for each column.
   std::size_t line = 0;
 };
 

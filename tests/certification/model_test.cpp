@@ -49,7 +49,7 @@ TEST(ContractModel, KeepsTheNewestVersionEveryVersionAndTheHighestBound) {
 }
 
 TEST(ContractModel, TellsAReplayFromAConflict) {
-  const Draft draft{"a", {{0, 1, 0}, {1, 1, 0}}};
+  const PlannedBatch draft{"a", {{0, 1, 0}, {1, 1, 0}}};
   Script script(kMapping, 7);
   script.publish(draft);
   script.replay(draft);

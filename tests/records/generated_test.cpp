@@ -77,11 +77,11 @@ rc::Shrinkable<GeneratedBatches> draw_case(const Project& project, std::uint64_t
   return generated_batches(project).value()(rc::Random(seed), size);
 }
 
-std::vector<std::vector<Value>> all_records(const Project& project, const std::vector<Batch>& batches) {
+std::vector<std::vector<RecordValue>> all_records(const Project& project, const std::vector<Batch>& batches) {
   const Samples samples = read_samples(project);
-  std::vector<std::vector<Value>> all;
+  std::vector<std::vector<RecordValue>> all;
   for (const Batch& batch : batches) {
-    for (const std::vector<Value>& values : records_in(batch, samples, project)) all.push_back(values);
+    for (const std::vector<RecordValue>& values : records_in(batch, samples, project)) all.push_back(values);
   }
   return all;
 }
@@ -124,7 +124,7 @@ TEST(Generated, KeepsSpellingsAndIsNeverAmbiguous) {
     }
     std::set<std::string> versions;
     std::map<std::string, std::string> days;
-    for (const std::vector<Value>& values : all_records(project, after_samples(project.config(), batches))) {
+    for (const std::vector<RecordValue>& values : all_records(project, after_samples(project.config(), batches))) {
       EXPECT_TRUE(versions.insert(values[0].text + values[5].text).second);
       EXPECT_EQ(days.try_emplace(values[0].text, values[2].text).first->second, values[2].text);
     }
@@ -161,7 +161,7 @@ TEST(Generated, OnTimeHasTheSameRecordsAndNoneLate) {
   const Project project = orders();
   const Profile profile = profile_of(project);
   std::uint64_t turn = 0;
-  const Draft draft =
+  const DraftSeries draft =
       compose_draft(profile, all_features(), 100, [&](std::uint64_t bound) { return (turn += 7919) % bound; });
   const std::vector<Batch> tame = batches_of(profile, on_time(profile, draft));
   EXPECT_THAT(all_records(project, tame),
@@ -175,7 +175,7 @@ TEST(Generated, AWholePartitionStaysWhole) {
               {{"", "{\"id\":1,\"day\":\"01/03/2026\"}\n{\"id\":2,\"day\":\"01/03/2026\"}\n"}});
   std::set<std::string> keys{"1", "2"};
   for (const Batch& batch : draw_case(project, 1).value().batches) {
-    for (const std::vector<Value>& values : all_records(project, {batch})) {
+    for (const std::vector<RecordValue>& values : all_records(project, {batch})) {
       EXPECT_EQ(values[1].text, batch.id.substr(8) + "/03/2026");
       EXPECT_TRUE(keys.insert(values[0].text).second);
     }
@@ -200,7 +200,7 @@ TEST(Generated, CountersGoOnAndColumnsOfTheLoadingFollowTheBatch) {
   const GeneratedBatches generated = draw_case(project, 1).value();
   EXPECT_THAT(generated.shapes, Contains(Key("older version after a newer one")));
   for (const Batch& batch : generated.batches) {
-    for (const std::vector<Value>& values : all_records(project, {batch})) {
+    for (const std::vector<RecordValue>& values : all_records(project, {batch})) {
       EXPECT_GT(std::stoi(values[1].text.substr(1)), 9);
       EXPECT_EQ(values[3].text, batch.id);
       EXPECT_EQ(values[4].text, "2026-03-0" + batch.id.substr(1) + " 06:00");

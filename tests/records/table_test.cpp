@@ -18,7 +18,7 @@ std::vector<std::string> rows_of(const Table& table) {
   std::vector<std::string> rows{join(table.columns, "|")};
   for (const Record& record : table.records) {
     std::vector<std::string> cells;
-    for (const Value& value : record.values) cells.push_back(value.is_null() ? "-" : value.text);
+    for (const RecordValue& value : record.values) cells.push_back(value.is_null() ? "-" : value.text);
     rows.push_back(join(cells, "|"));
   }
   return rows;

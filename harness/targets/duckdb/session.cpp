@@ -125,16 +125,17 @@ std::vector<std::vector<std::string>> Session::run(const std::string& sql, Deadl
   return rows;
 }
 
-std::vector<Column> Session::describe(const std::string& source, Deadline deadline) {
-  std::vector<Column> columns;
+std::vector<ResultColumn> Session::describe(const std::string& source, Deadline deadline) {
+  std::vector<ResultColumn> columns;
   for (const auto& row : run("DESCRIBE SELECT * FROM " + source, deadline)) columns.push_back({row.at(0), row.at(1)});
   return columns;
 }
 
-void Session::scan(const std::string& source, const std::vector<Column>& columns, RowSink& sink, Deadline deadline) {
+void Session::scan(const std::string& source, const std::vector<ResultColumn>& columns, RowSink& sink,
+                   Deadline deadline) {
   std::vector<Conversion> conversions;
   std::vector<std::string> expressions;
-  for (const Column& column : columns) {
+  for (const ResultColumn& column : columns) {
     conversions.push_back(conversion_for(column.type));
     expressions.push_back(fmt::format(fmt::runtime(conversions.back().expression), conversions.size()));
   }
@@ -149,9 +150,9 @@ void Session::scan(const std::string& source, const std::vector<Column>& columns
   host().ask(kDuckRun, fmt::format("SELECT {} FROM {}", join(expressions, ", "), source), pass_on, deadline);
 }
 
-std::vector<std::string> names_of(const std::vector<Column>& columns) {
+std::vector<std::string> names_of(const std::vector<ResultColumn>& columns) {
   std::vector<std::string> names;
-  for (const Column& column : columns) names.push_back(column.name);
+  for (const ResultColumn& column : columns) names.push_back(column.name);
   return names;
 }
 

@@ -10,7 +10,7 @@
 
 namespace rerunproof::duckdb {
 
-struct Column {
+struct ResultColumn {
   std::string name;
   std::string type;
 };
@@ -30,8 +30,8 @@ class Session {
   std::vector<std::vector<std::string>> run(const std::string& sql, Deadline deadline = {});
 
   // `source` is what may follow FROM.
-  std::vector<Column> describe(const std::string& source, Deadline deadline = {});
-  void scan(const std::string& source, const std::vector<Column>& columns, RowSink& sink, Deadline deadline = {});
+  std::vector<ResultColumn> describe(const std::string& source, Deadline deadline = {});
+  void scan(const std::string& source, const std::vector<ResultColumn>& columns, RowSink& sink, Deadline deadline = {});
 
  private:
   HostProcess& host();
@@ -42,7 +42,7 @@ class Session {
   std::unique_ptr<HostProcess> host_;
 };
 
-std::vector<std::string> names_of(const std::vector<Column>& columns);
+std::vector<std::string> names_of(const std::vector<ResultColumn>& columns);
 
 std::string quote_text(const std::string& text);
 

@@ -66,7 +66,7 @@ class DuckDbReader : public Reader {
     try {
       session_.run("BEGIN");
       make_stand_ins(query.stand_ins);
-      const std::vector<Column> columns = session_.describe(source, deadline);
+      const std::vector<ResultColumn> columns = session_.describe(source, deadline);
       session_.scan(source, columns, receive(names_of(columns)), deadline);
       session_.run("ROLLBACK");
     } catch (const OutOfTime&) {
@@ -84,7 +84,7 @@ class DuckDbReader : public Reader {
   struct Entry {
     Table table;
     std::string source;
-    std::vector<Column> columns;
+    std::vector<ResultColumn> columns;
   };
   using Catalog = std::map<std::string, Entry>;
 

@@ -29,7 +29,7 @@ class RecordSink : public RowSink {
 
 }  // namespace
 
-const std::vector<duckdb::Column>& ParquetReader::describe(const fs::path& file, const std::string& shown) {
+const std::vector<duckdb::ResultColumn>& ParquetReader::describe(const fs::path& file, const std::string& shown) {
   if (const auto known = described_.find(file); known != described_.end()) return known->second;
   const LiveFile bytes(file);
   if (!bytes.exists()) throw Unreadable(shown + ": the file is missing");

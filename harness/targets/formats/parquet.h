@@ -12,10 +12,10 @@ class ParquetReader {
   void read(const std::filesystem::path& file, const std::string& shown, const RecordVisitor& visit);
 
  private:
-  const std::vector<duckdb::Column>& describe(const std::filesystem::path& file, const std::string& shown);
+  const std::vector<duckdb::ResultColumn>& describe(const std::filesystem::path& file, const std::string& shown);
 
   duckdb::Session session_;
-  std::map<std::filesystem::path, std::vector<duckdb::Column>> described_;
+  std::map<std::filesystem::path, std::vector<duckdb::ResultColumn>> described_;
 };
 
 }  // namespace rerunproof
