@@ -1,1 +1,1 @@
-add_layer(scenarios USES model LIBRARIES Boost::headers rapidcheck nlohmann_json::nlohmann_json OpenSSL::Crypto ${CSV_LIBRARY} ${CCTZ_LIBRARY})
+add_layer(scenarios USES model formats LIBRARIES Boost::headers rapidcheck nlohmann_json::nlohmann_json OpenSSL::Crypto ${CCTZ_LIBRARY})

@@ -1,7 +1,11 @@
 #include "scenarios/damage.h"
 
+#include <algorithm>
 #include <cctype>
+#include <utility>
 
+#include "formats/csv.h"
+#include "formats/json.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -9,49 +13,69 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::size_t kBytesToTellSeparator = 1U << 20U;
 
-// Where the last record starts, and where the outermost array closes if the content is one.
-struct LastRecord {
+// From the first byte to cut out, up to the first to keep.
+struct Cut {
   std::size_t start = 0;
-  std::size_t closing = std::string_view::npos;
+  std::size_t end = std::string_view::npos;
 };
 
-LastRecord last_json_value(std::string_view text) {
-  LastRecord last;
-  std::size_t last_top_level = 0;
-  int values = 0;
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (quoted) {
-      i += letter == '\\' ? 1 : 0;
-      quoted = letter != '"';
-    } else if (letter == '"') {
-      quoted = true;
-    } else if ((letter == '[' || letter == '{') && depth++ == 0) {
-      ++values;
-      last_top_level = i;
-      last.start = i + 1;
-    } else if ((letter == ']' || letter == '}') && --depth == 0) {
-      last.closing = i;
-    } else if (letter == ',' && depth == 1) {
-      last.start = i;
-    }
+// Of a series of values the last, or of one array its last element. Throws JsonError.
+std::optional<Cut> last_json_record(std::string text) {
+  // Only the places count, and they are the same in any encoding that has ASCII in it.
+  std::ranges::replace_if(
+      text, [](unsigned char byte) { return byte > 0x7f; }, '?');
+  formats::TextBuffer input(text);
+  formats::JsonReader reader(input, {.takes_nan = true, .opens_arrays = true});
+  std::size_t values = 0, start = 0, last_end = 0, end_before = 0;
+  for (; reader.has_more(); ++values) {
+    start = reader.offset();
+    reader.read([&](formats::JsonValue&, std::size_t) { end_before = std::exchange(last_end, reader.offset()); });
   }
-  const bool is_one_array = values == 1 && text[last_top_level] == '[';
-  return is_one_array ? last : LastRecord{last_top_level};
+  if (values > 1 || text[start] != '[') return Cut{start};
+  if (last_end == 0) return std::nullopt;
+  return Cut{end_before == 0 ? start + 1 : text.find(',', end_before - 1), text.rfind(']')};
 }
 
-std::size_t last_line_start(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
-  std::size_t start = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"') quoted = !quoted;
-    if (text[i] == '\n' && !quoted) start = i + 1;
+// For lines that only look like JSON, of which a pipeline may still make sense.
+std::optional<Cut> last_bracketed_line(std::string_view text) {
+  const std::size_t start = text.find_last_of("\r\n", text.find_last_not_of(" \t\r\n")) + 1;
+  return start > 0 && (text[start] == '{' || text[start] == '[') ? std::optional(Cut{start}) : std::nullopt;
+}
+
+// The one that gives the most rows with as many fields as the row above. Titles and decimal commas do not mislead it.
+char separator_of(std::string_view text) {
+  return *std::ranges::max_element(formats::kCsvSeparators, {}, [&](char separator) {
+    formats::CsvReader reader(formats::lines_of(text.substr(0, kBytesToTellSeparator)), separator);
+    std::size_t even_rows = 0;
+    for (std::size_t above = 0; reader.next(); above = reader.row().fields.size()) {
+      if (above > 1 && above == reader.row().fields.size()) ++even_rows;
+    }
+    return even_rows;
+  });
+}
+
+std::optional<Cut> last_csv_record(std::string_view text) {
+  formats::CsvReader reader(formats::lines_of(text), separator_of(text));
+  std::size_t rows = 0, start = 0;
+  while (reader.next()) {
+    if (reader.row().is_blank()) continue;
+    ++rows;
+    start = reader.row().offset;
   }
-  return start;
+  return rows > 1 ? std::optional(Cut{start}) : std::nullopt;  // The first is the header.
+}
+
+std::optional<Cut> last_record(std::string_view text) {
+  if (!trim(text).starts_with('[') && !trim(text).starts_with('{')) return last_csv_record(text);
+  try {
+    return last_json_record(std::string(text));
+  } catch (const formats::JsonError&) {
+    const std::optional<Cut> line = last_bracketed_line(text);
+    // A header such as [id],[name] starts with a bracket too.
+    return line || trim(text).ends_with(']') || trim(text).ends_with('}') ? line : last_csv_record(text);
+  }
 }
 
 // Whether the digits that end at `last` stand alone, and are no part of a date, a time or a name.
@@ -69,18 +93,10 @@ bool ends_a_number(std::string_view text, std::size_t last) {
 }  // namespace
 
 std::optional<std::string> without_last_record(std::string_view content) {
-  const std::string_view body = trim(content.substr(content.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
-  if (body.empty()) return std::nullopt;
-  if (body.front() != '[' && body.front() != '{') {
-    const std::size_t start = last_line_start(content);
-    if (start == 0) return std::nullopt;  // Only a header.
-    return std::string(content.substr(0, start));
-  }
-  const LastRecord last = last_json_value(content);
-  std::string cut(content.substr(0, last.start));
-  if (last.closing == std::string_view::npos) return cut;
-  if (trim(content.substr(last.start, last.closing - last.start)).empty()) return std::nullopt;
-  return cut.append(content.substr(last.closing));
+  const std::size_t mark = content.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  const std::optional<Cut> cut = last_record(content.substr(mark));
+  if (!cut) return std::nullopt;
+  return std::string(content).erase(mark + cut->start, cut->end - cut->start);
 }
 
 std::optional<std::string> with_digit_altered(std::string_view content) {

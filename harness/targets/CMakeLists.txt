@@ -1,5 +1,5 @@
-add_layer(targets USES model support compare
-          LIBRARIES SQLite::SQLite3 PkgConfig::xxhash PkgConfig::libarchive ${CSV_LIBRARY} nlohmann_json::nlohmann_json
+add_layer(targets USES model formats support compare
+          LIBRARIES SQLite::SQLite3 PkgConfig::xxhash PkgConfig::libarchive nlohmann_json::nlohmann_json
                     Threads::Threads PkgConfig::libpq OpenSSL::SSL)
 
 # The sanitizers' libraries would load the system's C++ library, which is what this program exists to avoid.

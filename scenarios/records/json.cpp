@@ -1,9 +1,9 @@
-// JSON Lines and JSON arrays, through nlohmann_json's event parser, which keeps the spelling of numbers.
+// Records in JSON Lines, or in a JSON array.
+#include "formats/json.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "model/text.h"
@@ -12,139 +12,87 @@
 namespace rerunproof::records {
 namespace {
 
-using Json = nlohmann::json;
+using formats::JsonError;
+using formats::JsonValue;
 
-std::string json_string(const std::string& text, bool escape) {
-  return Json(text).dump(-1, ' ', escape, Json::error_handler_t::replace);
+// What is nested inside a record stays JSON text.
+RecordValue take_value(JsonValue& member) {
+  switch (member.kind) {
+    case JsonValue::Kind::Null:
+      return {RecordValue::Kind::Null};
+    case JsonValue::Kind::Literal:
+      return {RecordValue::Kind::Bare, std::move(member.text)};
+    case JsonValue::Kind::String:
+      return {RecordValue::Kind::Quoted, std::move(member.text)};
+    case JsonValue::Kind::Array:
+    case JsonValue::Kind::Object:
+      break;
+  }
+  return {RecordValue::Kind::Bare, formats::json_text(member)};
 }
 
-// Counts the lines that the parser has consumed.
-struct CountingIterator {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-
-  const char* at;
-  std::size_t* line;
-
-  reference operator*() const { return *at; }
-  CountingIterator& operator++() {
-    if (*at++ == '\n') ++*line;
-    return *this;
+std::string cause_of(const JsonError& error) {
+  switch (error.kind) {
+    case JsonError::Kind::TooDeep:
+      return fmt::format("nested deeper than the limit of {}", max_nesting);
+    case JsonError::Kind::TooLarge:
+      return error.what();
+    case JsonError::Kind::Syntax:
+      break;
   }
-  bool operator==(const CountingIterator& other) const { return at == other.at; }
-};
+  const char* hint = error.detail == "invalid literal" ? " (JSON has no NaN, Infinity, comments or single quotes)" : "";
+  return fmt::format("not valid JSON: {}{}", error.detail, hint);
+}
 
-// Turns events into records. What is nested inside a record is put together again as text.
-class RecordBuilder : public nlohmann::json_sax<Json> {
+// Adds objects to a table, whose columns are the names that any of them has.
+class TableBuilder {
  public:
-  RecordBuilder(const std::string& name, Table& table)
-      : name_(name), table_(table), record_depth_(table.dialect.format == Format::JsonArray ? 2 : 1) {}
+  TableBuilder(const std::string& name, Table& table) : name_(name), table_(table) {}
 
-  void parse(std::string_view text, std::size_t first_line) {
-    line_ = first_line;
-    Json::sax_parse(CountingIterator{text.data(), &line_}, CountingIterator{text.data() + text.size(), &line_}, this);
-  }
-
-  bool null() override { return add(RecordValue::Kind::Null, "null"); }
-  bool boolean(bool value) override { return add(RecordValue::Kind::Bare, value ? "true" : "false"); }
-  bool number_integer(number_integer_t value) override { return add(RecordValue::Kind::Bare, std::to_string(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return add(RecordValue::Kind::Bare, std::to_string(value)); }
-  bool number_float(number_float_t, const string_t& text) override { return add(RecordValue::Kind::Bare, text); }
-  bool string(string_t& text) override {
-    return add(RecordValue::Kind::Quoted, nested() ? json_string(text, false) : text);
-  }
-  bool binary(binary_t&) override { return false; }
-  bool start_object(std::size_t) override { return open('{'); }
-  bool end_object() override { return close('}'); }
-  bool start_array(std::size_t) override { return open('['); }
-  bool end_array() override { return close(']'); }
-
-  bool key(string_t& name) override {
-    if (nested()) {
-      append(json_string(name, false) + ':');
-      return true;
+  void parse(std::string_view text, std::size_t lines_above) {
+    formats::TextBuffer input(text);
+    const bool is_array = table_.dialect.format == Format::JsonArray;
+    formats::JsonReader reader(input, {.opens_arrays = is_array, .deepest = max_nesting, .most_items = max_values});
+    try {
+      reader.read_last([&](JsonValue& object, std::size_t line) { add(object, lines_above + line); });
+    } catch (const JsonError& error) {
+      refuse(name_, lines_above + reader.line(), cause_of(error));
     }
-    const auto [known, is_new] = places_.try_emplace(name, table_.columns.size());
-    if (is_new) table_.columns.push_back(name);
-    refuse_past_limits(name_, line_, table_.columns.size(), table_.records.size());
-    column_ = known->second;
-    std::vector<RecordValue>& values = table_.records.back().values;
-    values.resize(std::max(values.size(), column_ + 1));
-    values[column_] = {};
-    return true;
-  }
-
-  // The library's message, less its own idea of the place and the text that it read, which may be a cell's value.
-  bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
-    std::string_view cause = error.what();
-    if (const std::size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
-    cause = cause.substr(0, std::min({cause.find("; last read"), cause.find(" parsing '"), std::size_t{120}}));
-    const char* hint = cause == "invalid literal" ? " (JSON has no NaN, Infinity, comments or single quotes)" : "";
-    refuse(name_, line_, fmt::format("not valid JSON: {}{}", cause, hint));
   }
 
  private:
-  bool nested() const { return depth_ > record_depth_; }
-  RecordValue& current() { return table_.records.back().values[column_]; }
-
-  void append(std::string_view token) {
-    std::string& text = current().text;
-    if (!text.empty() && text.back() != '[' && text.back() != '{' && text.back() != ':') text += ',';
-    text += token;
-  }
-
-  bool add(RecordValue::Kind kind, const std::string& text) {
-    if (depth_ < record_depth_) refuse(name_, line_, "a record must be a JSON object");
-    if (nested()) {
-      append(text);
-    } else {
-      current() = {kind, kind == RecordValue::Kind::Null ? "" : text};
+  void add(JsonValue& object, std::size_t line) {
+    if (object.kind != JsonValue::Kind::Object) refuse(name_, line, "a record must be a JSON object");
+    Record record{std::vector<RecordValue>(table_.columns.size()), line};
+    for (JsonValue& member : object.items) {
+      const auto [place, is_new] = places_.try_emplace(member.name, table_.columns.size());
+      if (is_new) {
+        table_.columns.push_back(member.name);
+        refuse_past_limits(name_, line, table_.columns.size(), 0);
+        record.values.emplace_back();
+      }
+      record.values[place->second] = take_value(member);
     }
-    return true;
-  }
-
-  bool open(char bracket) {
-    if (++depth_ > max_nesting) refuse(name_, line_, fmt::format("nested deeper than the limit of {}", max_nesting));
-    if (depth_ == record_depth_) {
-      if (bracket != '{') refuse(name_, line_, "a record must be a JSON object");
-      table_.records.push_back({.line = line_});
-      refuse_past_limits(name_, line_, table_.columns.size(), table_.records.size());
-    } else if (nested()) {
-      current().kind = RecordValue::Kind::Bare;
-      append({&bracket, 1});
-    }
-    return true;
-  }
-
-  bool close(char bracket) {
-    if (nested()) current().text += bracket;
-    --depth_;
-    return true;
+    table_.records.push_back(std::move(record));
+    refuse_past_limits(name_, line, table_.columns.size(), table_.records.size());
   }
 
   const std::string& name_;
   Table& table_;
-  std::size_t record_depth_;
   std::unordered_map<std::string, std::size_t> places_;
-  std::size_t depth_ = 0, column_ = 0, line_ = 1;
 };
 
 std::string object_of(const Table& table, const Record& record) {
-  const Dialect& dialect = table.dialect;
-  std::vector<std::string> members;
+  JsonValue object{JsonValue::Kind::Object};
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     const RecordValue& value = record.values[column];
     if (value.kind == RecordValue::Kind::Absent) continue;
-    std::string member = json_string(table.columns[column], dialect.escapes_text) + (dialect.spaced ? ": " : ":");
-    if (value.kind == RecordValue::Kind::Quoted) member += json_string(value.text, dialect.escapes_text);
-    if (value.kind == RecordValue::Kind::Bare) member += value.text;
-    if (value.kind == RecordValue::Kind::Null) member += "null";
-    members.push_back(std::move(member));
+    JsonValue member{JsonValue::Kind::Null, value.text, table.columns[column]};
+    if (value.kind == RecordValue::Kind::Quoted) member.kind = JsonValue::Kind::String;
+    if (value.kind == RecordValue::Kind::Bare) member.kind = JsonValue::Kind::Literal;
+    object.items.push_back(std::move(member));
   }
-  return '{' + join(members, dialect.spaced ? ", " : ",") + '}';
+  return formats::json_text(object, {.is_spaced = table.dialect.spaced, .escapes_text = table.dialect.escapes_text});
 }
 
 }  // namespace
@@ -155,15 +103,15 @@ Table read_json(const std::string& name, std::string_view content) {
   const std::size_t colon = content.find("\":");
   table.dialect.spaced = colon == std::string_view::npos || content.substr(colon + 2).starts_with(' ');
   table.dialect.escapes_text = content.find("\\u") != std::string_view::npos;
-  RecordBuilder builder(name, table);
+  TableBuilder builder(name, table);
   if (table.dialect.format == Format::JsonArray) {
-    builder.parse(content, 1);
+    builder.parse(content, 0);
     return table;
   }
   const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
-  for (std::size_t line = 1; !content.empty(); ++line) {
+  for (std::size_t above = 0; !content.empty(); ++above) {
     const std::string_view text = content.substr(0, content.find(line_end));
-    if (!trim(text).empty()) builder.parse(text, line);
+    if (!trim(text).empty()) builder.parse(text, above);
     content.remove_prefix(std::min(content.size(), text.size() + 1));
   }
   return table;

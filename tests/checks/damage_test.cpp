@@ -13,8 +13,23 @@ TEST(Cut, TakesOneWholeRecord) {
   EXPECT_EQ(without_last_record("a,b\r\n1,x\r\n2,\"two\r\nlines\"\r\n\r\n"), "a,b\r\n1,x\r\n");
 }
 
+TEST(Cut, ReadsCsvAsTheSamplesAreRead) {
+  EXPECT_EQ(without_last_record("a,b\n1,5\" disk\n2,x\n3,y\n"), "a,b\n1,5\" disk\n2,x\n");
+  EXPECT_EQ(without_last_record("a,b\r1,x\r2,y\r"), "a,b\r1,x\r");
+  EXPECT_EQ(without_last_record("a,b\n1,x\n2,y\n \n,\n"), "a,b\n1,x\n");
+  EXPECT_EQ(without_last_record("Sales, March\na;b\n1,5;\"x\ny\"\n"), "Sales, March\na;b\n");
+  EXPECT_EQ(without_last_record("[a],[b]\n1,x\n2,y\n"), "[a],[b]\n1,x\n");
+}
+
+TEST(Cut, TakesOneRecordOfJsonThatOnlySomeReadersAccept) {
+  EXPECT_EQ(without_last_record("[1,NaN ,3]"), "[1,NaN ]");
+  EXPECT_EQ(without_last_record("[\"Caf\xE9,\", \"x\"]"), "[\"Caf\xE9,\"]");
+  EXPECT_EQ(without_last_record("{'a': 1}\n{'a': 2}\n"), "{'a': 1}\n");
+  EXPECT_EQ(without_last_record("[\n{'a': 1},\n{'a': 2}\n]\n"), std::nullopt);
+}
+
 TEST(Cut, FindsNothingInAnEmptyBatch) {
-  for (const char* empty : {"", "\n", "[]", "[ ]\n", "a,b\n"})
+  for (const char* empty : {"", "\n", "[]", "[ ]\n", "a,b\n", "\na,b\n"})
     EXPECT_EQ(without_last_record(empty), std::nullopt) << empty;
 }
 

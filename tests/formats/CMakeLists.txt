@@ -1,0 +1,1 @@
+add_suite(formats LABEL unit LIBRARIES rerunproof_formats)
