@@ -8,11 +8,11 @@ namespace rerunproof {
 namespace {
 using namespace records;
 
-std::optional<Profile> profile_if_any(const Oracle& oracle) {
+std::shared_ptr<const Profile> profile_if_any(const Oracle& oracle) {
   try {
     return profile_of(oracle);
   } catch (const CannotGenerate&) {
-    return std::nullopt;
+    return nullptr;
   }
 }
 
@@ -29,12 +29,12 @@ std::vector<Instant> versions_in(const Batch& batch, const Profile& profile, con
 }  // namespace
 
 std::optional<Batch> empty_batch(const Oracle& oracle) {
-  const std::optional<Profile> profile = profile_if_any(oracle);
+  const std::shared_ptr<const Profile> profile = profile_if_any(oracle);
   return profile ? std::optional(batch_of(*profile, {})) : std::nullopt;
 }
 
 std::optional<std::vector<Batch>> barely_late_pair(const Oracle& oracle) {
-  const std::optional<Profile> profile = profile_if_any(oracle);
+  const std::shared_ptr<const Profile> profile = profile_if_any(oracle);
   if (!profile || !profile->versions_are_instants()) return std::nullopt;
   const Duration unit = profile->unit;
   const Duration promised = profile->promises.max_lateness.value_or(profile->calendar.step() + unit);
@@ -51,7 +51,7 @@ std::optional<std::vector<Batch>> barely_late_pair(const Oracle& oracle) {
 }
 
 std::optional<Duration> lateness(const Oracle& oracle, const Batch& late, const std::vector<Batch>& earlier) {
-  const std::optional<Profile> profile = profile_if_any(oracle);
+  const std::shared_ptr<const Profile> profile = profile_if_any(oracle);
   if (!profile || !profile->versions_are_instants()) return std::nullopt;
   const std::vector<Instant> own = versions_in(late, *profile, oracle);
   Duration behind = Duration::zero();

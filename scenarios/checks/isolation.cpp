@@ -51,7 +51,7 @@ std::vector<DraftSeries> drafts_for(const Profile& profile) {
 Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
-    const auto profile = std::make_shared<const Profile>(profile_of(oracle));
+    const auto profile = profile_of(oracle);
     Plan plan{.unmet = needs_relation_holding({config.records->partition}, oracle)};
     if (plan.unmet) return plan;
     for (const std::size_t again : std::set{std::size_t{0}, config.batches.size() / 2, config.batches.size() - 1}) {
@@ -74,11 +74,11 @@ class PartitionJudge {
       : history_(history),
         oracle_(oracle),
         profile_(profile_of(oracle)),
-        column_(profile_.columns[*profile_.partition]) {
-    for (const SampleRecord& record : profile_.samples.records) {
+        column_(profile_->columns[*profile_->partition]) {
+    for (const SampleRecord& record : profile_->samples.records) {
       const std::string partition = partition_of(record.values);
       sampled_.insert(partition);
-      homes_[comparable_key(profile_, record.values)].insert(partition);
+      homes_[comparable_key(*profile_, record.values)].insert(partition);
     }
   }
 
@@ -102,16 +102,16 @@ class PartitionJudge {
 
  private:
   std::string partition_of(const std::vector<RecordValue>& values) const {
-    const RecordValue& value = values[*profile_.partition];
+    const RecordValue& value = values[*profile_->partition];
     return comparable(column_, value.is_null() ? "" : value.text);
   }
 
   // Its records' partitions, those that their keys may be moving out of, and the one that its id names.
   Partitions mentioned_by(const Batch& batch) const {
     Partitions mentioned{comparable(column_, batch.id)};
-    for (const std::vector<RecordValue>& values : records_in(batch, profile_.samples, oracle_)) {
+    for (const std::vector<RecordValue>& values : records_in(batch, profile_->samples, oracle_)) {
       mentioned.insert(partition_of(values));
-      const auto home = homes_.find(comparable_key(profile_, values));
+      const auto home = homes_.find(comparable_key(*profile_, values));
       if (home != homes_.end()) mentioned.insert(home->second.begin(), home->second.end());
     }
     return mentioned;
@@ -156,11 +156,11 @@ class PartitionJudge {
     // A running total rightly follows what comes before it. So in partitions after one that is mentioned, only the
     // records' own columns must stay.
     const Relation& relation = relation_in(*result.before, name);
-    const Names loading = loading_columns(profile_, history_.scenario.batches, *result.before, name, oracle_);
+    const Names loading = loading_columns(*profile_, history_.scenario.batches, *result.before, name, oracle_);
     Names derived = loading;
     const bool holds_records = holds_columns(relation, oracle_.config().records->key);
     for (const std::string& column : relation.columns) {
-      const bool is_own = holds_records ? find_column(profile_.samples.columns, column).has_value()
+      const bool is_own = holds_records ? find_column(profile_->samples.columns, column).has_value()
                                         : find_column({column}, column_.name).has_value();
       if (!is_own) derived.push_back(column);
     }
@@ -174,7 +174,7 @@ class PartitionJudge {
 
   const History& history_;
   const Oracle& oracle_;
-  const Profile profile_;
+  const std::shared_ptr<const Profile> profile_;
   const ColumnProfile& column_;
   Partitions sampled_;
   std::map<std::string, Partitions> homes_;  // Of each key in the samples.

@@ -154,15 +154,15 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
 Judgement judge(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const auto reference = oracle.clean(scenario.reference);
-  const Profile profile = profile_of(oracle);
+  const auto profile = profile_of(oracle);
   std::optional<Violation> unrefused = unrefused_batch(history, oracle);
   if (unrefused) unrefused->rule = "rebatch";
   if (!reference->succeeded())
     return unrefused ? violated(*unrefused)
                      : not_judged("the pipeline fails on these records even when they come on time");
-  std::optional<Violation> violation = failed_batch(history, profile, oracle);
+  std::optional<Violation> violation = failed_batch(history, *profile, oracle);
   if (!violation) {
-    violation = CutComparison(history, reference->last_state(), profile, oracle).judge();
+    violation = CutComparison(history, reference->last_state(), *profile, oracle).judge();
     if (!violation) return unrefused ? violated(*unrefused) : held();
     violation->step = history.results.size() - 1;
     violation->summary = "The same records, cut into other batches, gave other data";
@@ -172,11 +172,11 @@ Judgement judge(const History& history, const Oracle& oracle) {
   if (violation->cause == Cause::Unreadable) return violated(*violation);
   // Either cut may be the one that goes wrong, and the row diff should not call its rows the expected ones.
   const bool sent_is_right = violation->cause == Cause::BatchBoundary && violation->actual &&
-                             newest_values_in(*violation->actual, *violation, scenario, profile, oracle) >
-                                 newest_values_in(*violation->expected, *violation, scenario, profile, oracle);
+                             newest_values_in(*violation->actual, *violation, scenario, *profile, oracle) >
+                                 newest_values_in(*violation->expected, *violation, scenario, *profile, oracle);
   if (sent_is_right) std::swap(violation->expected, violation->actual);
   violation->detail = fmt::format("The {} rows come from this order:\n{}", sent_is_right ? "wrong" : "expected",
-                                  listing_of(profile, scenario.reference, oracle));
+                                  listing_of(*profile, scenario.reference, oracle));
   return violated(*violation);
 }
 

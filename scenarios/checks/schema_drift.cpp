@@ -130,7 +130,7 @@ Judgement judge(const History& history, const Oracle& oracle) {
   const std::size_t first = oracle.config().batches.size();
   const auto reference = oracle.clean(scenario.reference);
   if (!reference->succeeded()) return not_judged("the pipeline fails on these batches even with the usual columns");
-  const auto profile = std::make_shared<const Profile>(profile_of(oracle));
+  const auto profile = profile_of(oracle);
   const std::string drift = drift_between(scenario.reference[first], scenario.batches[first], oracle.config());
   for (std::size_t step = first; step < history.results.size(); ++step) {
     const StepResult& result = history.results[step];

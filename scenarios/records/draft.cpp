@@ -111,7 +111,7 @@ DraftSeries admissible(const Profile& profile, DraftSeries draft) {
       const Digest key = key_of(profile, record, batch);
       const bool may_be_known =
           profile.version && (subject.origin == Origin::Sampled || subject.origin == Origin::NullKey);
-      if (!may_be_known && profile.sample_keys.contains(key)) return true;
+      if (!may_be_known && std::ranges::binary_search(profile.sample_keys, key)) return true;
       // Where each key has stayed in its own partition so far, nothing says what a second one would mean.
       const bool stays = profile.whole_partitions && !profile.keys_return;
       const bool moves = subject.origin == Origin::Sampled ||

@@ -74,13 +74,13 @@ void diagnose_lookback(Violation& violation, const History& history, const Oracl
   const bool is_about_lateness = violation.rule == "rebatch" || violation.rule == "late-batch";
   if (!is_about_lateness || violation.relation.empty() || !oracle.config().records) return;
   try {
-    const Profile profile = profile_of(oracle);
-    if (!profile.versions_are_instants() || profile.whole_partitions) return;
-    const LateProbe probe(profile, violation.relation, oracle);
+    const auto profile = profile_of(oracle);
+    if (!profile->versions_are_instants() || profile->whole_partitions) return;
+    const LateProbe probe(*profile, violation.relation, oracle);
     const Duration greatest = greatest_lateness(history, oracle);
-    if (!probe.loses(greatest) || probe.loses(profile.end(1) - profile.end(2))) return;
+    if (!probe.loses(greatest) || probe.loses(profile->end(1) - profile->end(2))) return;
     violation.cause = Cause::Lookback;
-    violation.summary = find_edge(probe, greatest, profile.unit);
+    violation.summary = find_edge(probe, greatest, profile->unit);
   } catch (const CannotGenerate&) {
     return;
   }

@@ -26,6 +26,7 @@ std::vector<std::string_view> texts_in(const Samples& samples, std::size_t colum
 // Of two readings, such as day first and month first, the one that puts records nearer to their batches.
 std::optional<TimeSpelling> nearest_reading(const std::vector<TimeSpelling>& readings, const Profile& profile,
                                             std::size_t column) {
+  if (readings.size() == 1) return readings.front();
   std::multimap<double, const TimeSpelling*> by_distance;
   for (const TimeSpelling& reading : readings) {
     double distance = 0;
@@ -135,17 +136,35 @@ void learn_axis(Profile& profile) {
   }
 }
 
+// Returns, for each record, the first one with its key.
+std::vector<const SampleRecord*> learn_keys(Profile& profile) {
+  const std::vector<SampleRecord>& records = profile.samples.records;
+  std::vector<std::pair<Digest, std::size_t>> by_key;
+  by_key.reserve(records.size());
+  for (const SampleRecord& record : records) by_key.emplace_back(profile.key_of(record.values), by_key.size());
+  std::ranges::sort(by_key);
+
+  std::vector<const SampleRecord*> firsts(records.size());
+  const SampleRecord* first = nullptr;
+  for (const auto& [key, index] : by_key) {
+    if (first == nullptr || key != profile.sample_keys.back()) {
+      profile.sample_keys.push_back(key);
+      first = &records[index];
+    }
+    firsts[index] = first;
+    profile.keys_return = profile.keys_return || first->batch != records[index].batch;
+  }
+  return firsts;
+}
+
 // First versions, since an update's dates may lie far behind its version. They are spread over all the samples.
-void choose_models(Profile& profile) {
+void choose_models(Profile& profile, const std::vector<const SampleRecord*>& firsts) {
   const std::vector<SampleRecord>& records = profile.samples.records;
   const Table& part = profile.samples.parts.rbegin()->second;
-  std::map<Digest, std::size_t> first_batch;
   std::vector<std::size_t> whole, any;
   for (std::size_t index = 0; index < records.size(); ++index) {
     const std::vector<RecordValue>& values = records[index].values;
-    const auto [first, is_first] = first_batch.try_emplace(profile.key_of(values), records[index].batch);
-    profile.sample_keys.insert(first->first);
-    profile.keys_return = profile.keys_return || first->second != records[index].batch;
+    const bool is_first = firsts[index] == &records[index];
     const auto is_null = [&](std::size_t column) { return values[column].is_null(); };
     if (!is_first || std::ranges::any_of(profile.key, is_null) || (profile.version && is_null(*profile.version))) {
       continue;
@@ -193,7 +212,7 @@ Duration Profile::allowed_lateness() const {
   return std::max(*promises.max_lateness / unit * unit - unit, Duration::zero());
 }
 
-Profile profile_of(const Oracle& oracle) {
+Profile learn_profile(const Oracle& oracle) {
   const Config& config = oracle.config();
   Profile profile{read_samples(oracle), Calendar(config.batches), config.batches, config.promises};
   if (!config.extract) profile.manifest = config.manifest;
@@ -211,8 +230,9 @@ Profile profile_of(const Oracle& oracle) {
   drop_rows_that_are_no_records(profile);
   if (profile.version) refuse_unordered_versions(profile);
   learn_axis(profile);
-  choose_models(profile);
-  assign_roles(profile);
+  const std::vector<const SampleRecord*> firsts = learn_keys(profile);
+  choose_models(profile, firsts);
+  assign_roles(profile, firsts);
   return profile;
 }
 

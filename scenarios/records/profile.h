@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -49,9 +49,9 @@ struct Profile {
   std::optional<std::size_t> version, partition;
   std::optional<std::size_t> free_text;  // The column most likely to take any text.
 
-  bool whole_partitions = false;  // Each batch holds just the records of the period that its id names.
-  bool keys_return = false;       // Some key is in two samples.
-  std::set<Digest> sample_keys;
+  bool whole_partitions = false;    // Each batch holds just the records of the period that its id names.
+  bool keys_return = false;         // Some key is in two samples.
+  std::vector<Digest> sample_keys;  // Sorted, and each once.
   std::vector<std::size_t> models;  // The sample records that generated ones are made from, each of another key.
 
   Duration unit{1};  // The least difference between two versions.
@@ -70,7 +70,10 @@ struct Profile {
 };
 
 // Throws as read_samples does.
-Profile profile_of(const Oracle& oracle);
+Profile learn_profile(const Oracle& oracle);
+
+// The same, learnt once for all who ask about the same samples and config. Every judge does, for every case.
+std::shared_ptr<const Profile> profile_of(const Oracle& oracle);
 
 // Whether a column's name says that it tells of the loading, not of the record.
 bool names_the_loading(std::string_view column);

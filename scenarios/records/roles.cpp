@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "model/text.h"
 
@@ -44,12 +43,11 @@ bool ascends_by_batch(const Profile& profile, std::size_t index) {
   return std::ranges::adjacent_find(ranges, overlap) == ranges.end();
 }
 
-// `firsts` gives, for each record, the first one with its key.
 Evidence evidence_on(const Profile& profile, std::size_t index, const std::vector<const SampleRecord*>& firsts) {
   const ColumnProfile& column = profile.columns[index];
   Evidence evidence{.in_period = column.time && profile.calendar.ids_are_times(),
                     .ascends = names_the_loading(column.name) && ascends_by_batch(profile, index)};
-  std::set<std::string_view> seen;
+  std::vector<Digest> seen;
   std::size_t numbers = 0, values = 0;
   for (std::size_t i = 0; i < firsts.size(); ++i) {
     const SampleRecord& record = profile.samples.records[i];
@@ -61,14 +59,14 @@ Evidence evidence_on(const Profile& profile, std::size_t index, const std::vecto
       evidence.in_period = time && *time >= start && *time < start + profile.calendar.step();
     }
     if (value.is_null()) continue;
-    seen.insert(value.text);
+    seen.push_back(digest_of(value.text));
     if (is_number(value.text)) ++numbers;
     ++values;
     evidence.spaced = evidence.spaced || trim(value.text).find(' ') != std::string_view::npos;
     evidence.structured = evidence.structured || value.text == "true" || value.text == "false" ||
                           value.text.starts_with('{') || value.text.starts_with('[');
   }
-  evidence.distinct = seen.size();
+  evidence.distinct = count_distinct(std::move(seen));
   evidence.numeric = numbers * 4 >= values * 3;  // A stray n/a does not make it text.
   return evidence;
 }
@@ -153,12 +151,7 @@ void find_free_text(Profile& profile, const std::vector<Evidence>& evidence) {
 
 }  // namespace
 
-void assign_roles(Profile& profile) {
-  std::map<Digest, const SampleRecord*> by_key;
-  std::vector<const SampleRecord*> firsts;
-  for (const SampleRecord& record : profile.samples.records) {
-    firsts.push_back(by_key.try_emplace(profile.key_of(record.values), &record).first->second);
-  }
+void assign_roles(Profile& profile, const std::vector<const SampleRecord*>& firsts) {
   std::vector<Evidence> evidence;
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
     evidence.push_back(evidence_on(profile, index, firsts));

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "model/error.h"
 #include "model/text.h"
@@ -108,13 +107,13 @@ std::string choose_dataset(const std::vector<SampleFile>& files, const std::vect
     if (!file.table || file.table->records.empty() || missing_column(*file.table, wanted)) continue;
     std::vector<std::size_t> columns;
     for (const std::string& name : wanted) columns.push_back(*find_column(file.table->columns, name));
-    std::set<Digest> keys;
+    std::vector<Digest> keys;
     for (const Record& record : file.table->records) {
       DigestBuilder key;
       for (const std::size_t column : columns) key.add(record.values[column].text);
-      keys.insert(key.finish());
+      keys.push_back(key.finish());
     }
-    distinct_and_all[file.dataset].first += keys.size();
+    distinct_and_all[file.dataset].first += count_distinct(std::move(keys));
     distinct_and_all[file.dataset].second += file.table->records.size();
   }
   if (distinct_and_all.empty()) explain_no_dataset(files, wanted);
@@ -171,6 +170,11 @@ void learn_pattern(Samples& samples, const std::vector<SampleFile>& files, const
 
 std::string Samples::place_of(const SampleRecord& record) const {
   return fmt::format("{}:{}", file_names[record.file], record.line);
+}
+
+std::size_t count_distinct(std::vector<Digest> digests) {
+  std::ranges::sort(digests);
+  return digests.size() - std::ranges::unique(digests).size();
 }
 
 Samples read_samples(const Oracle& oracle) {

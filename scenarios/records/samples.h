@@ -43,6 +43,8 @@ struct Samples {
   std::string place_of(const SampleRecord& record) const;  // file:line
 };
 
+std::size_t count_distinct(std::vector<Digest> digests);
+
 // In a folder, files whose names differ only in digits are parts of one dataset. Of the datasets with all the columns
 // that `records` names, the one whose key fits best is taken.
 // Throws UsageError for a sample that is malformed, too large, or without such a column; and CannotGenerate.

@@ -36,7 +36,7 @@ std::optional<std::string> why_unusable(const History& history, const Oracle& or
 }  // namespace
 
 Source probe_source(const Oracle& oracle) {
-  Source source{std::make_shared<const Profile>(profile_of(oracle)), all_features()};
+  Source source{profile_of(oracle), all_features()};
   Probe probe = try_on_time(*source.profile, source.features, oracle);
   const bool takes_all = probe.history->succeeded();
   if (!takes_all) {

@@ -159,7 +159,7 @@ TEST(Generated, ShrinksToTheRecordsThatMatter) {
 
 TEST(Generated, OnTimeHasTheSameRecordsAndNoneLate) {
   const Project project = orders();
-  const Profile profile = profile_of(project);
+  const Profile profile = *profile_of(project);
   std::uint64_t turn = 0;
   const DraftSeries draft =
       compose_draft(profile, all_features(), 100, [&](std::uint64_t bound) { return (turn += 7919) % bound; });
@@ -167,6 +167,25 @@ TEST(Generated, OnTimeHasTheSameRecordsAndNoneLate) {
   EXPECT_THAT(all_records(project, tame),
               testing::UnorderedElementsAreArray(all_records(project, batches_of(profile, draft))));
   EXPECT_EQ(greatest_lateness(project, tame), 0s);
+}
+
+TEST(Generated, SamplesAreLearntOnceButNeverTakenForOthers) {
+  const std::shared_ptr<const Profile> first = profile_of(orders());
+  EXPECT_EQ(profile_of(orders()), first);
+  EXPECT_EQ(first->sample_keys.size(), 3U);
+  EXPECT_TRUE(first->keys_return);
+  EXPECT_TRUE(first->columns[4].nullable);
+  EXPECT_FALSE(profile_of(orders({}))->columns[4].nullable);
+
+  Project promising = orders({});
+  promising.settings.promises.max_lateness = 2h;
+  EXPECT_EQ(profile_of(promising)->allowed_lateness(), 2h - 1s);
+
+  for (const std::string id : {"7", "8"}) {
+    Project project({.key = {"id"}});
+    project.add("b1", "b1.csv", {{"", "id\n" + id + "\n"}});
+    EXPECT_EQ(profile_of(project)->columns[0].highest.text, id);
+  }
 }
 
 TEST(Generated, AWholePartitionStaysWhole) {
@@ -186,7 +205,7 @@ TEST(Generated, AWholePartitionStaysWhole) {
 TEST(Generated, ASpreadsheetsTotalAndHeadingsDoNotHideAWholePartition) {
   Project project({.key = {"order_id"}, .partition = "day"});
   project.add("2026-03-01", "a.csv", {{"", "Order Id,Day,Amount\n,,EUR\n1,2026-03-01,5\n2,2026-03-01,7\nTotal,,12\n"}});
-  const Profile profile = profile_of(project);
+  const Profile profile = *profile_of(project);
   EXPECT_TRUE(profile.whole_partitions);
   EXPECT_EQ(write_table(profile.samples.parts.at("")) + "3,2026-03-02,7\n",
             batch_of(profile, ordinary_batch(profile, 1, 1)).files.at(""));
