@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/blind_spots.h"
 #include "reports/certificate.h"
@@ -103,15 +104,20 @@ std::optional<Shortfall> gap_in(const std::string& id, const Clause& clause, con
   return std::nullopt;
 }
 
-// The harness cannot fail a database server's disk or cut its power. Null unless that is all that keeps the check
+// The harness cannot fail a database server's disk or cut its power. Empty unless that is all that keeps the check
 // from running. A `command` target gets no such excuse, as it could wrap any file.
-const char* left_to_the_server(const std::string& id, const Config& config) {
-  const auto is_postgres = [](const TargetSpec& target) { return target.kind == "postgres"; };
-  if (!std::ranges::all_of(config.targets, is_postgres)) return nullptr;
-  if (id == "io-error") return "tested with signals only: the PostgreSQL server's disk was not made to fail";
+std::string left_to_the_server(const std::string& id, const Config& config) {
+  std::set<std::string> products;
+  for (const TargetSpec& target : config.targets) {
+    if (!kind_of(target).is_server()) return "";
+    products.insert(kind_of(target).noun);
+  }
+  const std::string server = join({products.begin(), products.end()}, " or ");
+  if (id == "io-error")
+    return fmt::format("tested with signals only: the {} server's disk was not made to fail", server);
   if (id == "power-loss" && config.promises.durable)
-    return "not tested: it rests on the PostgreSQL server's own durability";
-  return nullptr;
+    return fmt::format("not tested: it rests on the {} server's own durability", server);
+  return "";
 }
 
 ClauseResult judge_clause(const Clause& clause, const Config& config, const Report& report) {
@@ -120,8 +126,8 @@ ClauseResult judge_clause(const Clause& clause, const Config& config, const Repo
   for (const std::string& id : clause.checks()) {
     if (shortfall) break;
     shortfall = gap_in(id, clause, config, report);
-    const char* excuse = shortfall && shortfall->status == Status::Skipped ? left_to_the_server(id, config) : nullptr;
-    if (excuse == nullptr) continue;
+    const std::string excuse = shortfall && shortfall->status == Status::Skipped ? left_to_the_server(id, config) : "";
+    if (excuse.empty()) continue;
     result.status = Status::Skipped;
     result.note = excuse;
     shortfall.reset();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/command.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/diff_table.h"
 #include "reports/safe_text.h"
@@ -30,8 +31,7 @@ struct Side {
   Side(const std::string& text, const Options& options)
       : spec(parse_target(text)), target(spec, {options.ignored.begin(), options.ignored.end()}) {}
 
-  // A folder or file holds one relation, whose name is only that of the path.
-  bool is_named_by_path() const { return spec.kind == "files" || spec.kind == "delta"; }
+  bool is_named_by_path() const { return kind_of(spec).is_named_by_path(); }
   std::string own_name(const std::string& name) const { return renamed.empty() ? name : renamed; }
   void rename_to(const std::string& name) {
     renamed = state.relations.begin()->first;

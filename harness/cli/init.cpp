@@ -14,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/project.h"
 #include "explore/failed_run.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/names.h"
 #include "reports/safe_text.h"
@@ -66,9 +67,9 @@ std::string summary_of(const Draft& draft) {
   const Config& config = draft.config;
   std::map<std::string, Names> found = {
       {"scratch", config.scratch}, {"side_effects", config.side_effects}, {"passthrough", config.passthrough}};
-  // A server's location may hold a password.
   for (const TargetSpec& target : config.targets) {
-    found["targets"].push_back(target.kind == "postgres" ? target.kind : target.kind + ":" + target.location);
+    found["targets"].push_back(kind_of(target).has_secret_location() ? target.kind
+                                                                     : target.kind + ":" + target.location);
   }
   for (const BatchSpec& batch : config.batches) {
     if (!batch.input.empty()) found["batches"].push_back(batch.input);

@@ -2,6 +2,7 @@
 
 #include "config/load.h"
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "support/secrets.h"
 #include "targets/parse_target.h"
 
@@ -19,8 +20,8 @@ Project open_project(CaseProject source, const std::vector<std::string>& check_i
     // A case must find the same target from any folder, and once the file has gone.
     source.targets.clear();
     for (const TargetSpec& target : config.targets) {
-      const bool is_dsn = target.kind == "postgres";
-      source.targets.push_back(target.kind + ":" + (is_dsn ? without_password(target.location) : target.location));
+      const bool is_secret = kind_of(target).has_secret_location();
+      source.targets.push_back(target.kind + ":" + (is_secret ? without_password(target.location) : target.location));
     }
     for (std::string& word : source.command) word = with_passwords_starred(word);
   }

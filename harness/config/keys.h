@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "model/target_kind.h"
+
 // The words of the config format. A test keeps docs/config.schema.json and docs/config.md in step with them.
 namespace rerunproof::config_keys {
 
@@ -15,7 +17,7 @@ inline const Words kTop = {"version",      "name",     "setup",       "deliver",
                            "targets",      "batches",  "manifest",    "records",     "metrics",  "watermark",
                            "side_effects", "promises", "ignore",      "tolerance",   "waive",    "certify",
                            "$schema",      "strict",   "blind_spots", "passthrough", "volatile", "depth"};
-inline const Words kTarget = {"sqlite", "duckdb", "postgres", "files", "delta", "command"};
+inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard"};
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable"};

@@ -11,6 +11,7 @@
 #include "config/paths.h"
 #include "config/placeholders.h"
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "support/files.h"
 
@@ -29,7 +30,7 @@ bool contains(const Names& names, const std::string& name) {
 
 // Why the placeholder would be empty under this config, or nothing if it has a value.
 std::string why_valueless(const std::string& name, const Config& config) {
-  const auto is_server = [](const TargetSpec& target) { return target.kind == "postgres"; };
+  const auto is_server = [](const TargetSpec& target) { return kind_of(target).is_server(); };
   if (name == "dsn" && std::none_of(config.targets.begin(), config.targets.end(), is_server)) {
     return "{dsn} has no value without a postgres target";
   }
@@ -164,7 +165,7 @@ class Loader {
       if (item.entries().size() != 1) item.refuse("each target has one kind; start each on its own line with '- '");
       const Field field = item.entries().front();
       TargetSpec target{.kind = field.key()};
-      if (target.kind != "command") {
+      if (kind_of(target).has_location()) {
         target.location = field.text();
         if (is_on_disk(target)) {
           target.location = blaming(field, [&] { return target_path(target, config_.folder); });
@@ -239,7 +240,8 @@ class Loader {
     if (const auto field = top_.find("extract")) config_.extract = command(*field, kAnyPlaceholder);
     const std::vector<Field> targets = items_of("targets");
     for (std::size_t i = 0; i < targets.size(); ++i) {
-      if (config_.targets[i].kind == "command") read_command_target(targets[i].entries().front(), config_.targets[i]);
+      if (!kind_of(config_.targets[i]).has_location())
+        read_command_target(targets[i].entries().front(), config_.targets[i]);
     }
     const auto reserved = environment_of({});
     for (const Field& entry : entries_of("env")) {
@@ -257,12 +259,13 @@ class Loader {
   }
 
   void refuse_covering_targets(const Field& field, const std::string& entry, const std::string& effect) const {
-    static const std::map<std::string, Names> kParts = {
-        {"sqlite", {"-journal", "-wal"}}, {"duckdb", {".wal"}}, {"delta", {"/_delta_log"}}, {"files", {}}};
     for (const TargetSpec& target : config_.targets) {
       if (!is_on_disk(target)) continue;
       refuse_covering(field, entry, "the target", target.location, effect);
-      for (const std::string& part : kParts.at(target.kind)) {
+      const TargetKind& kind = kind_of(target);
+      Names parts = kind.companions;
+      if (!kind.marker_folder.empty()) parts.push_back("/" + kind.marker_folder);
+      for (const std::string& part : parts) {
         refuse_covering(field, entry, "the target's own", target.location + part, effect);
       }
     }

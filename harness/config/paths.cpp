@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -89,8 +90,7 @@ std::string target_path(const TargetSpec& target, const fs::path& folder) {
   const fs::path real = resolved(folder / written_path(target.location, folder));
   const fs::path named = normal(folder / simplified(target.location, folder));
   const fs::path link = resolved(named.parent_path()) / named.filename();
-  const bool is_database = target.kind == "sqlite" || target.kind == "duckdb";
-  return (!is_database && resolved(link) == real ? link : real).lexically_relative(folder);
+  return (!kind_of(target).is_database_file() && resolved(link) == real ? link : real).lexically_relative(folder);
 }
 
 std::string input_path(const std::string& written, const fs::path& folder) {

@@ -10,6 +10,7 @@
 #include "exec/clock.h"
 #include "explore/selection.h"
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "process/sandbox.h"
 #include "setup/rehearsal.h"
@@ -36,9 +37,12 @@ Symptom tried(Symptom healthy, Level level, const std::function<std::string()>& 
   }
 }
 
-bool has_target(const Config* config, const std::function<bool(const TargetSpec&)>& fits) {
-  return config != nullptr && std::ranges::any_of(config->targets, fits);
+// With no config, anything may be needed.
+Demand demand_of(const Config* config, OptionalTool tool) {
+  return config == nullptr ? Demand::Possible : demand_for(tool, config->targets);
 }
+
+Level level_if_missing(Demand demand) { return demand == Demand::Certain ? Level::Blocking : Level::Limited; }
 
 Symptom tracing() {
   return tried(
@@ -65,29 +69,24 @@ Symptom moving_the_clock(const Config* config) {
           "apt-get install libfaketime tzdata"};
 }
 
-// Nothing if the config has no use for it. Whether a folder will hold Parquet shows only in a run.
+// Nothing if the config has no use for it.
 std::optional<Symptom> reading_duckdb(const Config* config) {
-  const bool is_needed = has_target(config, [](const TargetSpec& target) {
-    return target.kind == "duckdb" || target.kind == "delta" || target.location.ends_with(".parquet");
-  });
-  const bool may_be_needed = has_target(config, [](const TargetSpec& target) { return target.kind == "files"; });
-  if (config != nullptr && !is_needed && !may_be_needed) return std::nullopt;
+  const Demand demand = demand_of(config, OptionalTool::LibDuckDb);
+  if (demand == Demand::None) return std::nullopt;
   return tried({.subject = "duckdb", .remedy = "libduckdb, from conda-forge or DuckDB's releases"},
-               is_needed ? Level::Blocking : Level::Limited, [] {
+               level_if_missing(demand), [] {
                  duckdb::HostProcess::borrow();
                  return "DuckDB, Parquet and Delta targets can be read";
                });
 }
 
 std::optional<Symptom> starting_postgres(const Config* config) {
-  const TargetSpec throwaway{"postgres", "throwaway"};
-  const bool is_needed = has_target(config, [&](const TargetSpec& target) { return target == throwaway; });
-  if (config != nullptr && !is_needed) return std::nullopt;
-  return tried({.subject = "postgres", .remedy = "apt-get install postgresql"},
-               is_needed ? Level::Blocking : Level::Limited, [&] {
-                 rehearse("true", throwaway);
-                 return "a throwaway server can be started";
-               });
+  const Demand demand = demand_of(config, OptionalTool::PostgresServer);
+  if (demand == Demand::None) return std::nullopt;
+  return tried({.subject = "postgres", .remedy = "apt-get install postgresql"}, level_if_missing(demand), [] {
+    rehearse("true", {"postgres", "throwaway"});
+    return "a throwaway server can be started";
+  });
 }
 
 std::string first_word_of(const std::string& script) {

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "compare/fingerprint.h"
+#include "model/target_kind.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -25,9 +26,8 @@ Inspection::Inspection(const TargetSpec& spec, const std::set<std::string>& igno
     }
     reader_->verify();
   });
-  if (!has_tables && (spec.kind == "files" || spec.kind == "delta"))
-    throw UsageError(
-        fmt::format("{}: no {} there", spec.location, spec.kind == "files" ? "data files" : "Delta table"));
+  if (!has_tables && kind_of(spec).is_named_by_path())
+    throw UsageError(fmt::format("{}: no {} there", spec.location, kind_of(spec).noun));
 }
 
 std::map<std::string, Relation> Inspection::fingerprints(unsigned jobs, bool may_be_diffed) {

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "targets/files/selection.h"
 #include "targets/raw_view.h"
@@ -15,24 +16,39 @@ namespace rerunproof {
 namespace {
 namespace fs = std::filesystem;
 
+// The kind of any folder, glob or data file that no other kind claims.
+constexpr const char* kPlainFiles = "files";
+
 std::string kind_by_content(const fs::path& path) {
-  if (fs::is_directory(path)) return fs::is_directory(path / "_delta_log") ? "delta" : "files";
+  if (fs::is_directory(path)) {
+    for (const TargetKind& kind : all_target_kinds()) {
+      if (!kind.marker_folder.empty() && fs::is_directory(path / kind.marker_folder)) return kind.name;
+    }
+    return kPlainFiles;
+  }
   if (!fs::is_regular_file(path)) return {};
-  const std::string start = LiveFile(path).read(0, 16);
-  if (start.starts_with("SQLite format 3")) return "sqlite";
-  if (start.find("DUCK") == 8) return "duckdb";
-  return start.starts_with("PAR1") ? "files" : "";
+  const TargetKind* kind = kind_by_signature(LiveFile(path).read(0, kSignatureBytes));
+  return kind == nullptr ? "" : kind->name;
 }
 
 std::string kind_by_name(const std::string& name) {
-  static const std::map<std::string, std::string> kinds = {
-      {".db", "sqlite"},     {".db3", "sqlite"}, {".sqlite", "sqlite"}, {".sqlite3", "sqlite"},
-      {".duckdb", "duckdb"}, {".ddb", "duckdb"}, {".delta", "delta"}};
   if (name.ends_with('/') || name.find_first_of("*?") != std::string::npos ||
       format_by_name(name) != FileFormat::Unknown)
-    return "files";
-  const auto kind = kinds.find(fs::path(lower_case(name)).extension().string());
-  return kind == kinds.end() ? "" : kind->second;
+    return kPlainFiles;
+  const std::string extension = fs::path(lower_case(name)).extension();
+  for (const TargetKind& kind : all_target_kinds()) {
+    if (std::ranges::count(kind.extensions, extension) > 0) return kind.name;
+  }
+  return {};
+}
+
+std::string kind_by_scheme(const std::string& text) {
+  for (const TargetKind& kind : all_target_kinds()) {
+    for (const std::string& scheme : kind.schemes) {
+      if (text.starts_with(scheme + "://")) return kind.name;
+    }
+  }
+  return {};
 }
 
 // A URL would be taken for a folder that never has a row. What follows its scheme may hold a password.
@@ -55,17 +71,16 @@ std::string normal(const std::string& path) {
 }  // namespace
 
 TargetSpec parse_target(const std::string& text) {
-  if (text.starts_with("postgres://") || text.starts_with("postgresql://")) return {"postgres", text};
+  if (const std::string kind = kind_by_scheme(text); !kind.empty()) return {kind, text};
   std::error_code unreachable;
   const bool exists = fs::exists(text, unreachable);
   const std::size_t colon = text.find(':');
   const std::string prefix = text.substr(0, colon);
-  const std::vector<std::string> kinds = store_kinds();
-  if (colon != std::string::npos && std::ranges::count(kinds, prefix) > 0) {
+  if (const TargetKind* named = find_target_kind(prefix); named != nullptr && colon != std::string::npos) {
     const std::string location = text.substr(colon + 1);
-    if (prefix == "command") throw UsageError("a command target needs a config file");
+    if (!named->has_location()) throw UsageError(fmt::format("a {} target needs a config file", prefix));
     if (location.empty()) throw UsageError(fmt::format("the target {} has nothing after its colon", text));
-    if (prefix == "postgres") return {prefix, location};
+    if (named->is_server()) return {prefix, location};
     refuse_url(location.starts_with("//") ? text : location);
     return {prefix, normal(location)};
   }
@@ -73,7 +88,8 @@ TargetSpec parse_target(const std::string& text) {
   const auto is_letter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
   if (!exists && colon != std::string::npos && colon > 0 && std::ranges::all_of(prefix, is_letter)) {
     // What follows the colon may hold a password.
-    throw UsageError(fmt::format("unknown kind of target '{}'; the kinds are {}", prefix, join(kinds, ", ")));
+    throw UsageError(
+        fmt::format("unknown kind of target '{}'; the kinds are {}", prefix, join(target_kind_names(), ", ")));
   }
   std::string kind = exists ? kind_by_content(text) : "";
   if (kind.empty()) kind = kind_by_name(text);

@@ -1,6 +1,4 @@
-#include <fmt/core.h>
-
-#include "model/text.h"
+#include "model/target_kind.h"
 #include "targets/store.h"
 
 namespace rerunproof {
@@ -33,11 +31,7 @@ std::vector<std::string> store_kinds() {
 }
 
 std::unique_ptr<Store> make_store(const TargetSpec& spec, const StoreContext& context) {
-  const auto maker = makers().find(spec.kind);
-  if (maker == makers().end())
-    throw UsageError(
-        fmt::format("unknown kind of target '{}'; the kinds are {}", spec.kind, join(store_kinds(), ", ")));
-  return maker->second(spec, context);
+  return makers().at(kind_of(spec).name)(spec, context);
 }
 
 }  // namespace rerunproof

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "compare/fingerprint.h"
+#include "model/target_kind.h"
 #include "targets/inspection.h"
 #include "targets/parse_target.h"
 #include "targets/postgres/throwaway.h"
@@ -51,7 +52,7 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
         "user=rerunproof port=5432 dbname=postgres host=" + server_.emplace().settings()["host"];
   }
 
-  bool is_files() const { return GetParam().spec.kind != "postgres" && GetParam().spec.kind != "command"; }
+  bool is_files() const { return is_on_disk(GetParam().spec); }
 
   void remove_target() {
     remove_tree(location());
@@ -167,18 +168,26 @@ TEST_P(FileContract, IsInspectedUntouchedAndUnreadableOnceTorn) {
   EXPECT_THAT(why_unreadable(), testing::Not(HasSubstr(folder.path().string())));
 }
 
-const auto kFileKinds =
-    testing::Values(Kind{"Sqlite", {"sqlite", "app.db"}}, Kind{"Csv", {"files", "orders"}},
-                    Kind{"JsonLines", {"files", "orders"}}, Kind{"DuckDb", {"duckdb", "app.duckdb"}, true},
-                    Kind{"Parquet", {"files", "orders"}, true}, Kind{"Delta", {"delta", "orders"}, true});
+const std::vector<Kind> kFileKinds = {
+    {"Sqlite", {"sqlite", "app.db"}},       {"Csv", {"files", "orders"}},
+    {"JsonLines", {"files", "orders"}},     {"DuckDb", {"duckdb", "app.duckdb"}, true},
+    {"Parquet", {"files", "orders"}, true}, {"Delta", {"delta", "orders"}, true}};
 const Command kNothing = {{"true"}};
-const auto kServerKinds = testing::Values(
-    Kind{"Postgres", {"postgres", "unused"}},
-    Kind{"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}});
+const std::vector<Kind> kServerKinds = {
+    {"Postgres", {"postgres", "unused"}},
+    {"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}}};
 
-INSTANTIATE_TEST_SUITE_P(Targets, Contract, kFileKinds, testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Targets, FileContract, kFileKinds, testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Servers, Contract, kServerKinds, testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Targets, Contract, testing::ValuesIn(kFileKinds), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Targets, FileContract, testing::ValuesIn(kFileKinds), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Servers, Contract, testing::ValuesIn(kServerKinds), testing::PrintToStringParamName());
+
+TEST(TargetKinds, EachIsHeldToTheContract) {
+  for (const TargetKind& kind : all_target_kinds()) {
+    const auto is_of_it = [&](const Kind& each) { return each.spec.kind == kind.name; };
+    EXPECT_TRUE(std::ranges::any_of(kind.is_on_disk() ? kFileKinds : kServerKinds, is_of_it))
+        << kind.name << " has no case in " << __FILE__;
+  }
+}
 
 TEST(ParseTarget, TellsTheKindOfWhatIsNotThereYet) {
   const std::map<std::string, TargetSpec> cases = {{"./new/../app.sqlite3", {"sqlite", "app.sqlite3"}},

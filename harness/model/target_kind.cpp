@@ -1,0 +1,90 @@
+#include "model/target_kind.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace rerunproof {
+
+const std::vector<TargetKind>& all_target_kinds() {
+  using enum TargetKind::Storage;
+  static const std::vector<TargetKind> all = {
+      {.name = "sqlite",
+       .noun = "SQLite",
+       .storage = DatabaseFile,
+       .companions = {"-journal", "-wal"},
+       .transients = {"-shm"},
+       .extensions = {".db", ".db3", ".sqlite", ".sqlite3"},
+       .signatures = {{0, "SQLite format 3"}}},
+      {.name = "duckdb",
+       .noun = "DuckDB",
+       .storage = DatabaseFile,
+       .companions = {".wal"},
+       .extensions = {".duckdb", ".ddb"},
+       .signatures = {{8, "DUCK"}},
+       .needs = {{OptionalTool::LibDuckDb}}},
+      {.name = "postgres",
+       .noun = "PostgreSQL",
+       .storage = Server,
+       .schemes = {"postgres", "postgresql"},
+       .needs = {{OptionalTool::PostgresServer, "throwaway"}}},
+      // The formats' readers know the extensions of data files.
+      {.name = "files",
+       .noun = "data files",
+       .storage = DataFiles,
+       .signatures = {{0, "PAR1"}},
+       .needs = {{.tool = OptionalTool::LibDuckDb, .locations = "*.parquet", .maybe_others = true}}},
+      {.name = "delta",
+       .noun = "Delta table",
+       .storage = DataFiles,
+       .marker_folder = "_delta_log",
+       .extensions = {".delta"},
+       .needs = {{OptionalTool::LibDuckDb}}},
+      {.name = "command", .noun = "command", .storage = Commands},
+  };
+  return all;
+}
+
+std::vector<std::string> target_kind_names() {
+  std::vector<std::string> names;
+  for (const TargetKind& kind : all_target_kinds()) names.push_back(kind.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+const TargetKind* find_target_kind(std::string_view name) {
+  const auto found = std::ranges::find(all_target_kinds(), name, &TargetKind::name);
+  return found == all_target_kinds().end() ? nullptr : &*found;
+}
+
+const TargetKind& kind_of(const TargetSpec& target) {
+  if (const TargetKind* kind = find_target_kind(target.kind)) return *kind;
+  throw UsageError(
+      fmt::format("unknown kind of target '{}'; the kinds are {}", target.kind, join(target_kind_names(), ", ")));
+}
+
+const TargetKind* kind_by_signature(std::string_view start) {
+  for (const TargetKind& kind : all_target_kinds()) {
+    for (const auto& [offset, bytes] : kind.signatures) {
+      if (offset <= start.size() && start.substr(offset).starts_with(bytes)) return &kind;
+    }
+  }
+  return nullptr;
+}
+
+Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
+  Demand demand = Demand::None;
+  for (const TargetSpec& target : targets) {
+    for (const TargetKind::Need& need : kind_of(target).needs) {
+      if (need.tool != tool) continue;
+      if (matches_wildcard(need.locations, target.location)) return Demand::Certain;
+      if (need.maybe_others) demand = Demand::Possible;
+    }
+  }
+  return demand;
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,60 @@
+// Walks the kinds of target, and names what one lacks. The schema's tests and the contract's do the same.
+#include <gmock/gmock.h>
+
+#include "model/target_kind.h"
+#include "support/files.h"
+#include "targets/parse_target.h"
+#include "targets/store.h"
+#include "tests/support/scratch.h"
+
+namespace rerunproof::test {
+namespace {
+
+TEST(TargetKinds, EachHasAStoreMakerAndEachMakerAKind) {
+  EXPECT_THAT(store_kinds(), testing::UnorderedElementsAreArray(target_kind_names())) << "see store_kinds.cpp";
+}
+
+TEST(TargetKinds, EachIsOnDiskExactlyIfItsTargetsAre) {
+  for (const TargetKind& kind : all_target_kinds()) EXPECT_EQ(is_on_disk({kind.name}), kind.is_on_disk()) << kind.name;
+}
+
+TEST(TargetKinds, EachIsInTheDocsWithItsExtensions) {
+  const std::string page = read_file(SOURCE_DIR "/docs/targets.md");
+  for (const TargetKind& kind : all_target_kinds()) {
+    std::vector<std::string> words = kind.extensions;
+    words.push_back(kind.name);
+    for (const std::string& word : words)
+      EXPECT_TRUE(page.find("`" + word + "`") != std::string::npos) << "docs/targets.md lacks " << word;
+  }
+}
+
+TEST(TargetKinds, NoneIsTakenForAnother) {
+  for (const TargetKind& kind : all_target_kinds()) {
+    const Scratch folder;
+    for (const std::string& extension : kind.extensions)
+      EXPECT_EQ(parse_target(folder / ("absent" + extension)).kind, kind.name);
+    for (const std::string& scheme : kind.schemes) EXPECT_EQ(parse_target(scheme + "://host/db").kind, kind.name);
+    for (const auto& [offset, bytes] : kind.signatures) {
+      folder.write("file", std::string(offset, ' ').append(bytes));
+      EXPECT_EQ(parse_target(folder / "file").kind, kind.name);
+    }
+    if (kind.marker_folder.empty()) continue;
+    folder.write("table/" + kind.marker_folder + "/file", "");
+    EXPECT_EQ(parse_target(folder / "table").kind, kind.name);
+  }
+  EXPECT_EQ(kind_by_signature(""), nullptr);
+  EXPECT_EQ(kind_by_signature("DUCK"), nullptr);
+}
+
+TEST(TargetKinds, WhatTheMachineMustHaveFollowsFromTheKindAndTheLocation) {
+  using enum OptionalTool;
+  EXPECT_EQ(demand_for(LibDuckDb, {{"sqlite", "app.db"}}), Demand::None);
+  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out"}}), Demand::Possible);
+  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out/*.parquet"}}), Demand::Certain);
+  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out"}, {"delta", "lake"}}), Demand::Certain);
+  EXPECT_EQ(demand_for(PostgresServer, {{"postgres", "throwaway"}}), Demand::Certain);
+  EXPECT_EQ(demand_for(PostgresServer, {{"postgres", "dbname=throwaway"}, {"files", "throwaway"}}), Demand::None);
+}
+
+}  // namespace
+}  // namespace rerunproof::test
