@@ -6,14 +6,11 @@
 #include <array>
 
 #include "model/text.h"
+#include "reports/check_profile.h"
 #include "reports/damage.h"
 
 namespace rerunproof {
 namespace {
-
-// Their scenarios come from the seed, so another seed gives other row counts for the same flaw.
-constexpr std::array<std::string_view, 5> kSeededChecks = {"sequences", "rebatch", "isolation", "schema-drift",
-                                                           "model"};
 
 // What a relation shows by itself. Any other cause was found for a finding as a whole.
 constexpr std::array<std::string_view, 4> kRowCauses = {"doubled-rows", "lost-rows", "changed-rows", "wrong-shape"};
@@ -93,7 +90,7 @@ class Comparer {
  private:
   // Whether both reports drew a finding's example from the same scenarios, so that its row counts compare.
   bool same_example(const CheckResult& check) const {
-    const bool seeded = std::ranges::find(kSeededChecks, check.id) != kSeededChecks.end();
+    const bool seeded = profile_of_check(check.id).is_seeded;
     return same_batches() && report_.shard.count == 1 && (!seeded || report_.seed == baseline_.seed);
   }
 

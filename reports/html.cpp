@@ -4,6 +4,7 @@
 
 #include "model/text.h"
 #include "reports/blind_spots.h"
+#include "reports/check_profile.h"
 #include "reports/html_parts.h"
 #include "reports/names.h"
 #include "reports/rerun_advice.h"
@@ -92,7 +93,7 @@ Markup checks_markup(const Report& report) {
     rows += markup(
         "<li><span class=\"badge {0}\">{0}</span><b>{1}</b><span class=\"question\">{2}</span><span "
         "class=\"outcome\">{3}</span></li>\n",
-        name_of(check.status), check.id, check_question(check.id), outcome);
+        name_of(check.status), check.id, std::string(profile_of_check(check.id).question), outcome);
   }
   return markup_if(R"(<ul class="card checks">{}</ul>)", rows);
 }

@@ -3,60 +3,34 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <span>
 
 #include "model/text.h"
 #include "reports/blind_spots.h"
+#include "reports/check_profile.h"
 #include "reports/damage.h"
 
 namespace rerunproof {
 namespace {
 
-struct Hazard {
-  const char* check;
-  const char* warning;
-};
+using Bearing = CheckProfile::Bearing;
 
-// The plain case: a kill, then the same command again. The run may also have died after it had published.
-constexpr std::array<Hazard, 2> kPlainRerun = {{
-    {"recovery", "A retry after a kill does not always give the rows of a clean run."},
-    {"replay", "Running a batch that is already published is not harmless."},
-}};
-
-// A rerun goes wrong only after some deaths, or in some circumstances.
-constexpr std::array<Hazard, 8> kSomeReruns = {{
-    {"interrupt", "It goes wrong if the run was interrupted, or only one of its processes died."},
-    {"io-error", "It goes wrong if the disk was full or failing."},
-    {"power-loss", "It goes wrong after a power cut."},
-    {"side-effect", "It goes wrong if a notification or an audit write failed."},
-    {"clock", "The rows depend on when or where the rerun happens."},
-    {"watermark", "The watermark can disagree with the data."},
-    {"attempts", "A raw attempt can be left half written, or be changed later."},
-    {"sequences", "It goes wrong after some combinations of faults."},
-}};
-
-// The rerun itself is sound.
-constexpr std::array<Hazard, 6> kCaveats = {{
-    {"atomicity", "Until the rerun ends, readers may see a half-published batch."},
-    {"determinism", "Some values differ from run to run, and were not compared in full."},
-    {"raw-damage", "Make sure that its input is whole: damaged input is not always refused."},
-    {"id-reuse", "Give it the same input: other content under a published id is mishandled."},
-    {"late-batch", "Do it before any later batch runs: a late batch is mishandled."},
-    {"overlap", "Make sure that no other run is still going."},
-}};
+std::vector<CheckProfile> checks_with(Bearing bearing) {
+  std::vector<CheckProfile> profiles = all_check_profiles();
+  std::erase_if(profiles, [&](const CheckProfile& profile) { return profile.bearing != bearing; });
+  return profiles;
+}
 
 struct Hazards {
   std::vector<std::string> warnings;
   std::vector<const Finding*> findings;
 };
 
-Hazards found_among(const Report& report, std::span<const Hazard> hazards) {
+Hazards found_among(const Report& report, Bearing bearing) {
   Hazards found;
-  for (const Hazard& hazard : hazards) {
-    const CheckResult* check = find_check(report, hazard.check);
+  for (const CheckProfile& profile : checks_with(bearing)) {
+    const CheckResult* check = find_check(report, profile.id);
     if (check == nullptr || (check->findings.empty() && check->status != Status::Fail)) continue;
-    found.warnings.emplace_back(hazard.warning);
+    found.warnings.emplace_back(profile.warning);
     for (const Finding& finding : check->findings) found.findings.push_back(&finding);
   }
   return found;
@@ -88,44 +62,44 @@ std::vector<std::string> chores(const std::vector<const Finding*>& findings) {
   return steps;
 }
 
-std::string no_answer(const std::string& check) { return "The " + check + " check gave no answer."; }
+std::string no_answer(std::string_view check) { return fmt::format("The {} check gave no answer.", check); }
 
 // Why the plain case is unproven, or nothing if it is proven.
 std::string missing_proof(const Report& report) {
   if (report.shard.count > 1) return "This shard tried only a part of the kill points.";
   if (report.reason) return "The checks could not be completed.";
   if (is_incomplete(report)) return "Not every scenario was run.";
-  for (const Hazard& hazard : kPlainRerun) {
-    const CheckResult* check = find_check(report, hazard.check);
+  for (const CheckProfile& profile : checks_with(Bearing::PlainRerun)) {
+    const CheckResult* check = find_check(report, profile.id);
     const bool passed = check != nullptr &&
                         (check->status == Status::Pass || (check->status == Status::Waived &&
                                                            check->cases >= std::max<std::uint64_t>(check->planned, 1)));
-    if (!passed) return no_answer(hazard.check);
+    if (!passed) return no_answer(profile.id);
   }
   return "";
 }
 
 RerunAdvice advice_on_what_was_seen(const Report& report) {
-  if (const Hazards plain = found_among(report, kPlainRerun); !plain.warnings.empty()) {
+  if (const Hazards plain = found_among(report, Bearing::PlainRerun); !plain.warnings.empty()) {
     const bool only_litter =
         !plain.findings.empty() &&
         std::ranges::none_of(plain.findings, [](const Finding* finding) { return finding->clean_up.empty(); });
     return {Verdict::Fail, only_litter ? "Not before cleaning up." : "No.", join(plain.warnings, " "),
             chores(plain.findings)};
   }
-  if (const Hazards some = found_among(report, kSomeReruns); !some.warnings.empty()) {
+  if (const Hazards some = found_among(report, Bearing::SomeReruns); !some.warnings.empty()) {
     return {Verdict::Fail, "Not in every case.", join(some.warnings, " "), chores(some.findings)};
   }
   if (const std::string gap = missing_proof(report); !gap.empty()) return {Verdict::Inconclusive, "Unknown.", gap};
 
-  std::vector<std::string> because = found_among(report, kCaveats).warnings;
+  std::vector<std::string> because = found_among(report, Bearing::Caveat).warnings;
   for (const CheckResult& check : report.checks) {
     if (check.status == Status::Inconclusive) because.push_back(no_answer(check.id));
   }
-  for (const Hazard& hazard : kPlainRerun) {
-    const std::uint64_t count = find_check(report, hazard.check)->not_judged;
+  for (const CheckProfile& profile : checks_with(Bearing::PlainRerun)) {
+    const std::uint64_t count = find_check(report, profile.id)->not_judged;
     if (count > 0)
-      because.push_back(fmt::format("The {} check could not judge {}.", hazard.check, count_of(count, "case")));
+      because.push_back(fmt::format("The {} check could not judge {}.", profile.id, count_of(count, "case")));
   }
   const bool plain_yes = because.empty();
   because.emplace(because.begin(),

@@ -186,32 +186,6 @@ std::string coverage_line(const Report& report) {
   return join(parts, ", ");
 }
 
-std::string check_question(const std::string& id) {
-  static const std::map<std::string, std::string> questions = {
-      {"determinism", "Do two clean runs agree?"},
-      {"replay", "Does a batch run again change nothing?"},
-      {"atomicity", "Does a reader see all of a batch or none?"},
-      {"recovery", "Does a retry heal a killed run?"},
-      {"watermark", "Does the watermark follow the data?"},
-      {"raw-damage", "Is damaged input refused?"},
-      {"id-reuse", "Is a reused id with new content noticed?"},
-      {"late-batch", "Is a late batch handled as promised?"},
-      {"sequences", "Do mixed faults end in the clean state?"},
-      {"rebatch", "Do other batch boundaries give the same?"},
-      {"isolation", "Are other partitions left alone?"},
-      {"clock", "Does a late run give the same rows?"},
-      {"interrupt", "Does a retry heal an interrupted run?"},
-      {"io-error", "Is a full or failing disk survived?"},
-      {"side-effect", "Is a failed notification survived?"},
-      {"overlap", "Can two runs overlap?"},
-      {"attempts", "Is a finished attempt never changed?"},
-      {"schema-drift", "Is a changed column refused or absorbed?"},
-      {"power-loss", "Is a power cut survived?"},
-      {"model", "Does an independent model agree?"}};
-  const auto found = questions.find(id);
-  return found == questions.end() ? "" : found->second;
-}
-
 std::uint64_t cases_not_run(const CheckResult& check) {
   return check.planned - std::min(check.planned, check.cases + check.not_judged);
 }

@@ -30,9 +30,6 @@ std::vector<std::string> split_at_code(const std::string& text);
 // "212 of 212 kill points, 4 distinct states, 19 pipeline runs, 2.1 s, seed 7".
 std::string coverage_line(const Report& report);
 
-// What a check asks of a pipeline, in a few words. Empty for an unknown id.
-std::string check_question(const std::string& id);
-
 // Those that were planned, and neither judged nor played in vain.
 std::uint64_t cases_not_run(const CheckResult& check);
 

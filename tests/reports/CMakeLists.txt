@@ -1,1 +1,1 @@
-add_suite(reports LABEL unit LIBRARIES rerunproof_reports pugixml::pugixml)
+add_suite(reports LABEL unit LIBRARIES rerunproof_reports rerunproof_scenarios pugixml::pugixml)
