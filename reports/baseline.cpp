@@ -54,6 +54,40 @@ bool ran(const Report& report, const CheckResult* check) {
   return check->status == Status::Pass || check->status == Status::Fail;
 }
 
+// The number of points is no measure: a harmless change to a pipeline alters it.
+std::vector<std::string> new_runs(const Finding& finding, const std::vector<const Finding*>& matches,
+                                  const Report& baseline) {
+  std::set<std::string> runs;
+  for (const PointRange& range : finding.ranges) runs.insert(range.run);
+  for (const Finding* old : matches) {
+    for (const PointRange& range : old->ranges) runs.erase(range.run);
+  }
+  std::vector<std::string> changes;
+  for (const std::string& run : runs) {
+    const bool was_swept = std::ranges::find(baseline.timelines, run, &Timeline::run) != baseline.timelines.end();
+    if (was_swept && !is_incomplete(baseline)) changes.push_back("now also in the " + run);
+  }
+  return changes;
+}
+
+// A flaw that any finding of the check had is known, as it would be if it were a finding of its own.
+void add_new_relations(std::vector<std::string>& changes, const Finding& finding, const CheckResult& old) {
+  if (!finding.others) return;
+  for (const RelationDiff& other : *finding.others) {
+    const auto has_it = [&](const Finding& each) { return counterpart(each, finding, other).has_value(); };
+    if (std::ranges::none_of(old.findings, has_it))
+      changes.push_back(fmt::format("now also {} ({})", other.relation, other.cause));
+  }
+}
+
+// Where a finding now shows, and did not in the baseline. `matches` is not empty.
+std::vector<std::string> new_places(const Finding& finding, const std::vector<const Finding*>& matches,
+                                    const CheckResult& old_check, const Report& baseline) {
+  std::vector<std::string> changes = new_runs(finding, matches, baseline);
+  if (matches.front()->others) add_new_relations(changes, finding, old_check);
+  return changes;
+}
+
 class Comparer {
  public:
   Comparer(const Report& report, const Report& baseline) : report_(report), baseline_(baseline) {}
@@ -65,8 +99,7 @@ class Comparer {
     const std::vector<const Finding*> matches = matches_in(old_check, finding);
     if (matches.empty()) return {check.id, finding.key, Standing::New};
     const Finding& old = *matches.front();
-    std::vector<std::string> changes = new_runs(finding, matches);
-    if (old.others) add_new_relations(changes, finding, *old_check);
+    std::vector<std::string> changes = new_places(finding, matches, *old_check, baseline_);
     if (same_example(check)) add_new_damage(changes, finding, old);
     if (!changes.empty()) return {check.id, finding.key, Standing::Worse, join(changes, "; ")};
     const bool is_unsure = !old.others && finding.others && !finding.others->empty();
@@ -92,31 +125,6 @@ class Comparer {
   bool same_example(const CheckResult& check) const {
     const bool seeded = profile_of_check(check.id).is_seeded;
     return same_batches() && report_.shard.count == 1 && (!seeded || report_.seed == baseline_.seed);
-  }
-
-  // The number of points is no measure: a harmless change to a pipeline alters it.
-  std::vector<std::string> new_runs(const Finding& finding, const std::vector<const Finding*>& matches) const {
-    std::set<std::string> runs;
-    for (const PointRange& range : finding.ranges) runs.insert(range.run);
-    for (const Finding* old : matches) {
-      for (const PointRange& range : old->ranges) runs.erase(range.run);
-    }
-    std::vector<std::string> changes;
-    for (const std::string& run : runs) {
-      const bool was_swept = std::ranges::find(baseline_.timelines, run, &Timeline::run) != baseline_.timelines.end();
-      if (was_swept && !is_incomplete(baseline_)) changes.push_back("now also in the " + run);
-    }
-    return changes;
-  }
-
-  // A flaw that any finding of the check had is known, as it would be if it were a finding of its own.
-  static void add_new_relations(std::vector<std::string>& changes, const Finding& finding, const CheckResult& old) {
-    if (!finding.others) return;
-    for (const RelationDiff& other : *finding.others) {
-      const auto has_it = [&](const Finding& each) { return counterpart(each, finding, other).has_value(); };
-      if (std::ranges::none_of(old.findings, has_it))
-        changes.push_back(fmt::format("now also {} ({})", other.relation, other.cause));
-    }
   }
 
   static void add_new_damage(std::vector<std::string>& changes, const Finding& finding, const Finding& old) {
@@ -202,6 +210,13 @@ Comparison compare_with_baseline(const Report& report, const Report& baseline, c
   }
   if (comparison.same_batches) comparison.moved_metrics = moved_metrics(report, baseline);
   return comparison;
+}
+
+bool is_known_so_far(const std::string& check, const Finding& finding, const Report& baseline) {
+  const CheckResult* old_check = find_check(baseline, check);
+  if (old_check == nullptr) return false;
+  const std::vector<const Finding*> matches = matches_in(old_check, finding);
+  return !matches.empty() && new_places(finding, matches, *old_check, baseline).empty();
 }
 
 }  // namespace rerunproof

@@ -58,7 +58,7 @@ Certification certify(const Project& project, ProofOptions options, const Output
   // It would test the producer of the attempts, which is the harness.
   std::erase_if(options.checks, [](const Check& check) { return check.id == std::string_view("attempts"); });
   // The seed alone must decide the scenarios, or `verify --rerun` could not repeat them.
-  const Report report = run_project(project, options, output, SavedCases::Ignore);
+  const Report report = run_project(project, options, output, {.saved = SavedCases::Ignore});
   if (digest_publisher(project.config) != publisher || digest_file(project.source.path) != config) {
     throw Doubt("the publisher's files or its config changed during the run, so nothing is certified");
   }

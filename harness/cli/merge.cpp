@@ -89,7 +89,8 @@ void adopt_cases(Report& report, const fs::path& out) {
 
 int merge(const MergeOptions& options) {
   remove_old_verdict(options.output, options.files);
-  check_output_options(options.output);
+  load_baseline(options.output);  // A bad one is refused before any shard is read.
+  require_room(options.output);
   std::vector<ShardReport> shards;
   for (const std::string& file : options.files) shards.push_back(load_shard(file));
   Report report = merge_shards(std::move(shards));

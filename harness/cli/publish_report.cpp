@@ -27,7 +27,13 @@ TerminalStyle stdout_style() {
   return {.colour = wants_colour(STDOUT_FILENO), .width = std::min(terminal_width(STDOUT_FILENO), kWidestProse)};
 }
 
-Report load_baseline(const std::string& file) {
+}  // namespace
+
+Report load_report(const std::string& file) { return parse_report(read_file(file, kLargestReport), file); }
+
+std::optional<Report> load_baseline(const OutputOptions& options) {
+  if (options.baseline.empty()) return std::nullopt;
+  const std::string file = baseline_file(options);
   Report baseline = load_report(file);
   if (baseline.shard.count > 1) {
     throw UsageError(fmt::format("{}: is only shard {} of {}; merge the shards to get a baseline", file,
@@ -36,19 +42,10 @@ Report load_baseline(const std::string& file) {
   return baseline;
 }
 
-}  // namespace
-
-Report load_report(const std::string& file) { return parse_report(read_file(file, kLargestReport), file); }
-
-void check_output_options(const OutputOptions& options) {
-  if (!options.baseline.empty()) load_baseline(baseline_file(options));
-  require_room(options);
-}
-
 int publish_report(Report report, const OutputOptions& options) {
   report.baseline.reset();
-  if (!options.baseline.empty()) {
-    report.baseline = compare_with_baseline(report, load_baseline(baseline_file(options)), options.baseline);
+  if (const std::optional<Report> baseline = load_baseline(options)) {
+    report.baseline = compare_with_baseline(report, *baseline, options.baseline);
   }
   report.strict = report.strict || options.strict;
   report.verdict = verdict_of(report);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/output_folder.h"
@@ -7,8 +8,8 @@
 
 namespace rerunproof::cli {
 
-// For use before a long run. Throws UsageError if the baseline is unreadable or the folder unfit. Creates nothing.
-void check_output_options(const OutputOptions& options);
+// Nothing if none is named. Throws UsageError if it is unreadable, or only a shard.
+std::optional<Report> load_baseline(const OutputOptions& options);
 
 // Applies the baseline and the redaction, sets the verdict with verdict_of, writes every format into the folder, and
 // prints the terminal report and, on GitHub Actions, annotations. Returns the exit status.

@@ -7,6 +7,7 @@
 #include "cli/effort.h"
 #include "cli/run_project.h"
 #include "model/error.h"
+#include "reports/wording.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -22,6 +23,7 @@ struct RunArguments {
   std::string shard;
   std::string depth;
   bool exhaustive = false;
+  bool fail_fast = false;
   bool keep = false;
 };
 
@@ -42,8 +44,12 @@ Shard shard_in(const std::string& text) {
 Depth depth_of(const RunArguments& given, const Config& config) {
   if (given.depth.empty()) {
     if (given.exhaustive) return Depth::Full;
+    if (config.depth) return *config.depth;
+    // At another depth, a finding that the baseline never looked for would seem new, and one of its own fixed.
+    if (const auto baseline = load_baseline(given.output); baseline && !stopped_before_checks(*baseline))
+      return baseline->coverage.light ? Depth::Light : Depth::Full;
     // Shards must agree on a plan, whatever the speed of their machines.
-    return config.depth.value_or(given.shard.empty() ? Depth::ByPace : Depth::Full);
+    return given.shard.empty() ? Depth::ByPace : Depth::Full;
   }
   if (given.depth == "full") return Depth::Full;
   if (given.depth != "light") throw UsageError("--depth takes full or light, not " + given.depth);
@@ -85,7 +91,7 @@ int run(const RunArguments& given) {
   ProofOptions options = options_of(given);
   const Project project = open_project(source_of(given.source), check_ids());
   options.depth = depth_of(given, project.config);
-  return publish_report(run_project(project, options, given.output), given.output);
+  return publish_report(run_project(project, options, given.output, {.fail_fast = given.fail_fast}), given.output);
 }
 
 }  // namespace
@@ -101,6 +107,7 @@ Action declare_run(Arguments& arguments) {
   arguments.list("--require", given->require, "Exit 3 if one of these checks cannot run");
   arguments.text("--depth", given->depth, "How large samples are: full or light. It outranks the config's depth");
   arguments.flag("--exhaustive", given->exhaustive, "Strike every point with a real fault, and retry each");
+  arguments.flag("--fail-fast", given->fail_fast, "Stop at the first finding that fails the run");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");
   arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");
   arguments.list("--ignore", given->source.ignore, "Do not compare this relation or relation.column");

@@ -1,20 +1,45 @@
 #include "cli/run_project.h"
 
+#include <fmt/core.h>
+
+#include <set>
+
 #include "cli/case_folder.h"
 #include "cli/progress.h"
+#include "reports/baseline.h"
 
 namespace rerunproof::cli {
+namespace {
 
-Report run_project(const Project& project, ProofOptions options, const OutputOptions& output, SavedCases saved) {
-  check_output_options(output);
+// Why the finding does not fail the run, or nothing if it does.
+std::string excuse_of(const std::string& check, const Finding& finding, const Config& config,
+                      const std::optional<Report>& baseline) {
+  if (config.waive.contains(check)) return "waived";
+  return baseline && is_known_so_far(check, finding, *baseline) ? "known" : "";
+}
+
+}  // namespace
+
+Report run_project(const Project& project, ProofOptions options, const OutputOptions& output, RunChoices choices) {
+  const std::optional<Report> baseline = load_baseline(output);
+  require_room(output);
   require_apart_from_data(output, project.config);
   if (!options.keep_in.empty()) require_writable_folder(options.keep_in);
   CaseFolder cases(output.out, project);
-  if (saved == SavedCases::Replay) options.saved = cases.to_replay();
+  if (choices.saved == SavedCases::Replay) options.saved = cases.to_replay();
   options.uncopied = own_output(project.config, output.out);
   ProgressDisplay display;
   options.progress = [&](const std::string& phase, std::uint64_t done, std::uint64_t total) {
     display.update(phase, done, total);
+  };
+  std::set<std::vector<std::string>> announced;
+  options.on_finding = [&](const std::string& check, const Finding& finding) {
+    const std::string excuse = excuse_of(check, finding, project.config, baseline);
+    // Of a finding's texts, only the summary is sure to hold no cell values.
+    if (announced.insert({check, finding.key, excuse}).second)
+      display.announce(
+          fmt::format("{} finding{}: {}", check, excuse.empty() ? "" : " (" + excuse + ")", finding.summary));
+    return !choices.fail_fast || !excuse.empty();
   };
   Proof proof = prove(project.config, options);
   proof.report.harness_version = RERUNPROOF_VERSION;

@@ -8,9 +8,13 @@ namespace rerunproof::cli {
 
 enum class SavedCases { Replay, Ignore };
 
-// Replays the output folder's saved cases and runs the checks, showing progress, then saves each finding's case.
-// The report is ready for publish_report.
-Report run_project(const Project& project, ProofOptions options, const OutputOptions& output,
-                   SavedCases saved = SavedCases::Replay);
+struct RunChoices {
+  SavedCases saved = SavedCases::Replay;
+  bool fail_fast = false;  // Stop at the first finding that fails the run.
+};
+
+// Replays the output folder's saved cases and runs the checks, showing progress and each finding as it is confirmed,
+// then saves each finding's case. The report is ready for publish_report.
+Report run_project(const Project& project, ProofOptions options, const OutputOptions& output, RunChoices choices = {});
 
 }  // namespace rerunproof::cli

@@ -41,6 +41,18 @@ TEST(Baseline, ACheckThatFailsThroughAnothersFindingIsKnownIfItFailedBefore) {
   EXPECT_EQ(against(report, failing_report()).verdict, Verdict::Fail);
 }
 
+TEST(Baseline, AFindingOfAnUnfinishedRunIsJudgedByWhereItShowsAndNotByItsRows) {
+  Report old = failing_report();
+  Finding finding = finding_of(old);
+  finding.diff.extra += 100;
+  EXPECT_TRUE(is_known_so_far("recovery", finding, old));
+  EXPECT_FALSE(is_known_so_far("sequences", finding, old));
+  EXPECT_FALSE(is_known_so_far("recovery", finding, passing_report()));
+  finding_of(old).others.emplace();
+  finding.others = std::vector<RelationDiff>{{"refunds", "lost-rows"}};
+  EXPECT_FALSE(is_known_so_far("recovery", finding, old));
+}
+
 TEST(Baseline, MoreRowsColumnsOrRunsAreWorse) {
   Report old = failing_report();
   old.timelines.push_back({.run = "replay"});
