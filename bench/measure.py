@@ -6,18 +6,41 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 MEGABYTE = 1_000_000
 ROOT = Path(__file__).resolve().parent.parent
+LONGEST_REPEATED_SECONDS = 60
+
+
+class Failed(Exception):
+    def __init__(self, script: str, status: int, output: str) -> None:
+        super().__init__(f"{script} exited {status}:\n{output}")
+        self.status = status
 
 
 @dataclass
 class Cost:
     seconds: float
-    memory_mb: float
+    memory_mb: float = 0
+    own_cpu: float = 0  # Seconds, of the process itself, in all its threads.
+    children_cpu: float = 0
+    turns: int = 1  # Of how many this is the median.
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.{2 if self.seconds >= 0.1 else 3}f} s" + (" (timed once)" if self.turns == 1 else "")
+
+
+AnyCost = TypeVar("AnyCost", bound=Cost)
+
+
+def own_cpu_at_exit(pid: int) -> float:
+    """Reaping a process gives its time and its children's as one sum. Until then, /proc has them apart."""
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def cost_of(script: str, folder: Path, ok: tuple[int, ...] = (0,), env: dict[str, str] | None = None) -> Cost:
@@ -25,19 +48,28 @@ def cost_of(script: str, folder: Path, ok: tuple[int, ...] = (0,), env: dict[str
         start = time.monotonic()
         child = subprocess.Popen(script, shell=True, cwd=folder, stdout=output, stderr=output,
                                  env=os.environ | (env or {}))
-        _, status, usage = os.wait4(child.pid, 0)
+        own_cpu = own_cpu_at_exit(child.pid)
         seconds = time.monotonic() - start
+        _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode not in ok:
             output.seek(0)
-            raise SystemExit(f"{script} exited {child.returncode}:\n{output.read().decode(errors='replace')}")
-    return Cost(seconds, usage.ru_maxrss * 1024 / MEGABYTE)
+            raise Failed(script, child.returncode, output.read().decode(errors="replace"))
+    return Cost(seconds, usage.ru_maxrss * 1024 / MEGABYTE, own_cpu, usage.ru_utime + usage.ru_stime - own_cpu)
 
 
-def fastest(times: int, *measures: Callable[[], float]) -> list[float]:
-    """A busy machine only ever adds time. The measures take turns, so that a busy spell falls on all of them alike."""
-    rounds = [[measure() for measure in measures] for _ in range(times)]
-    return [min(column) for column in zip(*rounds)]
+def medians(times: int, *measures: Callable[[], AnyCost],
+            key: Callable[[Cost], float] = lambda cost: cost.seconds) -> list[AnyCost]:
+    """Each measure's median turn. They take turns, so that a busy spell falls on all of them alike.
+
+    One whose first turn takes over a minute gets no second.
+    """
+    columns = [[measure()] for measure in measures]
+    for _ in range(times - 1):
+        for measure, column in zip(measures, columns):
+            if column[0].seconds <= LONGEST_REPEATED_SECONDS:
+                column.append(measure())
+    return [replace(sorted(column, key=key)[len(column) // 2], turns=len(column)) for column in columns]
 
 
 def disk_use_mb(folder: Path) -> float:
@@ -46,10 +78,9 @@ def disk_use_mb(folder: Path) -> float:
 
 
 @dataclass
-class Checked:
-    cost: Cost
-    report: dict[str, Any]
-    scratch_mb: float
+class Checked(Cost):
+    report: dict[str, Any] = field(default_factory=dict)
+    scratch_mb: float = 0
 
     def verdicts(self) -> dict[str, str]:
         return {check["id"]: check["status"] for check in self.report["checks"]}
@@ -58,8 +89,9 @@ class Checked:
         return int(self.report["coverage"][name])
 
 
-def check(arguments: str, folder: Path, watch_scratch: bool = False) -> Checked:
-    """One `rerunproof run` that reaches a verdict, with no saved case to start from."""
+def check(arguments: str, folder: Path, watch_scratch: bool = False, may_be_in_doubt: bool = False,
+          env: dict[str, str] | None = None) -> Checked:
+    """One `rerunproof run`, with no saved case to start from."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as scratch:
         sizes = [0.0]
         done = threading.Event()
@@ -71,8 +103,9 @@ def check(arguments: str, folder: Path, watch_scratch: bool = False) -> Checked:
         watcher = threading.Thread(target=watch)
         watcher.start()
         try:
-            cost = cost_of(f"exec rerunproof run --out {out} {arguments}", folder, (0, 1), {"TMPDIR": scratch})
+            cost = cost_of(f"exec rerunproof run --out {out} {arguments}", folder,
+                           (0, 1, 3) if may_be_in_doubt else (0, 1), {"TMPDIR": scratch} | (env or {}))
         finally:
             done.set()
             watcher.join()
-        return Checked(cost, json.loads(Path(out, "report.json").read_text()), max(sizes))
+        return Checked(**vars(cost), report=json.loads(Path(out, "report.json").read_text()), scratch_mb=max(sizes))

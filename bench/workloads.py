@@ -23,6 +23,58 @@ for part in range(5):
                        ((-1 - part * 2000 - n, f"new row {n:090}") for n in range(2000)))
 """
 
+OUTPUT_FILES = """
+import os, sys
+os.makedirs("out", exist_ok=True)
+for part in range(int(sys.argv[1])):
+    with open(f"out/.{part}.tmp", "w") as file:
+        file.write(f"id\\n{part}\\n")
+    os.rename(f"out/.{part}.tmp", f"out/{part}.csv")
+"""
+
+LUIGI_JOB = """
+import csv, sys, luigi
+
+class Partition(luigi.Task):
+    day = luigi.Parameter()
+
+    def output(self):
+        return luigi.LocalTarget(f"lake/orders/day={self.day}/part-0.csv")
+
+    def run(self):
+        with open("orders.csv") as source, self.output().open("w") as part:
+            part.write("id,cents\\n")
+            for order in csv.DictReader(source):
+                if order["day"] == self.day:
+                    part.write(f"{order['id']},{order['cents']}\\n")
+
+sys.exit(not luigi.build([Partition("2026-03-01"), Partition("2026-03-02")], local_scheduler=True))
+"""
+
+SPARK_JOB = """
+from pyspark.sql import SparkSession
+spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+         .config("spark.driver.bindAddress", "127.0.0.1").config("spark.driver.host", "127.0.0.1")
+         .config("spark.sql.sources.partitionOverwriteMode", "dynamic").getOrCreate())
+orders = spark.read.csv("orders.csv", header=True, schema="id long, day string, cents long")
+orders.write.mode("overwrite").partitionBy("day").csv("lake/orders", header=True)
+spark.stop()
+"""
+
+MERGE = """
+create table if not exists orders (id integer primary key, customer text, cents integer, updated_at text);
+insert into orders select id, customer, cents, updated_at from temp.incoming where true
+on conflict (id) do update set customer = excluded.customer, cents = excluded.cents, updated_at = excluded.updated_at
+where excluded.updated_at > updated_at;
+"""
+
+MERGE_CONFIG = """
+run: [sqlite3, -bail, app.db, ".import --csv --schema temp {input} incoming", .read merge.sql]
+targets: [{sqlite: app.db}]
+batches: [{id: "1", input: 1.csv}, {id: "2", input: 2.csv}]
+records: {key: [id], version: updated_at}
+"""
+
 
 def upsert(folder: Path, rows: int) -> str:
     lines = (json.dumps({"id": n, "customer": f"customer {n}", "cents": n * 7 % 10000}) + "\n" for n in range(rows))
@@ -50,3 +102,43 @@ def five_commits(folder: Path) -> str:
     orders(folder / "app.db", 2_000_000, note_width=65)
     (folder / "load.py").write_text(FIVE_COMMITS)
     return "python3 load.py"
+
+
+def output_files(folder: Path, count: int) -> str:
+    (folder / "export.py").write_text(OUTPUT_FILES)
+    return f"python3 export.py {count}"
+
+
+def commit_for_each_row(folder: Path, rows: int) -> str:
+    inserts = "".join(f"insert or ignore into orders values ({n}, {n * 7});\n" for n in range(rows))
+    schema = "create table if not exists orders (id integer primary key, cents);\n"
+    (folder / f"{rows}.sql").write_text(schema + inserts)
+    return f"sqlite3 -bail app.db '.read {rows}.sql'"
+
+
+def partitioned_job(folder: Path, script: str) -> str:
+    """The job writes two days' orders to lake/orders. Returns what follows `python`."""
+    lines = "".join(f"{n},2026-03-0{1 + n % 2},{n * 700}\n" for n in range(6))
+    (folder / "orders.csv").write_text(f"id,day,cents\n{lines}")
+    (folder / "job.py").write_text(script)
+    return "job.py"
+
+
+def untouched_files(folder: Path, count: int) -> None:
+    for n in range(count):
+        file = folder / f"library/{n // 100}/{n}.txt"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"file {n}\n")
+
+
+def merge_of_samples(folder: Path, rows: int) -> str:
+    """Two samples of so many rows each. Half of the second's are updates. Returns the config."""
+    for day in (1, 2):
+        first = (day - 1) * rows // 2
+        with (folder / f"{day}.csv").open("w") as sample:
+            sample.write("id,customer,cents,updated_at\n")
+            sample.writelines(f"{n},customer {n % 5000},{n * day % 10000},2026-03-0{day} {n % 24:02}:{n % 60:02}:00\n"
+                              for n in range(first, first + rows))
+    (folder / "merge.sql").write_text(MERGE)
+    (folder / "rerunproof.yaml").write_text(MERGE_CONFIG)
+    return "rerunproof.yaml"
