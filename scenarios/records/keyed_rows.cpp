@@ -27,29 +27,61 @@ bool names_a_batch(const std::string& text, const std::vector<Batch>& batches) {
   });
 }
 
-Rows rows_of(const State& state, const Names& relations, const Names& unseen, const RowFilter& filter,
-             const Oracle& oracle) {
-  std::set<std::string> seen;
-  for (const std::string& name : relations) {
-    const Names& columns = relation_in(state, name).columns;
-    seen.insert(columns.begin(), columns.end());
+// The rows of several relations that pass a filter, read as one, less some columns.
+class JointRows {
+ public:
+  JointRows(const State& state, const Names& relations, const Names& unseen, const RowFilter& filter,
+            const Oracle& oracle)
+      : state_(state), relations_(relations), filter_(filter), oracle_(oracle) {
+    std::set<std::string> seen;
+    for (const std::string& name : relations) {
+      const Names& columns = relation_in(state, name).columns;
+      seen.insert(columns.begin(), columns.end());
+    }
+    for (const std::string& column : unseen) seen.erase(column);
+    columns_.assign(seen.begin(), seen.end());
   }
-  for (const std::string& column : unseen) seen.erase(column);
-  Rows rows{{seen.begin(), seen.end()}};
-  for (const std::string& name : relations) {
-    if (relation_in(state, name).rows == 0) continue;
-    oracle.scan(state, name, [&](const Names& columns, const Row& row) {
-      if (filter && !filter(columns, row)) return;
-      Row& kept = rows.rows.emplace_back(rows.columns.size());
-      for (std::size_t index = 0; index < columns.size(); ++index) {
-        const auto place = std::ranges::lower_bound(rows.columns, columns[index]);
-        if (place != rows.columns.end() && *place == columns[index])
-          kept[static_cast<std::size_t>(place - rows.columns.begin())] = row[index];
-      }
+
+  // Equal for rows that are exactly the same, in any order. It holds none of them.
+  Digest digest() const {
+    Digest sum;
+    scan([&](const Row& row) {
+      DigestBuilder cells;
+      for (const Cell& cell : row) cells.add(static_cast<std::uint64_t>(cell.kind)).add(cell.text);
+      sum += cells.finish();
     });
+    return DigestBuilder().add(join(columns_, std::string(1, '\0'))).add(sum).finish();
   }
-  return rows;
-}
+
+  Rows all() const {
+    Rows rows{columns_};
+    scan([&](const Row& row) { rows.rows.push_back(row); });
+    return rows;
+  }
+
+ private:
+  void scan(const std::function<void(const Row&)>& visit) const {
+    for (const std::string& name : relations_) {
+      if (relation_in(state_, name).rows == 0) continue;
+      Row kept(columns_.size());
+      oracle_.scan(state_, name, [&](const Names& columns, const Row& row) {
+        if (filter_ && !filter_(columns, row)) return;
+        for (std::size_t index = 0; index < columns.size(); ++index) {
+          const auto place = std::ranges::lower_bound(columns_, columns[index]);
+          if (place != columns_.end() && *place == columns[index])
+            kept[static_cast<std::size_t>(place - columns_.begin())] = row[index];
+        }
+        visit(kept);
+      });
+    }
+  }
+
+  const State& state_;
+  const Names& relations_;
+  const RowFilter& filter_;
+  const Oracle& oracle_;
+  Names columns_;
+};
 
 }  // namespace
 
@@ -120,8 +152,9 @@ bool agree_in(const State& one, const State& other, const Names& relations, cons
     for (const State* state : {&one, &other})
       tolerance.insert(relation_in(*state, name).tolerance.begin(), relation_in(*state, name).tolerance.end());
   }
-  return same_rows(rows_of(one, relations, unseen, filter, oracle), rows_of(other, relations, unseen, filter, oracle),
-                   tolerance, kFloatNoise);
+  const JointRows left(one, relations, unseen, filter, oracle);
+  const JointRows right(other, relations, unseen, filter, oracle);
+  return left.digest() == right.digest() || same_rows(left.all(), right.all(), tolerance, kFloatNoise);
 }
 
 std::string comparable(const ColumnProfile& column, std::string_view text) {
