@@ -15,6 +15,7 @@ option(RERUNPROOF_TESTS "Build the tests" ON)
 option(RERUNPROOF_WERROR "Treat warnings as errors" OFF)
 option(RERUNPROOF_PRECOMPILE "Precompile the standard and GoogleTest headers" OFF)
 option(RERUNPROOF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RERUNPROOF_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)

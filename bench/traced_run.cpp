@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "config/load.h"
-#include "exec/runner.h"
+#include "exec/process_executor.h"
 
 int main(int argc, char** argv) {
   using namespace rerunproof;
@@ -15,12 +15,16 @@ int main(int argc, char** argv) {
   }
   const Config config =
       config_for_command({argv + 4, argv + argc}, {{"sqlite", argv[3]}}, std::filesystem::current_path());
-  WorkerPool pool(config, {.jobs = 1});
+  ProcessExecutor executor(config, {.jobs = 1});
   const Invocation invocation;
   const ReadOptions reading;
   const Recording recording = std::string_view(argv[1]) == "recorded" ? Recording::Kills : Recording::None;
   for (int left = std::stoi(argv[2]); left > 0; --left) {
-    const Run run = run_unfaulted(pool, {*pool.first_world(), invocation, reading, config.timeout}, recording, false);
+    const Run run = executor.run({.world = *executor.snapshot().first_world,
+                                  .invocation = invocation,
+                                  .reading = reading,
+                                  .timeout = config.timeout,
+                                  .recording = recording});
     if (!run.exit.succeeded || (run.sweep && !run.sweep->trusted)) {
       fmt::print(stderr, "traced-run: the command failed, or could not be recorded:\n{}", run.exit.output);
       return 1;

@@ -94,7 +94,7 @@ std::vector<std::string> aligned_lines(const DiffTable& table) {
   grid.front().insert(grid.front().end(), table.columns.begin(), table.columns.end());
   for (const DiffTable::Line& line : table.lines) {
     grid.push_back({(line.expected ? "- " : "+ ") + line.label});
-    for (const DiffTable::Value& value : line.values) {
+    for (const DiffTable::Entry& value : line.values) {
       grid.back().push_back(value.changed ? "[" + value.text + "]" : value.text);
     }
   }

@@ -9,14 +9,14 @@ namespace rerunproof {
 
 // A row diff's samples, cut down to what a format has room for. All of its text is printable.
 struct DiffTable {
-  struct Value {
+  struct Entry {
     std::string text;
     bool changed = false;
   };
   struct Line {
     bool expected = false;  // A row of the clean run; otherwise one that was found.
     std::string label;      // missing, extra, expected or found, with how many times if more than once.
-    std::vector<Value> values;
+    std::vector<Entry> values;
   };
 
   std::vector<std::string> columns;

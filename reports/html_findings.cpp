@@ -35,7 +35,7 @@ Markup diff_markup(const RelationDiff& shown) {
   Markup lines;
   for (const DiffTable::Line& line : table.lines) {
     Markup cells;
-    for (const DiffTable::Value& value : line.values) {
+    for (const DiffTable::Entry& value : line.values) {
       cells += value.changed ? markup("<td><mark>{}</mark></td>", value.text) : markup("<td>{}</td>", value.text);
     }
     lines += markup("<tr class=\"{}\"><th scope=\"row\">{} {}</th>{}</tr>\n",

@@ -116,7 +116,8 @@ void add_blind_spots(std::vector<BlindSpot>& sum, const std::vector<BlindSpot>& 
   });
   std::ranges::remove_copy_if(share, std::back_inserter(sum), is_empty_target);
   std::ranges::sort(sum);
-  sum.erase(std::ranges::unique(sum, {}, identity).begin(), sum.end());
+  const auto are_one = [&](const auto& one, const auto& other) { return identity(one) == identity(other); };
+  sum.erase(std::unique(sum.begin(), sum.end(), are_one), sum.end());
 }
 
 void add_shard(Report& sum, Report share) {

@@ -137,6 +137,9 @@ struct Plan {
   std::vector<std::string> notes;
 };
 
+// When a check's turn comes. The plans of the first two must not depend on the data, which is not masked yet.
+enum class Phase { Replays, Kills, Data, Samples };
+
 // None of these functions starts a process or opens a file. A plan may throw UsageError for a bad sample; any other
 // exception makes the check inconclusive.
 struct Check {
@@ -150,6 +153,8 @@ struct Check {
   // Optional. Improves the confirmed, shrunk violation, and may ask the oracle for more runs to do so.
   void (*refine)(Violation&, const History&, const Oracle&) = nullptr;
   bool judges_all = false;  // It also judges the histories of every other check.
+  Phase phase = Phase::Data;
+  bool sees_variation = false;  // What differs between two clean runs is not masked for it.
 };
 
 // In the order of the report.

@@ -186,7 +186,8 @@ void add_others(Finding& finding, const RelationCauses& relations) {
   }
   const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
   std::ranges::stable_sort(others, {}, identity);
-  others.erase(std::ranges::unique(others, {}, identity).begin(), others.end());
+  const auto are_one = [&](const auto& one, const auto& other) { return identity(one) == identity(other); };
+  others.erase(std::unique(others.begin(), others.end(), are_one), others.end());
 }
 
 std::string finding_key(const Violation& violation) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "model/fault_type.h"
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
@@ -96,28 +97,7 @@ std::optional<Violation> owned_by(const std::string& rule, std::optional<Violati
 
 }  // namespace
 
-std::string recovery_rule(FaultKind kind) {
-  switch (kind) {
-    case FaultKind::Terminate:
-    case FaultKind::Interrupt:
-    case FaultKind::KillParent:
-    case FaultKind::KillChild:
-      return "interrupt";
-    case FaultKind::NoSpace:
-    case FaultKind::IoError:
-      return "io-error";
-    case FaultKind::SideEffects:
-      return "side-effect";
-    case FaultKind::PowerCut:
-      return "power-loss";
-    case FaultKind::Pause:
-      return "overlap";
-    case FaultKind::Kill:
-    case FaultKind::None:
-      break;
-  }
-  return "recovery";
-}
+std::string recovery_rule(FaultKind kind) { return type_of(kind).check; }
 
 Seen seen_after(const StepResult& result, const Oracle& oracle) {
   if (result.after->unreadable) return Seen::Unreadable;

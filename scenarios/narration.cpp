@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "model/fault_type.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -24,32 +25,11 @@ const char* what_is_lost(PowerLoss loss) {
 }
 
 std::string fault_clause(const Fault& fault, const Scenario& scenario) {
-  const std::string point = describe(fault.point);
-  const char* onwards = fault.lasting ? " and every later change" : "";
-  switch (fault.kind) {
-    case FaultKind::Kill:
-      return "kill it just before " + point;
-    case FaultKind::Terminate:
-    case FaultKind::Interrupt:
-      return fmt::format("send it {} at {}", describe(fault.kind), point);
-    case FaultKind::KillParent:
-      return "kill only its first process, at " + point;
-    case FaultKind::KillChild:
-      return "kill only the child that is at " + point;
-    case FaultKind::NoSpace:
-      return fmt::format("fail {}{} with ENOSPC", point, onwards);
-    case FaultKind::IoError:
-      return fmt::format("fail {}{} with EIO", point, onwards);
-    case FaultKind::SideEffects:
-      return "fail every write to its side effects";
-    case FaultKind::PowerCut:
-      return fmt::format("cut the power just before {}, losing {}", point, what_is_lost(fault.loss));
-    case FaultKind::Pause:
-      return fmt::format("pause it at {} while batch {} runs", point, scenario.batches[fault.other_batch].id);
-    case FaultKind::None:
-      break;
-  }
-  return {};
+  const bool pauses = means_of(fault) == FaultType::Means::Pause;
+  return fmt::format(fmt::runtime(type_of(fault.kind).clause), fmt::arg("point", describe(fault.point)),
+                     fmt::arg("onwards", fault.lasting ? " and every later change" : ""),
+                     fmt::arg("loss", what_is_lost(fault.loss)),
+                     fmt::arg("other", pauses ? scenario.batches[fault.other_batch].id : ""));
 }
 
 std::string opening(const Scenario& scenario, std::size_t index) {
@@ -103,33 +83,7 @@ std::string describe(const Point& point) {
                      point.file == "." ? "its folder" : point.file);
 }
 
-std::string describe(FaultKind kind) {
-  switch (kind) {
-    case FaultKind::Kill:
-      return "a kill";
-    case FaultKind::Terminate:
-      return "SIGTERM";
-    case FaultKind::Interrupt:
-      return "SIGINT";
-    case FaultKind::KillParent:
-      return "a kill of the parent process";
-    case FaultKind::KillChild:
-      return "a kill of a child process";
-    case FaultKind::NoSpace:
-      return "a full disk";
-    case FaultKind::IoError:
-      return "an I/O error";
-    case FaultKind::SideEffects:
-      return "a failed side effect";
-    case FaultKind::PowerCut:
-      return "a power cut";
-    case FaultKind::Pause:
-      return "an overlapping run";
-    case FaultKind::None:
-      break;
-  }
-  return "no fault";
-}
+std::string describe(FaultKind kind) { return type_of(kind).noun; }
 
 std::string describe(DamageKind kind) {
   switch (kind) {

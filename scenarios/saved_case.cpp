@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/error.h"
+#include "model/fault_type.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -22,11 +23,15 @@ constexpr std::size_t kMostSteps = 10000;
 // Each list follows its enum, and is part of the stored format.
 const Names kDamageKinds = {"none", "delete", "cut", "alter", "drop-manifest", "stray"};
 const Names kStages = {"setup", "deliver", "extract", "run"};
-const Names kFaultKinds = {"none",   "kill", "sigterm",      "sigint",    "kill-parent", "kill-child",
-                           "enospc", "eio",  "side-effects", "power-cut", "pause"};
 const Names kLosses = {"everything", "contents", "names"};
 const Names kStepKinds = {"run", "retry", "retry-if-failed"};
 const Names kAttempts = {"current", "new", "existing"};
+
+Names fault_names() {
+  Names names;
+  for (const FaultType* type : fault_types()) names.emplace_back(type->name);
+  return names;
+}
 
 template <typename Enum>
 const std::string& name_of(const Names& names, Enum value) {
@@ -103,7 +108,7 @@ std::vector<Batch> batches_from(const Json& list) {
 }
 
 Json to_json(const Fault& fault) {
-  Json json = {{"kind", name_of(kFaultKinds, fault.kind)}};
+  Json json = {{"kind", type_of(fault.kind).name}};
   if (fault.kind == FaultKind::SideEffects) return json;
   const Point& point = fault.point;
   json["point"] = {{"stage", name_of(kStages, point.stage)}, {"call", point.call},
@@ -116,7 +121,7 @@ Json to_json(const Fault& fault) {
 }
 
 Fault fault_from(const Json& json) {
-  Fault fault{.kind = named<FaultKind>(kFaultKinds, json, "kind"),
+  Fault fault{.kind = named<FaultKind>(fault_names(), json, "kind"),
               .lasting = json.value("lasting", false),
               .loss = named<PowerLoss>(kLosses, json, "loses"),
               .other_batch = json.value("other_batch", std::size_t{0})};

@@ -1,99 +1,77 @@
 #pragma once
 
-#include <chrono>
-#include <map>
+#include <atomic>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <vector>
 
-#include "exec/runner.h"
-#include "support/memo.h"
+#include "cache/budget.h"
+#include "cache/run_index.h"
+#include "cache/state_cache.h"
 
 namespace rerunproof {
 
-using RunPtr = std::shared_ptr<const Run>;
-using Deadline = std::chrono::steady_clock::time_point;
-inline constexpr Deadline kNoDeadline = Deadline::max();
+// A run as one world has it: made there, or made in a world that the run cannot tell from it.
+struct CachedRun {
+  WorldPtr found;
+  WorldPtr after;
+  KnownRunPtr real;
 
-// Thrown instead of starting a run once the budget is spent.
-struct OutOfTime {};
+  const Run& run() const { return real->run; }
+};
 
-// Thrown when a run shows that the world it found cannot stand for its class: the kill has to be a real one.
-struct NeedsRealKill {};
+struct RunOptions {
+  Recording recording = Recording::None;
+  bool follows_a_fault = false;  // Then many worlds are alike, and its footprint is worth what it costs.
+  bool apart = false;            // Made for real, shared with no other scenario, and beyond the budget.
+};
 
-// Remembers every run and every look, so that scenarios pay only for what no other has done. A run is a function of
-// the world that it finds and the command; worlds whose stores hold, or recover to, the same content share runs too.
-// Safe to share between threads, except for `read_with`.
+// Remembers every run, so that scenarios pay only for what no other has done. A run is a function of the command and
+// of what it can find. Safe to share between threads.
 class RunCache {
  public:
-  enum class Mode {
-    Sweeping,    // Kills are read from recordings where that is sound.
-    Exhaustive,  // Every fault is real, and so is every run after one.
-    Confirming,  // The same, with each run given the whole timeout.
-  };
+  RunCache(Executor& executor, Policy policy, std::shared_ptr<StateCache> states, bool is_patient);
 
-  RunCache(WorkerPool& pool, Mode mode, ReadOptions reading) : pool_(pool), mode_(mode), reading_(std::move(reading)) {}
+  // For confirming. Of the runs of `first` it takes only `setup` and, if asked, those made apart.
+  void adopt(const RunCache& first, bool with_runs_apart);
 
-  // For confirming. Of the runs of `first`, which is at rest, it shares only `setup` and, if asked, those made apart.
-  RunCache(const RunCache& first, ReadOptions reading, bool adopts_runs_apart);
+  Executor& executor() const { return executor_; }
+  const Snapshot& snapshot() const { return executor_.snapshot(); }
+  const Equivalence& equivalence() const { return equivalence_; }
+  Budget& budget() { return budget_; }
 
-  WorkerPool& pool() const { return pool_; }
-  bool simulates_kills() const { return mode_ == Mode::Sweeping; }
-  Mode mode() const { return mode_; }
+  // The states that tell when databases are alike. They can be replaced only while no other thread uses the cache.
+  const std::shared_ptr<StateCache>& states() const { return states_; }
+  void use(std::shared_ptr<StateCache> states) { states_ = std::move(states); }
 
-  const ReadOptions& reading() const { return reading_; }
-  void read_with(ReadOptions reading);
-  // From then on only runs apart are started. Any thread may call this at any time.
-  void stop_at(Deadline deadline) { deadline_ = deadline; }
-  void throw_if_out_of_time() const;
+  CachedRun run(const WorldPtr& world, const Invocation& invocation, RunOptions options);
 
-  // Without `by_class`, a crashed world shares a run only with its very bytes, and NeedsRealKill is never thrown.
-  RunPtr run(const WorldPtr& world, const Invocation& invocation, Recording recording, bool by_class);
-  // The same, but shared with no scenario of this runs.
-  RunPtr run_apart(const WorldPtr& world, const Invocation& invocation);
   // `usual_time` is what the run takes with no fault.
-  RunPtr strike(const WorldPtr& world, const Invocation& invocation, const Fault& fault, const Invocation& other,
-                Duration usual_time);
+  CachedRun strike(const WorldPtr& world, const Invocation& invocation, const Fault& fault, const Invocation& other,
+                   Duration usual_time);
 
-  // How many real runs the calling thread has made, in any runs.
-  static std::uint64_t runs_by_this_thread();
-
-  StatePtr state_of(const WorldPtr& world);
-  WorldPtr world_of(const State& state) const;
+  // What a recorded run had left at one of its points. Null if only a real fault can tell.
+  WorldPtr world_at(const CachedRun& run, const SweepPoint& point) const;
 
  private:
-  RunPtr remembered(const Digest& world_key, const WorldPtr& world, const Invocation& invocation, Recording recording,
-                    bool watch_recovery);
-  RunPtr run_as_class(const WorldPtr& world, const Invocation& invocation, Recording recording);
-  // Equal for worlds that differ only in how their databases lay out the same rows. Nothing if that cannot be told.
-  std::optional<Digest> content_key(const WorldPtr& world);
-  RunPtr inherited(const World& world, const Invocation& invocation) const;
-  RunPtr finish(Run run);
-  RunPtr keep(Run run);
-  // Throws OutOfTime, or gives the run's timeout.
-  Duration admit_run();
-  Duration timeout() const;
-  Digest look_key(const World& world, const std::optional<Digest>& recovered = {}) const;
-  std::optional<Digest> recovered_key(const World& world) const;
-  StatePtr read_state(const WorldPtr& world);
-  StatePtr enrol(State state, const WorldPtr& world);
+  struct Adoptable {
+    Invocation invocation;
+    KnownRunPtr known;
+  };
 
-  WorkerPool& pool_;
-  Mode mode_;
-  ReadOptions reading_;
-  const RunCache* first_ = nullptr;
-  bool adopts_runs_apart_ = false;
-  std::atomic<Deadline> deadline_ = kNoDeadline;
-  Memo<RunPtr> memo_;
-  Memo<StatePtr> states_;
+  CachedRun find(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, const RunKey& key,
+                 bool watches_recovery);
+  Run execute(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, bool watches_recovery);
+  RunRequest request_for(const World& world, const Invocation& invocation, Duration timeout, bool is_exact) const;
+  const Footprint* footprint_between(const KnownRun& real, const World& world) const;
+
+  Executor& executor_;
+  Equivalence equivalence_;
+  Budget budget_;
+  std::shared_ptr<StateCache> states_;
+  RunIndex index_{equivalence_};
+  Memo<CachedRun> answers_;
   std::atomic<std::uint64_t> serials_ = 0;
-
-  mutable std::mutex mutex_;
-  std::vector<WorldPtr> worlds_;  // By State::id.
-  std::map<Digest, RunPtr> runs_apart_;
-  std::map<Digest, Digest> recovered_;  // By FileDigests::stores.
-  Duration slowest_{0};
+  Guarded<std::vector<Adoptable>> adoptable_;
 };
 
 }  // namespace rerunproof

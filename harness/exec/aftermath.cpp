@@ -35,22 +35,23 @@ std::vector<std::string> litter_in(const Layout& layout, const World& faulted, c
   return litter;
 }
 
-std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found,
+std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found, const World& left,
                                    const Footprint& footprint) {
   std::set<std::string> read;
   for (const std::string& entry : config.scratch) {
     const std::string root = layout.paths().in_tree(entry);
     for_each_difference(
         layout.start().at(root), found.tree.at(root),
-        [&](const std::string& below, const Tree& /*was*/, const Tree& left) {
+        [&](const std::string& below, const Tree& /*was*/, const Tree& file) {
           const std::string path = below.empty() ? entry : entry + "/" + below;
           const auto asked = [&](Aspect aspect) { return footprint.has(layout.paths().absolute(path), aspect); };
-          // Loggers ask for the size of the file that they append to.
-          const bool is_probed =
-              (asked(Aspect::Name) || asked(Aspect::Size)) && !asked(Aspect::Emptiness) && !asked(Aspect::Writability);
+          // Loggers ask for the size of the file that they append to, and cp for that of the file it replaces.
+          const bool is_written =
+              asked(Aspect::Emptiness) || (asked(Aspect::Overwritten) && left.tree.at(layout.paths().in_tree(path)));
+          const bool is_probed = (asked(Aspect::Name) || asked(Aspect::Size)) && !is_written;
           const bool is_read =
-              left.kind() == Tree::Kind::Folder ? asked(Aspect::Listing) : asked(Aspect::Content) || is_probed;
-          if (left && is_read && !is_bytecode_cache(path)) read.insert(path);
+              file.kind() == Tree::Kind::Folder ? asked(Aspect::Listing) : asked(Aspect::Content) || is_probed;
+          if (file && is_read && !is_bytecode_cache(path)) read.insert(path);
         });
   }
   return read;

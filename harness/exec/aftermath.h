@@ -18,7 +18,7 @@ std::vector<std::string> litter_in(const Layout& layout, const World& faulted, c
                                    const World& unfaulted);
 
 // What earlier runs left under `scratch` in the world that a run found, and that run read or looked for.
-std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found,
+std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found, const World& left,
                                    const Footprint& footprint);
 
 }  // namespace rerunproof

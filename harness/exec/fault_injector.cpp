@@ -1,7 +1,6 @@
 #include "exec/fault_injector.h"
 
-#include <cerrno>
-#include <csignal>
+#include <stdexcept>
 #include <utility>
 
 namespace rerunproof {
@@ -15,22 +14,23 @@ FaultInjector::FaultInjector(const Layout& layout, Stage stage, const Fault& fau
       namer_(layout, stage) {}
 
 Action FaultInjector::before(const Operation& operation, bool by_first_process) {
-  if (fault_.kind == FaultKind::SideEffects) {
-    if (operation.effect >= Effect::Send || !layout_.is_side_effect(operation.path)) return {};
+  const FaultType& type = type_of(fault_.kind);
+  const bool can_strike = type.can_strike({operation.effect, fault_.point.stage, by_first_process});
+  if (type.means == FaultType::Means::FailSideEffects) {
+    if (!can_strike || !layout_.is_side_effect(operation.path)) return {};
     fired_ = true;
-    return {Action::Fail, EIO};
+    return strike();
   }
   filling_ = false;
   if (wants_kill_) return {Action::KillAll};
   if (fired_) {
-    const bool is_open = layout_.is_point(operation) && can_strike(fault_.kind, {.effect = operation.effect});
-    if (!is_open || !(std::exchange(owes_error_, false) || fault_.lasting)) return {};
-    return {Action::Fail, fault_.kind == FaultKind::NoSpace ? ENOSPC : EIO};
+    const bool fails_too =
+        can_strike && layout_.is_point(operation) && (std::exchange(owes_error_, false) || fault_.lasting);
+    return fails_too ? Action{Action::Fail, type.number} : Action{};
   }
-  if (!reaches_point(operation) || !can_strike(fault_.kind, {fault_.point, operation.effect, by_first_process}))
-    return {};
+  if (!reaches_point(operation) || !can_strike) return {};
   fired_ = true;
-  filling_ = fault_.kind == FaultKind::NoSpace;
+  filling_ = type.means == FaultType::Means::FillDisk;
   return strike();
 }
 
@@ -51,25 +51,30 @@ bool FaultInjector::reaches_point(const Operation& operation) {
 }
 
 Action FaultInjector::strike() {
-  switch (fault_.kind) {
-    case FaultKind::Terminate:
-      return {Action::SignalAll, SIGTERM};
-    case FaultKind::Interrupt:
-      return {Action::SignalAll, SIGINT};
-    case FaultKind::KillParent:
+  using enum FaultType::Means;
+  const FaultType& type = type_of(fault_.kind);
+  switch (type.means) {
+    case KillAll:
+      return {Action::KillAll};
+    case SignalAll:
+      return {Action::SignalAll, type.number};
+    case KillFirst:
       return {Action::KillFirst};
-    case FaultKind::KillChild:
+    case KillCaller:
       return {Action::KillCaller};
-    case FaultKind::NoSpace:
+    case FillDisk:
       return {Action::FillDisk};
-    case FaultKind::IoError:
-      return {Action::Fail, EIO};
-    case FaultKind::Pause:
+    case FailCall:
+    case FailSideEffects:
+      return {Action::Fail, type.number};
+    case Pause:
       while_paused_();
       return {};
-    default:
-      return {Action::KillAll};
+    case Nothing:
+    case CutPower:
+      break;
   }
+  throw std::logic_error(std::string(type.noun) + " cannot be injected");
 }
 
 }  // namespace rerunproof

@@ -47,12 +47,6 @@ Layout::Layout(const Config& config, const Sandbox& sandbox, const TargetSet& ta
   for (const std::string& location : targets.paths()) {
     const std::string& path = target_paths_.emplace_back(paths_.name(location));
     has_outside_target_ |= path.starts_with('/');
-    const Tree entry = start_.at(paths_.in_tree(path));
-    if (is_followed_link(path, entry)) links_at_start_.insert(path);
-    entry.for_each_file([&](const std::string& below, const Tree& file) {
-      const std::string inner = path == "." ? below : path + "/" + below;
-      if (is_followed_link(inner, file)) links_at_start_.insert(inner);
-    });
   }
 }
 
@@ -118,7 +112,6 @@ bool Layout::may_be_a_time_mark(const std::string& path) const {
 
 TimeMarks Layout::time_marks(const World& before, const Tree& after) const {
   TimeMarks marks = before.time_marks;
-  std::erase_if(marks, [&](const std::string& in_tree) { return !after.at(in_tree); });
   // A real file that the run took over has no time in `before` to be compared with.
   for_each_difference(before.tree.at(kTakenFolder), after.at(kTakenFolder),
                       [&](const std::string& path, const Tree& /*was*/, const Tree& mark) {
@@ -131,38 +124,56 @@ TimeMarks Layout::time_marks(const World& before, const Tree& after) const {
   return marks;
 }
 
-FileDigests Layout::digests_of(const Tree& tree, const TimeMarks& marks) const {
-  FileDigests digests;
-  std::set<std::string> links = links_at_start_;
-  for_each_difference(start_, tree, [&](const std::string& in_tree, const Tree& /*from*/, const Tree& entry) {
+void Layout::count(FileDigests& digests, const std::string& in_tree, const Tree& entry, bool adds) const {
+  if (!entry) return;
+  const auto apply = [adds](Digest& sum, const Digest& term) { adds ? sum += term : sum -= term; };
+  const std::string path = paths_.name_in_tree(in_tree);
+  const bool is_folder = entry.kind() == Tree::Kind::Folder;
+  const Digest digest = DigestBuilder().add(in_tree).add(is_folder ? Digest{0, entry.mode()} : entry.digest()).finish();
+  const FileRole role = role_of(path);
+  if (role == FileRole::Store || role == FileRole::Journal) {
+    apply(digests.stores, digest);
+    if (role == FileRole::Journal) {
+      digests.journals += adds ? 1 : -1;
+      return;
+    }
+    const Digest presence = DigestBuilder().add(in_tree).add(entry.size() == 0 ? "empty" : "not empty").finish();
+    apply(digests.presence, presence);
+    apply(digests.outline, presence);
+    return;
+  }
+  apply(digests.others, digest);
+  if (is_in_a_target(path)) apply(digests.data, digest);
+  if (is_folder || !is_in_an_attempt(path)) apply(digests.outline, digest);
+}
+
+World Layout::first_world() const { return successor({.tree = make_folder()}, start_, {}); }
+
+World Layout::successor(const World& before, Tree tree, TimeMarks marks) const {
+  World world{.tree = std::move(tree),
+              .servers = before.servers,
+              .files = before.files,
+              .time_marks = std::move(marks),
+              .links = before.links};
+  for_each_difference(before.tree, world.tree, [&](const std::string& in_tree, const Tree& was, const Tree& entry) {
     const std::string path = paths_.name_in_tree(in_tree);
     if (is_scratch(path)) return;
-    if (is_followed_link(path, entry)) links.insert(path);
-    const bool is_folder = entry.kind() == Tree::Kind::Folder;
-    const FileRole role = role_of(path);
-    DigestBuilder name;
-    name.add(in_tree).add(static_cast<std::uint64_t>(entry.kind()));
-    Digest digest = (is_folder || !entry ? name : DigestBuilder(name).add(entry.digest())).finish();
-    if (role == FileRole::Store || role == FileRole::Journal) {
-      digests.stores += digest;
-      digests.has_journal |= role == FileRole::Journal && entry;
-      const Tree at_start = start_.at(in_tree);
-      const auto presence = [](const Tree& file) -> std::uint64_t { return !file ? 0 : file.size() == 0 ? 1 : 2; };
-      if (role == FileRole::Journal || presence(entry) == presence(at_start)) return;
-      digest = name.add(presence(entry)).finish();
-    } else if (is_in_a_target(path)) {
-      digests.data += digest;
-    }
-    digests.others += digest;
-    if (is_folder || !is_in_an_attempt(path)) digests.outline += digest;
+    count(world.files, in_tree, was, false);
+    count(world.files, in_tree, entry, true);
+    if (!Paths::is_mark(in_tree))
+      is_followed_link(path, entry) ? void(world.links.insert(path)) : void(world.links.erase(path));
   });
-  for (const std::string& link : links)
-    digests.data +=
-        DigestBuilder().add(link).add(without_links(overlay_, tree, paths_.absolute(link)).digest()).finish();
-  for (const std::string& in_tree : marks)
-    digests.others +=
-        DigestBuilder().add(in_tree).add(static_cast<std::uint64_t>(tree.at(in_tree).modified())).finish();
-  return digests;
+
+  DigestBuilder behind_links;
+  for (const std::string& link : world.links)
+    behind_links.add(without_links(overlay_, world.tree, paths_.absolute(link)).digest());
+  world.files.behind_links = behind_links.finish();
+  DigestBuilder times;
+  std::erase_if(world.time_marks, [&](const std::string& in_tree) { return !world.tree.at(in_tree); });
+  for (const std::string& in_tree : world.time_marks)
+    times.add(in_tree).add(static_cast<std::uint64_t>(world.tree.at(in_tree).modified()));
+  world.files.times = times.finish();
+  return world;
 }
 
 Tree Layout::target_files(const Tree& tree) const {

@@ -45,12 +45,17 @@ class Layout {
   // The time marks of `before`, and each file of `after` that has changed in nothing but its time.
   TimeMarks time_marks(const World& before, const Tree& after) const;
 
-  FileDigests digests_of(const Tree& tree, const TimeMarks& marks = {}) const;
+  // With no servers.
+  World first_world() const;
+  // The world that has these files and the servers of `before`. The cost follows what differs from it.
+  World successor(const World& before, Tree tree, TimeMarks marks) const;
 
   // As much of the mirror as reading the targets needs, with each link replaced by what a reader finds behind it.
   Tree target_files(const Tree& tree) const;
 
  private:
+  // Adds one entry to the sums, or takes it off.
+  void count(FileDigests& digests, const std::string& in_tree, const Tree& entry, bool adds) const;
   bool is_followed_link(const std::string& path, const Tree& entry) const;
 
   const Config& config_;
@@ -60,7 +65,6 @@ class Layout {
   Tree start_;
   std::vector<std::string> target_paths_;
   bool has_outside_target_ = false;
-  std::set<std::string> links_at_start_;  // In targets.
   std::string attempts_folder_;
 };
 

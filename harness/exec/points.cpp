@@ -29,26 +29,9 @@ bool is_same_point(const Point& one, const Point& other, bool by_shape) {
                   : one.file == other.file && one.nth == other.nth;
 }
 
-bool can_strike(FaultKind kind, const SweepPoint& point) {
-  const Effect effect = point.effect;
-  const bool is_work = effect != Effect::Exit && effect != Effect::Lock;
-  switch (kind) {
-    case FaultKind::Terminate:
-    case FaultKind::Interrupt:
-      return is_work;
-    case FaultKind::KillParent:
-    case FaultKind::KillChild:
-      return is_work && !point.by_first_process;
-    case FaultKind::NoSpace:
-      return effect == Effect::Create || effect == Effect::Write || effect == Effect::MakeFolder ||
-             effect == Effect::Link;
-    case FaultKind::IoError:
-      return is_work && effect != Effect::Send && effect != Effect::Map;
-    case FaultKind::Pause:
-      return point.point.stage == Stage::Run;
-    default:
-      return effect != Effect::Lock;
-  }
+void Sweep::add(SweepPoint point) {
+  by_name[{point.point.call, point.point.file}].push_back(points.size());
+  points.push_back(std::move(point));
 }
 
 const SweepPoint* Sweep::find(const Point& point) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exec/layout.h"
+#include "model/fault_type.h"
 #include "model/scenario.h"
 
 namespace rerunproof {
@@ -36,24 +37,20 @@ bool is_same_point(const Point& one, const Point& other, bool by_shape);
 // A point as a recording saw it.
 struct SweepPoint {
   Point point;
-  Effect effect = Effect::Write;
-  bool by_first_process = true;
-  std::size_t world = 0;  // In Sweep::worlds.
+  PointTraits traits;
+  WorldPtr world;         // What the fault leaves there. Null if it was not kept.
+  std::size_t state = 0;  // Neighbouring points that leave the same kind of world have the same number.
 };
-
-// Whether this kind of fault means anything at that point.
-bool can_strike(FaultKind kind, const SweepPoint& point);
 
 // What one traced run of a command shows of every point in it.
 struct Sweep {
   std::vector<SweepPoint> points;
-  std::vector<WorldPtr> worlds;  // What the fault leaves. Neighbouring points that leave the same share one.
-  bool trusted = true;           // If not, the worlds only hint at where the state changes, and kills must be real.
+  bool trusted = true;  // If not, the states only hint at where the world changes, and kills must be real.
+  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> by_name;  // (call, file): indices in order.
 
+  void add(SweepPoint point);
   // By name, or failing that by shape.
   const SweepPoint* find(const Point& point) const;
-
-  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> by_name;  // (call, file): indices in order.
 };
 
 }  // namespace rerunproof

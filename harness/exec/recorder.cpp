@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "model/text.h"
+
 namespace rerunproof {
 namespace {
 
@@ -13,7 +17,13 @@ DiskModel::Loss model_of(PowerLoss loss) {
 }  // namespace
 
 Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss)
-    : layout_(layout), folder_(worker.folder()), namer_(layout, stage), start_(start), tree_(start.tree) {
+    : layout_(layout),
+      folder_(worker.folder()),
+      start_(start),
+      namer_(layout, stage),
+      tree_(start.tree),
+      time_marks_(start.time_marks),
+      world_(std::make_shared<World>(start)) {
   if (loss) {
     disk_.emplace(start.tree);
     loss_ = model_of(*loss);
@@ -32,37 +42,37 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
   previous_ = operation;
   if (disk_ && mid_series) return;
 
-  if (changed_) disk_ ? add_unpowered_world() : add_killed_world();
-  changed_ = false;
-  if (operation.effect == Effect::Send) {
-    // What a server makes of a message cannot be seen from here, so each may start a new state.
-    last_world_.reset();
-    changed_ = true;
+  // A message to a server may come from another thread, while the files are not at rest.
+  if (operation.effect != Effect::Send) read_mapped_files();
+  sweep_.add({*point, {operation.effect, point->stage, by_first_process}, world_now()});
+  if (operation.effect != Effect::Map) return;
+  if (layout_.is_of_a_store(operation.path)) {
+    mapped_store_ = operation.path;
+  } else {
+    mapped_.insert(layout_.paths().in_tree(operation.path));
   }
-  sweep_.by_name[{point->call, point->file}].push_back(sweep_.points.size());
-  sweep_.points.push_back({std::move(*point), operation.effect, by_first_process, sweep_.worlds.size() - 1});
 }
 
 void Recorder::after(const Operation& operation) {
   if (operation.effect >= Effect::Send || (operation.effect == Effect::Sync && !disk_)) return;
   const Operation in_tree = layout_.paths().in_tree(operation);
-  if (operation.call.find("utime") != std::string::npos && layout_.may_be_a_time_mark(operation.path))
-    start_.time_marks.insert(in_tree.path);
-  tree_ = folder_.follow(in_tree);
-  if (disk_) disk_->apply(in_tree, tree_);
+  follow(in_tree);
+  follow_mappings(in_tree);
+  const Tree was = start_.tree.at(in_tree.path);
+  const bool only_has_a_new_time = was.kind() == Tree::Kind::File && was.digest() == tree_.at(in_tree.path).digest();
+  const bool sets_a_time = operation.call.find("utime") != std::string::npos;
+  if (!operation.path.empty() && (sets_a_time || only_has_a_new_time) && layout_.may_be_a_time_mark(operation.path))
+    time_marks_.insert(in_tree.path);
   // Renaming a folder moves any store in it.
-  const bool may_touch_a_store = layout_.is_of_a_store(operation.path) || operation.effect == Effect::Rename;
-  if (view_ && may_touch_a_store) {
+  if (view_ && (layout_.is_of_a_store(operation.path) || operation.effect == Effect::Rename)) {
     Operation relative = operation;
     for (std::string* path : {&relative.path, &relative.from}) *path = layout_.paths().relative(*path);
     view_->follow(relative);
     key_.reset();
   }
   previous_.synced = operation.synced;
-  changed_ = true;
-  killed_.reset();
   // The pipeline is running now, and at its next point it would have to wait.
-  if (view_ && layout_.is_point(operation)) killed_world();
+  if (view_ && layout_.is_point(operation)) world_now();
 }
 
 void Recorder::taken(const std::string& path) {
@@ -70,49 +80,43 @@ void Recorder::taken(const std::string& path) {
     tree_ = folder_.follow({.effect = Effect::Create, .path = in_tree});
     if (disk_) disk_->adopt(in_tree, tree_);
   }
+  if (tree_.at(layout_.paths().in_tree(path)).kind() == Tree::Kind::File && layout_.may_be_a_time_mark(path))
+    time_marks_.insert(layout_.paths().in_tree(path));
 }
 
-const World& Recorder::killed_world() {
-  if (!key_) key_ = view_->key();
-  if (killed_) return *killed_;
-  const TimeMarks marks = layout_.time_marks(start_, tree_);
-  killed_ = {.tree = tree_,
-             .files = layout_.digests_of(tree_, marks),
-             .time_marks = marks,
-             .crashed = true,
-             .recovered = key_};
-  return *killed_;
+void Recorder::follow(const Operation& in_tree) {
+  tree_ = folder_.follow(in_tree);
+  if (disk_) disk_->apply(in_tree, tree_);
+  changed_ = true;
 }
 
-void Recorder::add_killed_world() {
-  World world = killed_world();
-  if (!last_world_ || last_world_->recovered != world.recovered || last_world_->files.others != world.files.others) {
-    last_world_ = std::make_shared<World>(std::move(world));
-    sweep_.worlds.push_back(last_world_);
-    return;
+void Recorder::follow_mappings(const Operation& in_tree) {
+  if (in_tree.effect == Effect::Remove) mapped_.erase(in_tree.path);
+  if (in_tree.from.empty() || in_tree.path.empty()) return;
+  for (const std::string& name : std::set(mapped_)) {
+    if (is_within(name, in_tree.from)) mapped_.insert(in_tree.path + name.substr(in_tree.from.size()));
   }
-  // The world with most to recover stands for the rest, since only there can a retry mishandle the journal.
-  world.stand_in = last_world_->stand_in || last_world_->files.stores != world.files.stores;
-  last_world_->stand_in = world.stand_in;
-  if (world.files.has_journal || !last_world_->files.has_journal) *last_world_ = std::move(world);
 }
 
-void Recorder::add_unpowered_world() {
-  const Tree tree = disk_->after_power_cut(loss_);
-  const TimeMarks marks = layout_.time_marks(start_, tree);
-  const FileDigests files = layout_.digests_of(tree, marks);
-  if (last_world_ && last_world_->files == files) return;
-  last_world_ = std::make_shared<World>(World{.tree = tree, .files = files, .time_marks = marks, .crashed = true});
-  sweep_.worlds.push_back(last_world_);
+void Recorder::read_mapped_files() {
+  std::erase_if(mapped_, [&](const std::string& in_tree) { return !tree_.at(in_tree); });
+  for (const std::string& in_tree : mapped_) follow({.effect = Effect::Write, .path = in_tree});
 }
 
-std::string Recorder::verify(World& end, const Outcome& outcome) {
+const WorldPtr& Recorder::world_now() {
+  if (!std::exchange(changed_, false)) return world_;
+  if (view_ && !key_) key_ = view_->key();
+  const Tree tree = disk_ ? disk_->after_power_cut(loss_) : tree_;
+  World world = layout_.successor(*world_, tree, disk_ ? layout_.time_marks(start_, tree) : time_marks_);
+  world.recovered = key_;
+  return world_ = std::make_shared<World>(std::move(world));
+}
+
+std::string Recorder::verify(World& end) {
   sweep_.trusted = false;
   if (!end.servers.empty()) return "a server's state cannot be recorded from outside";
-  for (const std::string& path : outcome.shared_mappings) {
-    if (!layout_.is_scratch(path)) return fmt::format("{} is written through a shared mapping", layout_.shape_of(path));
-  }
-  if (layout_.digests_of(tree_) != layout_.digests_of(end.tree))
+  if (!mapped_store_.empty()) return fmt::format("{} is written through a shared mapping", mapped_store_);
+  if (layout_.successor(end, tree_, end.time_marks).files != end.files)
     return "files changed in a way that no system call showed";
   sweep_.trusted = true;
   if (view_) end.recovered = view_->key();

@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "exec/points.h"
 #include "exec/worker.h"
@@ -18,10 +20,11 @@ class Recorder {
   void before(const Operation& operation, bool by_first_process);
   void after(const Operation& operation);
   void taken(const std::string& path);
+  void finish() { read_mapped_files(); }
 
   // Takes the world that the run really left. Gives the reason why the recording is not to be trusted, if there is one,
   // and otherwise tells that world what its stores recover to.
-  std::string verify(World& end, const Outcome& outcome);
+  std::string verify(World& end);
 
   // What the stores recovered to before the run, unless the fault is a power cut.
   const std::optional<Digest>& start_key() const { return start_key_; }
@@ -29,26 +32,29 @@ class Recorder {
   Sweep take_sweep() { return std::move(sweep_); }
 
  private:
-  // What a kill would leave now.
-  const World& killed_world();
-  void add_killed_world();
-  void add_unpowered_world();
+  void follow(const Operation& in_tree);
+  void follow_mappings(const Operation& in_tree);
+  void read_mapped_files();
+  // What the fault would leave now.
+  const WorldPtr& world_now();
 
   const Layout& layout_;
   Folder& folder_;
+  const World& start_;
   PointNamer namer_;
   std::unique_ptr<CrashView> view_;
   std::optional<DiskModel> disk_;
   DiskModel::Loss loss_ = DiskModel::Loss::Everything;
 
-  World start_;  // With the time marks that calls have set so far.
   Tree tree_;
+  TimeMarks time_marks_;
+  std::set<std::string> mapped_;  // By their paths in the tree. No call shows a store, so each point reads them anew.
+  std::string mapped_store_;
   std::optional<Digest> start_key_;
-  std::optional<Digest> key_;    // Until a store is touched.
-  std::optional<World> killed_;  // Until anything is.
-  bool changed_ = true;          // Since the last point.
+  std::optional<Digest> key_;  // Until a store is touched.
+  WorldPtr world_;
+  bool changed_ = true;  // Since `world_`.
   Operation previous_;
-  std::shared_ptr<World> last_world_;
   Sweep sweep_;
 };
 

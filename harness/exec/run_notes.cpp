@@ -26,48 +26,57 @@ std::string listed(const std::set<std::string>& names) {
 }  // namespace
 
 void RunNotes::add(const Outcome& outcome, bool is_clean) {
-  ++runs_;
-  const std::lock_guard lock(mutex_);
-  gather(refused_connections_, outcome.refused_connections);
-  gather(crossings_, outcome.crossings);
-  gather(servers_, outcome.servers);
-  if (is_clean) gather(killed_daemons_, outcome.killed_daemons);
+  const auto known = contents_.lock();
+  ++known->runs;
+  gather(known->refused_connections, outcome.refused_connections);
+  gather(known->crossings, outcome.crossings);
+  gather(known->servers, outcome.servers);
+  if (is_clean) gather(known->killed_daemons, outcome.killed_daemons);
 }
 
 void RunNotes::add_scratch_read(const std::set<std::string>& paths) {
-  const std::lock_guard lock(mutex_);
-  scratch_read_.insert(paths.begin(), paths.end());
+  const auto known = contents_.lock();
+  known->scratch_read.insert(paths.begin(), paths.end());
+}
+
+void RunNotes::add_target_servers(const std::set<std::string>& servers) {
+  std::erase_if(contents_.lock()->servers, [&](const std::string& server) { return servers.contains(server); });
+}
+
+void RunNotes::add_blind_spots(const std::set<BlindSpot>& spots) {
+  contents_.lock()->blind_spots.insert(spots.begin(), spots.end());
 }
 
 void RunNotes::remark(const std::string& note) {
-  const std::lock_guard lock(mutex_);
-  remarks_.insert(note);
+  const auto known = contents_.lock();
+  known->remarks.insert(note);
 }
 
 std::vector<std::string> RunNotes::notes() const {
-  const std::lock_guard lock(mutex_);
+  const auto known = contents_.lock();
   std::vector<std::string> notes;
   const auto note = [&](const std::set<std::string>& names, const char* before, const char* after) {
     if (!names.empty()) notes.push_back(before + listed(names) + after);
   };
-  note(refused_connections_, "A connection to another machine was refused: ",
+  note(known->refused_connections, "A connection to another machine was refused: ",
        ". Set `network: true` to allow it, knowing that the command runs hundreds of times.");
-  note(crossings_, "On this machine a rename or a link cannot make these, since it would cross file systems (EXDEV): ",
+  note(known->crossings,
+       "On this machine a rename or a link cannot make these, since it would cross file systems (EXDEV): ",
        ". `mv` then copies, and is not atomic.");
-  note(scratch_read_, "Listed under `scratch`, but read by a later run: ",
+  note(known->scratch_read, "Listed under `scratch`, but read by a later run: ",
        ". No fault strikes a scratch file, so take it off that list if a result can depend on it.");
-  notes.insert(notes.end(), remarks_.begin(), remarks_.end());
+  notes.insert(notes.end(), known->remarks.begin(), known->remarks.end());
   return notes;
 }
 
 std::set<BlindSpot> RunNotes::blind_spots() const {
-  const std::lock_guard lock(mutex_);
-  std::set<BlindSpot> spots;
-  for (const std::string& server : servers_) {
+  const auto known = contents_.lock();
+  std::set<BlindSpot> spots = known->blind_spots;
+  for (const std::string& server : known->servers) {
     spots.insert({server, BlindSpot::Kind::Server,
                   "The pipeline talks to this server, which is no target: it is neither reset nor compared."});
   }
-  for (const std::string& program : killed_daemons_) {
+  for (const std::string& program : known->killed_daemons) {
     spots.insert(
         {program, BlindSpot::Kind::Process,
          "It was still running after a clean run had exited, and was killed: what it had yet to do is not tested."});
@@ -76,8 +85,8 @@ std::set<BlindSpot> RunNotes::blind_spots() const {
 }
 
 std::set<std::string> RunNotes::scratch_read() const {
-  const std::lock_guard lock(mutex_);
-  return scratch_read_;
+  const auto known = contents_.lock();
+  return known->scratch_read;
 }
 
 }  // namespace rerunproof

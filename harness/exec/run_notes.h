@@ -1,14 +1,13 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "model/blind_spot.h"
 #include "process/supervisor.h"
+#include "support/guarded.h"
 
 namespace rerunproof {
 
@@ -19,22 +18,28 @@ class RunNotes {
   void add(const Outcome& outcome, bool is_clean);
   // Files under `scratch` that one run left, and a later one read.
   void add_scratch_read(const std::set<std::string>& paths);
+  // Servers that the targets' own commands reach, which are no blind spots.
+  void add_target_servers(const std::set<std::string>& servers);
+  void add_blind_spots(const std::set<BlindSpot>& spots);
   void remark(const std::string& note);
 
-  std::uint64_t runs() const { return runs_; }
+  std::uint64_t runs() const { return contents_.lock()->runs; }
   std::vector<std::string> notes() const;
   std::set<BlindSpot> blind_spots() const;
   std::set<std::string> scratch_read() const;
 
  private:
-  std::atomic<std::uint64_t> runs_ = 0;
-  mutable std::mutex mutex_;
-  std::set<std::string> remarks_;
-  std::set<std::string> refused_connections_;
-  std::set<std::string> crossings_;
-  std::set<std::string> servers_;
-  std::set<std::string> killed_daemons_;
-  std::set<std::string> scratch_read_;
+  struct Contents {
+    std::uint64_t runs = 0;
+    std::set<std::string> remarks;
+    std::set<std::string> refused_connections;
+    std::set<std::string> crossings;
+    std::set<std::string> servers;
+    std::set<std::string> killed_daemons;
+    std::set<std::string> scratch_read;
+    std::set<BlindSpot> blind_spots;
+  };
+  Guarded<Contents> contents_;
 };
 
 }  // namespace rerunproof

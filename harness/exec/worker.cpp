@@ -55,13 +55,6 @@ const Command& command_of(const Config& config, Stage stage) {
 
 }  // namespace
 
-Digest Invocation::digest() const {
-  DigestBuilder parts;
-  parts.add(static_cast<std::uint64_t>(stage)).add(static_cast<std::uint64_t>(clock_offset.count())).add(time_zone);
-  for (const auto& [name, value] : values) parts.add(name).add(value);
-  return parts.finish();
-}
-
 Worker::Worker(const Config& config, const std::shared_ptr<BlockStore>& store, const fs::path& root)
     : config_(config),
       folder_(store, made(root / "world")),

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "config/placeholders.h"
+#include "exec/invocation.h"
 #include "exec/world.h"
 #include "model/scenario.h"
 #include "process/supervisor.h"
@@ -15,16 +15,6 @@
 #include "workspace/folder.h"
 
 namespace rerunproof {
-
-// One of the config's commands, with all that it is told.
-struct Invocation {
-  Stage stage = Stage::Run;
-  Placeholders values;  // Without {workspace} and {dsn}, which belong to the worker.
-  Duration clock_offset{0};
-  std::string time_zone;
-
-  Digest digest() const;
-};
 
 // One worker's own workspace, servers and place to look at data. For one thread at a time.
 class Worker {

@@ -12,14 +12,19 @@
 
 namespace rerunproof {
 
-// Digests of a tree's files, by what they are to the pipeline. Scratch files are in none of them, nor are times,
-// but for those of time marks.
+// Digests of a tree's files, by what they are to the pipeline. Scratch files are in none of them. Each is a sum over
+// files, so that it can follow a change at the cost of that change.
 struct FileDigests {
-  Digest stores;   // The bytes of databases and their journals.
-  Digest data;     // Files that targets read as they are.
-  Digest others;   // Everything but `stores`, with whether each database is absent, empty or neither.
-  Digest outline;  // Like `others`, but blind to what is inside attempts.
-  bool has_journal = false;
+  Digest stores;    // The bytes of databases and their journals.
+  Digest presence;  // Whether each database is absent, empty or neither.
+  Digest others;    // Every other file.
+  Digest data;      // Those of them that lie in a target.
+  Digest outline;   // `presence` and `others`, but blind to what is inside attempts.
+  std::int64_t journals = 0;
+
+  // These two are no sums.
+  Digest behind_links;  // What the links in targets lead to.
+  Digest times;         // Of the time marks.
 
   bool operator==(const FileDigests&) const = default;
 };
@@ -33,11 +38,8 @@ struct World {
   std::vector<std::string> servers;  // What each Server::save gave.
   FileDigests files;
   TimeMarks time_marks;
+  std::set<std::string> links;  // In targets, named as in Operation.
 
-  // Its stores are as a fault left them.
-  bool crashed = false;
-  // It was recorded at one point of a run, and stands for neighbouring points whose stores differ until they recover.
-  bool stand_in = false;
   // A digest of what its stores recover to, if a recording gave one.
   std::optional<Digest> recovered;
   // If not 0, it is never taken for an equal world, so whatever follows it runs for real.

@@ -12,8 +12,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// Over a second, so that a clock read in whole seconds must have moved.
-constexpr std::chrono::milliseconds kApart{1100};
+constexpr std::chrono::milliseconds kSlowRun{1500};
 
 ReadOptions masking(ReadOptions reading, const Config& config, const Volatiles& volatiles) {
   reading.masked = volatiles.hidden;
@@ -70,30 +69,51 @@ RowVisitor narrowed(const Violation& violation, const RowVisitor& visit) {
 
 }  // namespace
 
-CachedOracle::CachedOracle(WorkerPool& pool, RunCache::Mode mode, const Volatiles& volatiles)
-    : runs_(pool, mode, masking({}, pool.config(), volatiles)) {
-  run_cleanly();
-}
-
-CachedOracle::CachedOracle(const CachedOracle& first, const Volatiles& volatiles, bool adopts_second_run)
-    : runs_(first.runs_, masking(first.runs_.reading(), first.config(), volatiles), adopts_second_run) {
-  run_cleanly();
-}
-
-void CachedOracle::run_cleanly() {
-  clean_trace_ = perform(runs_, clean_scenario(sample_batches(config())), true);
-  apart_from_ = std::chrono::steady_clock::now() + kApart;
-  require_success(clean_trace_);
-  note_speed(clean_trace_);
-  if (!runs_.reading().schema) {
-    ReadOptions reading = runs_.reading();
-    look_into(runs_.pool(), *clean_trace_.steps.back().after, reading,
-              [&](TargetSet& targets, const auto& copy, const ReadOptions& /*options*/) {
-                reading.schema = targets.schema(copy);
-              });
-    runs_.read_with(std::move(reading));
+CachedOracle::CachedOracle(Executor& executor, Policy policy, const Volatiles& volatiles)
+    : states_(std::make_shared<StateCache>(executor, masking({}, executor.snapshot().config, volatiles))),
+      volatiles_(volatiles) {
+  runs_ = std::make_shared<RunCache>(executor, policy, states_, false);
+  clean_ = run_cleanly(*runs_, true);
+  // Queries need the tables that other states lack, and surrogates must be the same columns in every state.
+  const WorldPtr& last = clean_->first.steps.back().after;
+  const auto has_surrogates = [](const auto& entry) { return !entry.second.surrogates.empty(); };
+  if (!config().metrics.empty() || !config().watermark.empty() ||
+      std::ranges::any_of(states_->state_of(last, runs_->equivalence())->relations, has_surrogates)) {
+    ReadOptions reading = states_->reading();
+    reading.schema = executor.schema(*last);
+    runs_->use(states_ = std::make_shared<StateCache>(executor, std::move(reading)));
   }
-  clean_run_ = std::make_shared<History>(rerunproof::history_of(runs_, clean_trace_));
+  read_clean_run();
+}
+
+CachedOracle::CachedOracle(std::shared_ptr<RunCache> runs, std::shared_ptr<StateCache> states,
+                           std::shared_ptr<CleanRuns> clean, Volatiles volatiles)
+    : runs_(std::move(runs)), states_(std::move(states)), clean_(std::move(clean)), volatiles_(std::move(volatiles)) {
+  read_clean_run();
+}
+
+std::shared_ptr<const CachedOracle> CachedOracle::masked(const Volatiles& volatiles) const {
+  auto states = std::make_shared<StateCache>(runs_->executor(), masking(states_->reading(), config(), volatiles));
+  return std::shared_ptr<const CachedOracle>(new CachedOracle(runs_, std::move(states), clean_, volatiles));
+}
+
+std::shared_ptr<const CachedOracle> CachedOracle::fresh(bool adopts_second_run) const {
+  const auto runs = std::make_shared<RunCache>(runs_->executor(), Policy::Exact, states_, true);
+  runs->adopt(*runs_, adopts_second_run);
+  return std::shared_ptr<const CachedOracle>(new CachedOracle(runs, states_, run_cleanly(*runs, false), volatiles_));
+}
+
+std::shared_ptr<CachedOracle::CleanRuns> CachedOracle::run_cleanly(RunCache& runs, bool sweeps_follow) {
+  auto clean = std::make_shared<CleanRuns>();
+  const Scenario scenario = clean_scenario(sample_batches(runs.snapshot().config));
+  clean->first = ScenarioRunner(runs, scenario, {.lists_data_files = true, .records = sweeps_follow}).finish();
+  clean->ended = std::chrono::steady_clock::now();
+  require_success(clean->first);
+  return clean;
+}
+
+void CachedOracle::read_clean_run() {
+  clean_run_ = std::make_shared<History>(history_of(clean_->first));
   for (const StepResult& result : clean_run_->results) {
     for (const StatePtr& state : {result.after, result.before}) {
       if (state->unreadable) throw Doubt("in the clean run a target cannot be read: " + *state->unreadable);
@@ -101,62 +121,65 @@ void CachedOracle::run_cleanly() {
   }
 }
 
-std::shared_ptr<const Trace> CachedOracle::perform_apart(const Scenario& scenario) const {
+Trace CachedOracle::trace_of(const Scenario& scenario) const {
+  if (!scenario.apart) return ScenarioRunner(*runs_, scenario).finish();
   const auto play = [&] {
-    std::this_thread::sleep_until(apart_from_);
-    auto trace = std::make_shared<const Trace>(perform(runs_, scenario));
-    require_success(*trace);
-    note_speed(*trace);
+    std::this_thread::sleep_until(clean_->ended + snapshot().pause);
+    Trace trace = ScenarioRunner(*runs_, scenario).finish();
+    require_success(trace);
     return trace;
   };
   const std::optional<Digest> key = clean_key(scenario);
-  return key ? traces_apart_.get(*key, play) : play();
+  return key ? clean_->apart.get(*key, play) : play();
+}
+
+History CachedOracle::history_of(const Trace& trace) const {
+  return rerunproof::history_of(trace, *states_, runs_->equivalence());
 }
 
 std::shared_ptr<const History> CachedOracle::history_of(const Scenario& scenario) const {
-  const auto play = [&] {
-    const Trace trace = scenario.apart ? *perform_apart(scenario) : perform(runs_, scenario);
-    if (!trace.is_whole()) throw std::logic_error("a scenario was played before its fault had a point");
-    return std::make_shared<const History>(rerunproof::history_of(runs_, trace));
-  };
+  const auto play = [&] { return std::make_shared<const History>(history_of(trace_of(scenario))); };
   const std::optional<Digest> key = clean_key(scenario);
   return key ? clean_histories_.get(*key, play) : play();
 }
 
+Digest CachedOracle::outline_of(const WorldPtr& world) const {
+  return Equivalence::outline_of(*world, *states_->state_of(world, runs_->equivalence()), states_->has_masks());
+}
+
 void CachedOracle::scan(const State& state, const std::string& relation, const RowVisitor& visit) const {
-  look_into(runs_.pool(), *runs_.world_of(state), runs_.reading(),
-            [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
-              targets.scan(copy, relation, reading, visit);
-            });
+  runs_->executor().scan(*states_->world_of(state), relation, states_->reading(), visit, {});
+}
+
+Names CachedOracle::key_of(const State& state, const std::string& relation) const {
+  return runs_->executor().key_of(*states_->world_of(state), relation);
 }
 
 RowSource CachedOracle::rows_for(const Violation& violation, const StatePtr& state, const RowSieve& sieve) const {
   return [this, &violation, state, sieve](const RowVisitor& visit) {
-    look_into(runs_.pool(), *runs_.world_of(*state), runs_.reading(),
-              [&](TargetSet& targets, const auto& copy, const ReadOptions& reading) {
-                targets.scan(copy, violation.relation, reading, narrowed(violation, visit), sieve);
-              });
+    runs_->executor().scan(*states_->world_of(*state), violation.relation, states_->reading(),
+                           narrowed(violation, visit), sieve);
   };
 }
 
-void CachedOracle::note_speed(const Trace& clean) const {
-  for (const StepTrace& moment : clean.steps) quickest_batch_ = std::min(quickest_batch_.load(), moment.took);
+Files CachedOracle::sample_files(const std::string& id, std::uint64_t limit) const {
+  return snapshot().inputs.sample_files(id, limit);
 }
 
-Files CachedOracle::sample_files(const std::string& id, std::uint64_t limit) const {
-  return runs_.pool().inputs().sample_files(id, limit);
+Duration CachedOracle::quickest_batch() const {
+  return std::ranges::min(clean_->first.steps, {}, &StepTrace::processor_time).processor_time;
 }
+
+Depth depth_for(const CachedOracle& oracle) { return oracle.quickest_batch() >= kSlowRun ? Depth::Light : Depth::Full; }
 
 void CachedOracle::require_a_change() const {
-  const ReadOptions& reading = runs_.reading();
-  const bool has_masks = !reading.masked.empty() || !reading.varying.empty() || !config().volatiles.empty();
   bool changes_masked_data = false;
   for (const StepResult& result : clean_run_->results) {
     for (const std::string& name : differing_relations(*result.before, *result.after)) {
       const auto relation = result.after->relations.find(name);
       if (relation == result.after->relations.end() || has_values(relation->second)) return;
     }
-    changes_masked_data |= result.before->whole != result.after->whole && has_masks;
+    changes_masked_data |= result.before->whole != result.after->whole && states_->has_masks();
   }
   throw FailedRun(
       changes_masked_data
@@ -166,21 +189,11 @@ void CachedOracle::require_a_change() const {
       clean_run_->results.back().exit.output);
 }
 
-void CachedOracle::mask(const Volatiles& volatiles) {
-  runs_.read_with(masking(runs_.reading(), config(), volatiles));
-  clean_histories_.clear();
-  clean_run_ = std::make_shared<History>(rerunproof::history_of(runs_, clean_trace_));
-}
-
 RowDiff CachedOracle::diff_of(const Violation& violation) const {
   if (violation.diff) return *violation.diff;
   if (violation.relation.empty() || !violation.expected || !violation.actual) return {};
   DiffOptions options;
-  look_into(runs_.pool(), *runs_.world_of(*violation.expected), runs_.reading(),
-            [&](TargetSet& targets, const auto& copy, const ReadOptions& /*reading*/) {
-              if (Names key = targets.key_of(copy, violation.relation); !key.empty())
-                options.keys.push_back(std::move(key));
-            });
+  if (Names key = key_of(*violation.expected, violation.relation); !key.empty()) options.keys.push_back(std::move(key));
   if (config().records) options.keys.push_back(config().records->key);
   const Relation& expected = relation_in(*violation.expected, violation.relation);
   // All the values of such a column read the same, so it cannot tell rows apart.

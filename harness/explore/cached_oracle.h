@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
+#include <memory>
 #include <string>
 
 #include "compare/row_diff.h"
@@ -12,50 +12,68 @@
 
 namespace rerunproof {
 
-// A runs, and its clean run: the Oracle that checks ask their questions of.
+// A clean run, and the caches behind it: what checks ask their questions of. Safe to share between threads.
 class CachedOracle : public Oracle {
  public:
   // Runs every batch cleanly. Throws FailedRun if that fails, and Doubt if a target cannot be read afterwards.
   // `volatiles` apply beside what the config ignores.
-  CachedOracle(WorkerPool& pool, RunCache::Mode mode, const Volatiles& volatiles);
+  CachedOracle(Executor& executor, Policy policy, const Volatiles& volatiles = {});
 
-  // The same, for confirming findings: it shares no scenario's run with `first`, and every fault is real. If asked, it
-  // takes as its clean run the one that `first` made apart.
-  CachedOracle(const CachedOracle& first, const Volatiles& volatiles, bool adopts_second_run);
+  // The same runs, read with other masks.
+  std::shared_ptr<const CachedOracle> masked(const Volatiles& volatiles) const;
 
-  const Config& config() const override { return runs_.pool().config(); }
+  // The same masks, for confirming findings: every fault is real, each run has the whole timeout, and no scenario's run
+  // is shared. If asked, it takes as its clean run the one that this oracle made apart.
+  std::shared_ptr<const CachedOracle> fresh(bool adopts_second_run) const;
+
+  const Config& config() const override { return snapshot().config; }
   std::shared_ptr<const History> history_of(const Scenario& scenario) const override;
   void scan(const State& state, const std::string& relation, const RowVisitor& visit) const override;
   Files sample_files(const std::string& id, std::uint64_t limit) const override;
   const History& clean_run() const override { return *clean_run_; }
 
-  RunCache& runs() const { return runs_; }
+  RunCache& runs() const { return *runs_; }
+  const Snapshot& snapshot() const { return runs_->snapshot(); }
+  const Volatiles& volatiles() const { return volatiles_; }
 
-  // The time that the quickest batch took, in the clean run or one made apart.
-  Duration quickest_batch() const { return quickest_batch_; }
+  // For a scenario whose faults all have their points.
+  Trace trace_of(const Scenario& scenario) const;
+  History history_of(const Trace& trace) const;
+  Digest outline_of(const WorldPtr& world) const;
+  std::vector<std::string> key_of(const State& state, const std::string& relation) const;
 
-  // Throws Doubt unless the clean run changed something that is compared.
+  // The processor time that the quickest batch took in the clean run.
+  Duration quickest_batch() const;
+
+  // Throws FailedRun unless the clean run changed something that is compared.
   void require_a_change() const;
-
-  // Reads every state anew from now on. Nothing else may be using the oracle.
-  void mask(const Volatiles& volatiles);
 
   // The rows behind a violation that this oracle's history gave.
   RowDiff diff_of(const Violation& violation) const;
 
  private:
-  void run_cleanly();
-  std::shared_ptr<const Trace> perform_apart(const Scenario& scenario) const;
-  void note_speed(const Trace& clean) const;
+  // These do not depend on masks.
+  struct CleanRuns {
+    Trace first;
+    std::chrono::steady_clock::time_point ended;
+    Memo<Trace> apart;
+  };
+
+  CachedOracle(std::shared_ptr<RunCache> runs, std::shared_ptr<StateCache> states, std::shared_ptr<CleanRuns> clean,
+               Volatiles volatiles);
+  static std::shared_ptr<CleanRuns> run_cleanly(RunCache& runs, bool sweeps_follow);
+  void read_clean_run();
   RowSource rows_for(const Violation& violation, const StatePtr& state, const RowSieve& sieve) const;
 
-  mutable RunCache runs_;
-  mutable Memo<std::shared_ptr<const History>> clean_histories_;
-  mutable Memo<std::shared_ptr<const Trace>> traces_apart_;
-  mutable std::atomic<Duration> quickest_batch_ = Duration::max();
-  Trace clean_trace_;
+  std::shared_ptr<RunCache> runs_;
+  std::shared_ptr<StateCache> states_;
+  std::shared_ptr<CleanRuns> clean_;
+  Volatiles volatiles_;
   std::shared_ptr<const History> clean_run_;
-  std::chrono::steady_clock::time_point apart_from_;  // When a run that is to be apart from the clean one may start.
+  mutable Memo<std::shared_ptr<const History>> clean_histories_;
 };
+
+// Light if runs are slow. Processor time decides, so that a busy machine does not.
+Depth depth_for(const CachedOracle& oracle);
 
 }  // namespace rerunproof

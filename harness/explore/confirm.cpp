@@ -16,14 +16,6 @@ namespace {
 // A pipeline with threads may need a few tries to go wrong in the same way.
 constexpr std::size_t kRounds = 3;
 
-struct Confirmation {
-  const PlannedCheck* planned;
-  std::string key;
-  const Suspect* suspect;
-  std::optional<Confirmed> confirmed;
-  std::string doubt;
-};
-
 std::vector<PointRange> ranges_of(const Suspect& suspect) {
   std::vector<PointRange> ranges;
   for (const auto& [run, points] : suspect.points) {
@@ -42,55 +34,30 @@ const Check* rightful_owner(const CachedOracle& oracle, const Check& check, cons
   if (!is_unmixed(shrunk.scenario)) return &check;
   for (const Violation& violation : check.judge(*oracle.history_of(shrunk.scenario), oracle).violations) {
     for (const PlannedCheck& other : checks) {
-      if (violation.rule != other.check->id || finding_key(violation) != shrunk.key) continue;
+      if (other.check->sees_variation || violation.rule != other.check->id || finding_key(violation) != shrunk.key)
+        continue;
       if (!other.check->judge(*oracle.history_of(shrunk.scenario), oracle).violations.empty()) return other.check;
     }
   }
   return &check;
 }
 
-void try_to_confirm(Confirmation& confirmation, std::size_t round, const CachedOracle& oracle,
-                    const CachedOracle& fresh, const std::vector<PlannedCheck>& checks) {
-  const auto& examples = confirmation.suspect->examples;
-  const auto& [order, example] = *std::next(examples.begin(), static_cast<std::ptrdiff_t>(round % examples.size()));
-  const Shrunk shrunk = shrink(oracle, *confirmation.planned, example, confirmation.key);
-  const Check* finder = confirmation.planned->check;
-  const Check* owner = example.shrinks ? rightful_owner(oracle, *finder, shrunk, checks) : finder;
-  const auto history = fresh.history_of(shrunk.scenario);
-  if (!history->fired()) return;
-  std::vector<Confirmed> found = findings_in(fresh, *owner, *history, shrunk.key);
-  if (found.empty()) return;
-  Finding& finding = confirmation.confirmed.emplace(std::move(found.front())).finding;
-  finding.scenarios = confirmation.suspect->scenarios;
-  add_others(finding, confirmation.suspect->relations);
-  finding.ranges = ranges_of(*confirmation.suspect);
-  // A check's own scenario is the better example.
-  finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
-}
-
 }  // namespace
 
-// States that read the same share a world, so the last step's own comes from playing again, which costs no run.
-Tree workspace_after(const CachedOracle& oracle, const History& history) {
-  RunCache& runs = oracle.runs();
-  const WorldPtr world = history.scenario.apart ? runs.world_of(*history.last_state())
-                                                : perform(runs, history.scenario).steps.back().after;
-  return runs.pool().layout().paths().workspace_of(world->tree);
-}
-
-std::string keep_workspace(const WorkerPool& pool, const Tree& workspace, const std::string& parent,
+std::string keep_workspace(const Snapshot& snapshot, const Tree& workspace, const std::string& parent,
                            const std::string& name) {
   std::filesystem::create_directories(parent);
   for (unsigned number = 1;; ++number) {
     const std::filesystem::path folder = std::filesystem::path(parent) / fmt::format("{}-{}", name, number);
     if (!std::filesystem::create_directory(folder)) continue;
-    Folder(pool.store(), folder).restore(workspace);
+    Folder(snapshot.store, folder).restore(workspace);
     return folder;
   }
 }
 
-std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const History& history,
+std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const Trace& trace,
                                    const std::string& only_key) {
+  const History history = oracle.history_of(trace);
   std::vector<Violation> violations = check.judge(history, oracle).violations;
   const auto is_another = [&](const Violation& each) { return !only_key.empty() && finding_key(each) != only_key; };
   // The same scenario may go wrong in another way this time, which is a finding all the same.
@@ -106,54 +73,93 @@ std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& chec
                     .summary = finding.summary,
                     .terms = terms_of(oracle.config()),
                     .scenario = history.scenario};
-    confirmed.push_back({std::move(finding), std::move(saved), workspace_after(oracle, history)});
+    saved.volatiles = oracle.volatiles();
+    confirmed.push_back({std::move(finding), std::move(saved),
+                         oracle.snapshot().layout.paths().workspace_of(trace.steps.back().after->tree)});
   }
   return confirmed;
 }
 
-std::vector<Confirmed> confirm(const CachedOracle& oracle, const std::vector<PlannedCheck>& checks,
-                               const Volatiles& volatiles, const Progress& progress, RunTally& tally) {
-  std::vector<Confirmation> confirmations;
-  for (const PlannedCheck& planned : checks) {
-    for (const auto& [key, suspect] : tally.checks[planned.check->id].suspects)
-      confirmations.push_back({&planned, key, &suspect});
-  }
-  const auto is_open = [](const Confirmation& confirmation) { return !confirmation.confirmed; };
-  const auto is_of_the_second_run = [](const Confirmation& confirmation) {
-    return confirmation.suspect->examples.begin()->second.scenario.apart;
-  };
-  std::atomic<std::uint64_t> done = 0;
-  for (std::size_t round = 0; round < kRounds && std::any_of(confirmations.begin(), confirmations.end(), is_open);
-       ++round) {
-    const CachedOracle fresh(
-        oracle, volatiles,
-        round == 0 && std::none_of(confirmations.begin(), confirmations.end(), is_of_the_second_run));
-    parallel_for(confirmations.size(), oracle.runs().pool().jobs(), [&](std::size_t i) {
-      if (!is_open(confirmations[i])) return;
-      try {
-        try_to_confirm(confirmations[i], round, oracle, fresh, checks);
-      } catch (const Doubt& doubt) {
-        confirmations[i].doubt = doubt.what();
-      }
-      if (progress && confirmations[i].confirmed) progress("Confirming findings", ++done, confirmations.size());
-    });
+const CachedOracle& Confirmer::fresh_oracle(const Check& check, std::size_t round, bool is_of_the_second_run) {
+  const CachedOracle& oracle = oracles_.of(check);
+  const bool adopts = round == 0 && !is_of_the_second_run;
+  const Digest key =
+      DigestBuilder().add(&oracle == &oracles_.unmasked() ? 1U : 0U).add(round).add(adopts ? 1U : 0U).finish();
+  return *fresh_.get(key, [&] { return oracle.fresh(adopts); });
+}
+
+void Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round) {
+  const Check* finder = confirmation.check;
+  const CachedOracle& oracle = oracles_.of(*finder);
+  const auto& [order, example] =
+      *std::next(suspect.examples.begin(), static_cast<std::ptrdiff_t>(round % suspect.examples.size()));
+  const Shrunk shrunk = shrink(oracle, *finder, example, confirmation.key, is_light_);
+  const Check* owner = example.shrinks ? rightful_owner(oracle, *finder, shrunk, checks_) : finder;
+  const CachedOracle& fresh = fresh_oracle(*finder, round, example.scenario.apart);
+  const Trace trace = fresh.trace_of(shrunk.scenario);
+  if (!fresh.history_of(trace).fired()) return;
+  std::vector<Confirmed> found = findings_in(fresh, *owner, trace, shrunk.key);
+  if (found.empty()) return;
+  // A check's own scenario is the better example.
+  found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
+  announce(confirmation.confirmed.emplace(std::move(found.front())));
+}
+
+void Confirmer::announce(const Confirmed& confirmed) {
+  const auto announced = announced_.lock();
+  const bool is_new = announced->emplace(confirmed.saved.check, confirmed.finding.key).second;
+  if (is_new && options_.on_finding && !options_.on_finding(confirmed.saved.check, confirmed.finding)) goes_on_ = false;
+}
+
+bool Confirmer::confirm_new(const RunTally& tally) {
+  const std::size_t first = confirmations_.size();
+  for (const PlannedCheck& planned : checks_) {
+    // A check that has only judged others' scenarios may yet find a better example in its own.
+    const auto own = tally.checks.find(planned.check->id);
+    if (!planned.plan || own == tally.checks.end()) continue;
+    for (const auto& entry : own->second.suspects) {
+      const auto is_it = [&](const Confirmation& met) { return met.check == planned.check && met.key == entry.first; };
+      if (std::ranges::none_of(confirmations_, is_it)) confirmations_.push_back({planned.check, entry.first});
+    }
   }
 
-  std::vector<Confirmed> confirmed;
-  for (Confirmation& confirmation : confirmations) {
-    const std::string finder = confirmation.planned->check->id;
-    CheckTally& own = tally.checks[finder];
+  const std::size_t count = confirmations_.size() - first;
+  std::atomic<std::uint64_t> done = 0;
+  parallel_for(count, oracles_.unmasked().runs().executor().jobs(), [&](std::size_t i) {
+    Confirmation& confirmation = confirmations_[first + i];
+    const Suspect& suspect = tally.checks.at(confirmation.check->id).suspects.at(confirmation.key);
+    confirmation.doubt = "this was seen, and the run stopped before it was confirmed: " + suspect.summary;
+    for (std::size_t round = 0; round < kRounds && !confirmation.confirmed && goes_on_; ++round) {
+      // A run that fails here, even a clean one, costs this suspect one try and no other suspect anything.
+      try {
+        try_once(confirmation, suspect, round);
+        confirmation.doubt = fmt::format("this was seen once, but not in {} more tries: {}", kRounds, suspect.summary);
+      } catch (const Doubt& doubt) {
+        confirmation.doubt = doubt.what();
+      }
+    }
+    if (options_.progress) options_.progress("Confirming findings", ++done, count);
+  });
+  return goes_on_;
+}
+
+std::vector<Confirmed> Confirmer::results(RunTally& tally) const {
+  std::vector<Confirmed> results;
+  for (const Confirmation& confirmation : confirmations_) {
+    CheckTally& own = tally.checks[confirmation.check->id];
     if (!confirmation.confirmed) {
-      own.doubt = !confirmation.doubt.empty() ? confirmation.doubt
-                                              : fmt::format("this was seen once, but not in {} more tries: {}", kRounds,
-                                                            confirmation.suspect->summary);
+      own.doubt = confirmation.doubt;
       continue;
     }
-    if (confirmation.confirmed->saved.check != finder) own.reported_under.insert(confirmation.confirmed->saved.check);
-    confirmation.confirmed->saved.volatiles = volatiles;
-    confirmed.push_back(std::move(*confirmation.confirmed));
+    const Suspect& suspect = own.suspects.at(confirmation.key);
+    Confirmed& confirmed = results.emplace_back(*confirmation.confirmed);
+    confirmed.finding.scenarios = suspect.scenarios;
+    confirmed.finding.ranges = ranges_of(suspect);
+    add_others(confirmed.finding, suspect.relations);
+    if (confirmed.saved.check != confirmation.check->id) own.reported_under.insert(confirmed.saved.check);
   }
-  return confirmed;
+  std::ranges::stable_sort(results, {}, [](const Confirmed& each) { return each.finding.order; });
+  return results;
 }
 
 }  // namespace rerunproof

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,21 +16,48 @@ struct Confirmed {
   Tree workspace;   // After the scenario's last step.
 };
 
-// What the check finds in a history of this oracle, with row diffs. With `only_key`, just that finding, or failing
-// that the first.
-std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const History& history,
+// What the check finds in a trace of this oracle, with row diffs. With `only_key`, just that finding, or failing that
+// the first.
+std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const Trace& trace,
                                    const std::string& only_key = {});
 
 // Writes the workspace to a new folder under `parent`, for a person to look at, and gives its path.
-std::string keep_workspace(const WorkerPool& pool, const Tree& workspace, const std::string& parent,
+std::string keep_workspace(const Snapshot& snapshot, const Tree& workspace, const std::string& parent,
                            const std::string& name);
 
-// The workspace after a history's last step.
-Tree workspace_after(const CachedOracle& oracle, const History& history);
+// Shrinks each suspect and plays it again from the start, with real faults and no run shared with the search.
+class Confirmer {
+ public:
+  Confirmer(const Oracles& oracles, const std::vector<PlannedCheck>& checks, const ProofOptions& options, bool is_light)
+      : oracles_(oracles), checks_(checks), options_(options), is_light_(is_light) {}
 
-// Shrinks each suspect and plays it again from the start, with real faults and no run shared with `oracle`. A suspect
-// that never recurs leaves its check in doubt.
-std::vector<Confirmed> confirm(const CachedOracle& oracle, const std::vector<PlannedCheck>& checks,
-                               const Volatiles& volatiles, const Progress& progress, RunTally& tally);
+  // Those of the tally's suspects that it has not met yet. False if ProofOptions::on_finding wants no more.
+  bool confirm_new(const RunTally& tally);
+
+  // The findings, each with all the scenarios that it stands for. A suspect that never recurred leaves its check in
+  // doubt.
+  std::vector<Confirmed> results(RunTally& tally) const;
+
+ private:
+  struct Confirmation {
+    const Check* check;
+    std::string key;
+    std::optional<Confirmed> confirmed;
+    std::string doubt;
+  };
+
+  void try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round);
+  const CachedOracle& fresh_oracle(const Check& check, std::size_t round, bool is_of_the_second_run);
+  void announce(const Confirmed& confirmed);
+
+  const Oracles& oracles_;
+  const std::vector<PlannedCheck>& checks_;
+  const ProofOptions& options_;
+  bool is_light_;
+  std::deque<Confirmation> confirmations_;
+  Memo<std::shared_ptr<const CachedOracle>> fresh_;
+  Guarded<std::set<std::pair<std::string, std::string>>> announced_;  // By check and key.
+  std::atomic<bool> goes_on_ = true;
+};
 
 }  // namespace rerunproof

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -12,33 +13,37 @@ namespace {
 constexpr std::size_t kMostKinds = 64;
 constexpr std::size_t kMostLocks = 16;
 
+// Reading a state costs as much as the data, so only so many are looked at for each second kill that is allowed.
+constexpr std::size_t kLooksForASecondKill = 8;
+
 struct Candidate {
   const SweepPoint* at;
-  WorldPtr world;
-  bool trusted;
+  const Sweep* sweep;
   std::uint64_t number;
 };
 using Candidates = std::vector<Candidate>;
 
-Candidates candidates_for(FaultKind kind, const std::vector<RunPtr>& recordings) {
+Candidates candidates_for(FaultKind kind, const std::vector<CachedRun>& recordings) {
   Candidates candidates;
   std::uint64_t number = 0;
-  for (const RunPtr& run : recordings) {
-    if (!run->sweep) continue;
-    for (const SweepPoint& point : run->sweep->points) {
+  for (const CachedRun& recorded : recordings) {
+    const Sweep* sweep = recorded.run().sweep.get();
+    if (sweep == nullptr) continue;
+    for (const SweepPoint& point : sweep->points) {
       ++number;
-      if (can_strike(kind, point))
-        candidates.push_back({&point, run->sweep->worlds[point.world], run->sweep->trusted, number});
+      if (type_of(kind).can_strike(point.traits)) candidates.push_back({&point, sweep, number});
     }
   }
   return candidates;
 }
 
-Candidates evenly(const Candidates& all, std::size_t limit) {
-  if (all.size() <= limit) return all;
+bool are_trusted(const Candidates& all) {
+  return std::ranges::all_of(all, [](const Candidate& each) { return each.sweep->trusted; });
+}
+
+Candidates some_of(const Candidates& all, std::size_t limit) {
   Candidates some;
-  for (std::size_t i = 0; i < limit; ++i)
-    some.push_back(all[limit == 1 ? all.size() / 2 : i * (all.size() - 1) / (limit - 1)]);
+  for (const std::size_t index : evenly(all.size(), limit)) some.push_back(all[index]);
   return some;
 }
 
@@ -53,16 +58,18 @@ Candidates ends_of_series(const Candidates& all, bool with_firsts, const Alike& 
   return ends;
 }
 
-bool in_one_world(const Candidate& one, const Candidate& other) { return one.world == other.world; }
+bool in_one_state(const Candidate& one, const Candidate& other) {
+  return one.sweep == other.sweep && one.at->state == other.at->state;
+}
 
-Candidates last_in_each_world(const Candidates& all) { return ends_of_series(all, false, in_one_world); }
+Candidates last_in_each_state(const Candidates& all) { return ends_of_series(all, false, in_one_state); }
 
 // `chosen`, topped up to `limit` from `more`.
 Candidates topped_up(Candidates chosen, Candidates more, std::size_t limit) {
   const auto by_number = [](const Candidate& a, const Candidate& b) { return a.number < b.number; };
   std::erase_if(
       more, [&](const Candidate& each) { return std::binary_search(chosen.begin(), chosen.end(), each, by_number); });
-  for (const Candidate& each : evenly(more, limit - std::min(limit, chosen.size()))) chosen.push_back(each);
+  for (const Candidate& each : some_of(more, limit - std::min(limit, chosen.size()))) chosen.push_back(each);
   std::sort(chosen.begin(), chosen.end(), by_number);
   return chosen;
 }
@@ -74,13 +81,14 @@ Candidates spread(const Candidates& all, std::size_t limit) {
   for (const Candidate& each : all) {
     const Point& point = each.at->point;
     const bool is_wanted =
-        each.at->effect == Effect::Lock
+        each.at->traits.effect == Effect::Lock
             ? ++locks <= kMostLocks
             : kinds.size() < kMostKinds && kinds.emplace(point.stage, point.call, point.shape).second;
     if (is_wanted) chosen.push_back(each);
   }
   const Candidates ends = ends_of_series(all, true, [](const Candidate& a, const Candidate& b) {
-    return a.at->effect != Effect::Send && a.at->point.call == b.at->point.call && a.at->point.file == b.at->point.file;
+    return a.at->traits.effect != Effect::Send && a.at->point.call == b.at->point.call &&
+           a.at->point.file == b.at->point.file;
   });
   return topped_up(chosen, ends, limit + std::min(locks, kMostLocks));
 }
@@ -88,81 +96,68 @@ Candidates spread(const Candidates& all, std::size_t limit) {
 // A fault does most harm when most is under way.
 Candidates few(const Candidates& all, std::size_t limit) {
   if (all.empty()) return all;
-  return topped_up(topped_up({all.front()}, last_in_each_world(all), limit), all, limit);
+  return topped_up(topped_up({all.front()}, last_in_each_state(all), limit), all, limit);
 }
 
-Candidates in_new_states(RunCache& runs, const Candidates& all, const std::vector<RunPtr>& earlier, std::size_t limit) {
-  Candidates lasts = last_in_each_world(all);
-  if (std::any_of(lasts.begin(), lasts.end(), [](const Candidate& each) { return !each.trusted; }))
-    return evenly(lasts, limit);
+Candidates in_new_states(const Candidates& all, const std::vector<CachedRun>& earlier, std::size_t limit,
+                         const SelectionContext& context) {
+  if (!are_trusted(all)) return some_of(last_in_each_state(all), limit);
   std::set<Digest> known;
-  for (const Candidate& each : last_in_each_world(candidates_for(FaultKind::Kill, earlier))) {
-    if (each.trusted) known.insert(outline_of(runs, each.world));
+  for (const Candidate& each : last_in_each_state(candidates_for(FaultKind::Kill, earlier))) {
+    if (each.at->world) known.insert(context.outline_of(each.at->world));
   }
-  std::erase_if(lasts, [&](const Candidate& each) { return !known.insert(outline_of(runs, each.world)).second; });
-  return evenly(lasts, limit);
-}
-
-// A power cut is never a real one, so a second point that leaves the same disk would show nothing more.
-Candidates distinct_disks(Candidates all) {
-  if (std::any_of(all.begin(), all.end(), [](const Candidate& each) { return !each.trusted; })) return {};
-  return last_in_each_world(all);
+  Candidates lasts = some_of(last_in_each_state(all), context.is_exhaustive ? SIZE_MAX : kLooksForASecondKill * limit);
+  std::erase_if(lasts, [&](const Candidate& each) { return !known.insert(context.outline_of(each.at->world)).second; });
+  return some_of(lasts, limit);
 }
 
 }  // namespace
 
-Digest outline_of(RunCache& runs, const WorldPtr& world) {
-  const StatePtr state = runs.state_of(world);
-  DigestBuilder outline;
-  outline.add(world->files.outline).add(state->unreadable ? 1U : 0U);
-  for (const auto& [name, relation] : state->relations) outline.add(name).add(relation.rows).add(relation.digest);
-  for (const ShapePart& part : state->shape) outline.add(part.relation).add(part.description).add(part.definition);
-  // With nothing volatile, rows that are left out of the comparison can tell states apart too.
-  if (runs.reading().masked.empty() && runs.reading().varying.empty() && runs.pool().config().volatiles.empty())
-    outline.add(state->whole);
-  return outline.finish();
+std::vector<std::size_t> evenly(std::size_t count, std::size_t limit) {
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < std::min(count, limit); ++i)
+    indices.push_back(count <= limit ? i : limit == 1 ? count / 2 : i * (count - 1) / (limit - 1));
+  return indices;
 }
 
-PointSelection aim(RunCache& runs, const Fault& fault, const std::vector<RunPtr>& recordings,
-                   const std::vector<RunPtr>& earlier) {
+PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& recordings,
+                             const std::vector<CachedRun>& earlier, const SelectionContext& context) {
   Candidates chosen = candidates_for(fault.kind, recordings);
   PointSelection selection{.possible = chosen.size()};
-  if (fault.kind == FaultKind::PowerCut) {
-    chosen = distinct_disks(chosen);
+  if (means_of(fault) == FaultType::Means::CutPower) {
+    // A power cut is never a real one, so a second point that leaves the same disk would show nothing more.
+    chosen = are_trusted(chosen) ? last_in_each_state(chosen) : Candidates();
     selection.possible = chosen.size();
-  } else if (fault.aim == Aim::Spread && runs.mode() != RunCache::Mode::Exhaustive) {
+  } else if (fault.aim == Aim::Spread && !context.is_exhaustive) {
     chosen = spread(chosen, fault.limit);
   } else if (fault.aim == Aim::Few) {
     chosen = few(chosen, fault.limit);
   } else if (fault.aim == Aim::NewStates) {
-    chosen = in_new_states(runs, chosen, earlier, fault.limit);
+    chosen = in_new_states(chosen, earlier, fault.limit, context);
   }
 
-  const bool shares_retries = fault.kind == FaultKind::Kill && fault.aim == Aim::Everywhere;
+  const bool shares_retries = means_of(fault) == FaultType::Means::KillAll && fault.aim == Aim::Everywhere;
   std::map<Digest, std::uint64_t> groups;
-  const World* last_world = nullptr;
+  const Candidate* previous = nullptr;
   std::uint64_t group = 0;
   for (const Candidate& each : chosen) {
-    if (!shares_retries || !each.trusted) {
+    if (!shares_retries || !each.at->world) {
       group = groups.emplace(Digest{0, each.number}, groups.size()).first->second;
-    } else if (each.world.get() != last_world) {
-      group = groups.emplace(outline_of(runs, each.world), groups.size()).first->second;
+    } else if (previous == nullptr || !in_one_state(*previous, each)) {
+      group = groups.emplace(context.outline_of(each.at->world), groups.size()).first->second;
     }
-    last_world = each.world.get();
+    previous = &each;
     selection.chosen.push_back({each.at->point, each.number, group});
   }
   return selection;
 }
 
-Fault aimed_somewhere(Fault fault, const std::vector<RunPtr>& recordings) {
-  const Candidates all = candidates_for(fault.kind, recordings);
-  const Candidates lasts = last_in_each_world(all);
+Fault aimed_somewhere(Fault fault, const std::vector<CachedRun>& recordings) {
+  Candidates all = candidates_for(fault.kind, recordings);
+  const Candidates lasts = last_in_each_state(all);
   if (!all.empty()) {
-    const WorldPtr& world = lasts[fault.limit % lasts.size()].world;
-    Candidates in_world;
-    std::copy_if(all.begin(), all.end(), std::back_inserter(in_world),
-                 [&](const Candidate& each) { return each.world == world; });
-    fault.point = in_world[fault.limit / lasts.size() % in_world.size()].at->point;
+    std::erase_if(all, [&](const Candidate& each) { return !in_one_state(each, lasts[fault.limit % lasts.size()]); });
+    fault.point = all[fault.limit / lasts.size() % all.size()].at->point;
   }
   fault.aim = Aim::AtPoint;
   fault.limit = 0;

@@ -43,6 +43,10 @@ struct Proof {
 // Runs the checks. Doubt ends up in the report; only UsageError and Cancelled are thrown.
 Proof prove(const Config& config, const ProofOptions& options);
 
+// The same on any executor. Of the options, `jobs` and `uncopied` are then not used.
+class Executor;
+Proof prove(Executor& executor, const ProofOptions& options);
+
 // Plays one saved scenario with real faults. Of the options it uses `checks`, `uncopied` and `keep_in`.
 // The result fails if the rule is broken again, and is inconclusive if a fault's point is gone. Throws Doubt if the
 // clean run fails.

@@ -1,33 +1,84 @@
 #pragma once
 
-#include <string>
+#include <deque>
+#include <map>
+#include <memory>
+#include <tuple>
 #include <vector>
 
-#include "explore/cached_oracle.h"
+#include "explore/point_selection.h"
 #include "explore/prove.h"
 #include "explore/tally.h"
+#include "explore/volatiles.h"
 
 namespace rerunproof {
 
 struct PlannedCheck {
   const Check* check = nullptr;
-  Plan plan;
-  std::vector<Experiment> saved;  // From an earlier run. They go first, and their points may be gone.
-  bool light = false;             // Runs are slow, so few are spent on shrinking.
+  std::optional<Plan> plan;  // Once its phase has come.
 };
 
-struct ScheduleOptions {
-  Shard shard;
-  Progress progress;
+// Plans, plays and judges the checks' scenarios on all workers, the most different states first.
+// No scenario is started once the budget is spent.
+class Scheduler {
+ public:
+  Scheduler(const Oracles& oracles, std::vector<PlannedCheck>& checks, const ProofOptions& options,
+            const PlanOptions& plan, Guarded<RunTally>& tally)
+      : oracles_(oracles), checks_(checks), options_(options), plan_(plan), tally_(tally) {}
+
+  // The checks of this phase. The last one also follows up the kills.
+  void run(Phase phase, const std::string& title);
+
+ private:
+  // An experiment, with the steps before its fault played.
+  struct Entry {
+    const Check* check;
+    Experiment experiment;
+    Round round;
+    std::uint64_t place;
+    std::optional<ScenarioRunner> runner;
+    std::size_t swept = 0;  // The fault's step.
+  };
+
+  // One scenario.
+  struct Task {
+    const Entry* entry;
+    std::optional<SelectedPoint> at;
+    std::uint64_t repeat = 0;  // How many points of its group go before it.
+    std::uint64_t turn = 0;
+    std::optional<Trace> trace;
+
+    std::uint64_t order() const { return order_of(entry->round, entry->place, at ? at->number : 0); }
+  };
+
+  // A history that passed, and that its check wants to follow up.
+  struct Lead {
+    const Entry* entry;
+    SelectedPoint at;
+    std::shared_ptr<const History> history;
+    Digest view;  // Of its last step.
+  };
+
+  void guarded(const Check& check, const std::function<void()>& work);
+  const CachedOracle& planning_oracle(const Check& check) const;
+  void plan(PlannedCheck& planned);
+  void add_entries(const PlannedCheck& planned);
+  void add_follow_ups();
+  std::vector<Task> tasks_of(Entry& entry);
+  void run_tasks(std::vector<Task>& tasks, const std::string& title);
+  void play(Task& task);
+  void judge(const Task& task);
+  void note_miss(const Task& task);
+  void judge_for_others(const Task& task, const History& history, const Experiment& played);
+
+  const Oracles& oracles_;
+  std::vector<PlannedCheck>& checks_;
+  const ProofOptions& options_;
+  const PlanOptions& plan_;
+  Guarded<RunTally>& tally_;
+  std::deque<Entry> entries_;
+  // For each check, experiment and state that its fault left, the last.
+  Guarded<std::map<std::tuple<std::string, std::uint64_t, Digest>, Lead>> leads_;
 };
-
-// Runs and judges the checks' scenarios on all workers, the most different states first.
-// No scenario is started once the runs is out of time.
-void run_schedule(const CachedOracle& oracle, const std::vector<PlannedCheck>& checks, const ScheduleOptions& options,
-                  RunTally& tally);
-
-// Counts a judge's answer for a scenario that was planned, and notes its violations for confirmation. The caller holds
-// the tally's mutex.
-void add_judgement(CheckTally& tally, const Judgement& judgement, const Experiment& experiment, std::uint64_t order);
 
 }  // namespace rerunproof

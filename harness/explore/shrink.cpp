@@ -29,16 +29,15 @@ Scenario up_to_failure(const CachedOracle& oracle, const Check& check, History h
 
 }  // namespace
 
-Shrunk shrink(const CachedOracle& oracle, const PlannedCheck& planned, const Experiment& failing,
-              const std::string& key) {
-  const Check& check = *planned.check;
+Shrunk shrink(const CachedOracle& oracle, const Check& check, const Experiment& failing, const std::string& key,
+              bool is_light) {
   Shrunk shrunk{failing.scenario, key};
   if (failing.scenario.apart) return shrunk;
   // Counted for this thread alone, so that what other workers do meanwhile does not change the result.
-  const std::uint64_t last_run = RunCache::runs_by_this_thread() + (planned.light ? kMostLightRuns : kMostRuns);
+  const std::uint64_t last_run = Budget::runs_by_this_thread() + (is_light ? kMostLightRuns : kMostRuns);
   try {
     Shrinks candidates = failing.shrinks ? failing.shrinks() : Shrinks();
-    for (std::uint64_t tried = 0; candidates && tried < kMostCandidates && RunCache::runs_by_this_thread() < last_run;
+    for (std::uint64_t tried = 0; candidates && tried < kMostCandidates && Budget::runs_by_this_thread() < last_run;
          ++tried) {
       const std::optional<Experiment> candidate = candidates();
       if (!candidate) break;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explore/scheduler.h"
+#include "explore/cached_oracle.h"
 
 namespace rerunproof {
 
@@ -10,7 +10,7 @@ struct Shrunk {
 };
 
 // The smallest variant found, within a cap on runs, that still fails the check; cut off after its failing step.
-Shrunk shrink(const CachedOracle& oracle, const PlannedCheck& planned, const Experiment& failing,
-              const std::string& key);
+Shrunk shrink(const CachedOracle& oracle, const Check& check, const Experiment& failing, const std::string& key,
+              bool is_light);
 
 }  // namespace rerunproof

@@ -5,7 +5,7 @@
 
 #include "explore/scheduler.h"
 
-// The parts of a report that follow from a tally and a oracle.
+// The parts of a report that follow from a tally and an oracle.
 namespace rerunproof {
 
 // Sets the status, the reason, the counts and the notes of a check that was planned and already has its findings.

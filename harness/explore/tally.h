@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -12,6 +11,12 @@
 #include "scenarios/diagnosis.h"
 
 namespace rerunproof {
+
+// Of two scenarios with one finding, the one of the earlier round is the better example.
+enum class Round { Saved, Planned, FollowUp, Racy, Borrowed };
+
+// A round, then an experiment's place in its plan, then a point's number.
+std::uint64_t order_of(Round round, std::uint64_t place, std::uint64_t point);
 
 // Violations that will be one finding, if one of them can be confirmed.
 struct Suspect {
@@ -48,12 +53,14 @@ struct Chart {
   std::set<Digest> states;
 };
 
-// What the scenarios have shown so far. Whoever shares it between threads holds `mutex`.
+// What the scenarios have shown so far.
 struct RunTally {
-  std::mutex mutex;
   std::map<std::string, CheckTally> checks;
   std::map<std::size_t, Chart> charts;  // By the place of the run among the first check's experiments.
   std::map<std::string, std::uint64_t> shapes;
 };
+
+// Counts a judge's answer for a scenario that was planned, and notes its violations for confirmation.
+void add_judgement(CheckTally& tally, const Judgement& judgement, const Experiment& experiment, std::uint64_t order);
 
 }  // namespace rerunproof

@@ -33,7 +33,7 @@ struct TargetSpec {
 };
 
 // As opposed to in a server.
-inline bool is_on_disk(const TargetSpec& target) { return target.kind != "postgres" && target.kind != "command"; }
+bool is_on_disk(const TargetSpec& target);
 
 struct BatchSpec {
   std::string id;

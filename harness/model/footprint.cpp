@@ -14,12 +14,18 @@ std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect);
 
 }  // namespace
 
-void Footprint::add(std::string_view path, Aspect aspect) {
+std::uint64_t& Footprint::entry_of(std::string_view path) {
   const std::uint64_t key = key_of(path);
-  auto entry = std::ranges::lower_bound(entries_, key);
-  if (entry == entries_.end() || (*entry & ~kAspects) != key) entry = entries_.insert(entry, key);
-  if ((*entry & bit_of(Aspect::Overwritten)) == 0) *entry |= bit_of(aspect);
+  const auto entry = std::ranges::lower_bound(entries_, key);
+  return entry != entries_.end() && (*entry & ~kAspects) == key ? *entry : *entries_.insert(entry, key);
 }
+
+void Footprint::add(std::string_view path, Aspect aspect) {
+  std::uint64_t& entry = entry_of(path);
+  if ((entry & bit_of(Aspect::Overwritten)) == 0) entry |= bit_of(aspect);
+}
+
+void Footprint::add_late(std::string_view path, Aspect aspect) { entry_of(path) |= bit_of(aspect); }
 
 bool Footprint::has(std::string_view path, Aspect aspect) const {
   const std::uint64_t key = key_of(path);

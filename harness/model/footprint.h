@@ -23,9 +23,13 @@ enum class Aspect : std::uint8_t {
 class Footprint {
  public:
   void add(std::string_view path, Aspect aspect);
+  // For a look through a descriptor that was opened before the file was overwritten.
+  void add_late(std::string_view path, Aspect aspect);
   bool has(std::string_view path, Aspect aspect) const;
 
  private:
+  std::uint64_t& entry_of(std::string_view path);
+
   std::vector<std::uint64_t> entries_;  // Sorted. A path's hash, with its aspects in the lowest byte.
 };
 

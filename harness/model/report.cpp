@@ -40,7 +40,10 @@ void add_others(Finding& shown, const Finding& hidden) {
   for (const RelationDiff& other : *hidden.others) others.push_back({other.relation, other.cause});
   const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
   std::ranges::stable_sort(others, {}, identity);
-  others.erase(std::ranges::unique(others, {}, identity).begin(), others.end());
+  const auto are_one = [&](const RelationDiff& one, const RelationDiff& other) {
+    return identity(one) == identity(other);
+  };
+  others.erase(std::unique(others.begin(), others.end(), are_one), others.end());
 }
 
 // The part of a stretch from `first` to `last`. The operation at a new end is unknown until another stretch names it.

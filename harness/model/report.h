@@ -60,8 +60,8 @@ struct Finding {
   std::string relation;
   std::vector<std::string> columns;
   RowDiff diff;
-  // The other relations that differ, in any of its scenarios, by name. Only those that differ in the scenario shown
-  // have a diff. Unset in a report of a release that did not look for them.
+  // The other relations that differ, in any of its scenarios, once for each cause. Only those that differ in the
+  // scenario shown have a diff. Unset in a report of a release that did not look for them.
   std::optional<std::vector<RelationDiff>> others;
   std::string fix;
   std::vector<std::string> clean_up;  // Files that a person must remove before a rerun can work.
@@ -224,7 +224,8 @@ bool is_in_doubt(const CheckResult& check);
 bool is_incomplete(const Report& report);
 
 // A violation outranks doubt, and doubt a pass. A report in which no check passed or failed is in doubt, and so is an
-// incomplete one. With a baseline, a lost check is a violation and a known finding is none.
+// incomplete one, and a strict one with a blind spot that is not accepted. With a baseline, a lost check is a violation
+// and a known finding is none.
 Verdict verdict_of(const Report& report);
 
 int exit_status(Verdict verdict);

@@ -68,8 +68,9 @@ struct State {
   std::set<BlindSpot> blind_spots;            // EmptyTarget for each target that has no row in this state.
   // Every stored row and schema object, masked or not: equal only if a pipeline would find the same.
   Digest whole;
-  // Of the rows in databases, as they are stored and numbered. No difference, but a pipeline may tell.
-  Digest order;
+  // The same for databases alone, with their rows as they are ordered and numbered. That is no difference to a reader,
+  // but a pipeline may tell.
+  Digest databases;
   std::uint64_t id = 0;  // Given by the engine, to find the rows again.
 };
 using StatePtr = std::shared_ptr<const State>;

@@ -87,4 +87,6 @@ Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
   return demand;
 }
 
+bool is_on_disk(const TargetSpec& target) { return kind_of(target).is_on_disk(); }
+
 }  // namespace rerunproof

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "model/text.h"
 #include "process/execution.h"
 #include "process/procfs.h"
 
@@ -54,7 +55,8 @@ Redirection cut_short(const Stop& stop, std::uint64_t offset, std::uint64_t size
 
 Aspect aspect_of_open(std::uint64_t flags) {
   const bool creates = (flags & O_CREAT) != 0;
-  if (creates && (flags & O_EXCL) != 0) return Aspect::Name;
+  // cp and mv open their destination as a folder, only to learn whether it is one.
+  if ((flags & O_DIRECTORY) != 0 || (creates && (flags & O_EXCL) != 0)) return Aspect::Name;
   if ((flags & O_TRUNC) != 0) return creates ? Aspect::Writability : Aspect::Name;
   const bool only_appends = creates && (flags & O_APPEND) != 0 && (flags & O_ACCMODE) == O_WRONLY;
   return only_appends ? Aspect::Emptiness : Aspect::Content;
@@ -179,12 +181,17 @@ Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
 Intent Decoder::open(const Stop& stop) {
   open_how how = {stop.call.flags == kNoArgument ? O_CREAT | O_WRONLY | O_TRUNC : stop.flags()};
   if (stop.call.shape == Shape::OpenHow) how = stop.tracee.read<open_how>(how.flags).value_or(open_how{});
-  const std::uint64_t flags = (how.flags & O_PATH) != 0 ? how.flags & O_NOFOLLOW : how.flags;
+  const std::uint64_t flags = (how.flags & O_PATH) != 0 ? how.flags & (O_NOFOLLOW | O_DIRECTORY) : how.flags;
   const bool creates = (flags & O_CREAT) != 0;
   const bool exclusive = creates && (flags & O_EXCL) != 0;
   const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0;
   Place file = locate(stop, stop.call.target, !exclusive && (flags & O_NOFOLLOW) == 0);
-  observe(file, aspect_of_open(flags));
+  // Following a thread costs stops, so it is done only outside the folder, where tools keep what they only clear away.
+  const bool may_go_unread = launch_.watch.reads && !writes && aspect_of_open(flags) == Aspect::Content && !creates &&
+                             S_ISREG(file.type()) && file.entry.layer == Layer::Mirror &&
+                             !is_within(file.path, launch_.sandbox.folder) &&
+                             !outcome_.footprint.has(file.path, Aspect::Overwritten);
+  observe(file, may_go_unread ? Aspect::Name : aspect_of_open(flags));
 
   Intent intent;
   if (is_stream(file) && !exclusive) {
@@ -200,6 +207,7 @@ Intent Decoder::open(const Stop& stop) {
     intent = touch(stop, S_ISREG(file.type()) && (flags & O_TRUNC) != 0 ? Effect::Truncate : Effect::Open, file, use);
   }
   if (file.is_watched() && (exclusive || (flags & O_TRUNC) != 0)) intent.overwrites = file.path;
+  if (may_go_unread) intent.may_read = file.path;
   // Limits on how the path is resolved would refuse the mirror's path. Programs fall back to openat.
   if (how.resolve != 0 && (intent.redirection || (how.resolve & RESOLVE_IN_ROOT) != 0)) return {.answer = -ENOSYS};
   return intent;
@@ -234,7 +242,7 @@ Intent Decoder::write(const Stop& stop) {
   return intent;
 }
 
-Intent Decoder::sync(const Stop& stop, Place file) {
+Intent Decoder::sync(const Stop& stop, const Place& file) {
   if (file.kind == Place::Nameless) unsynced_.erase(file.entry.status.st_ino);
   const bool is_real = file.zone == Zone::Layered && overlay_.look_up(file.path).layer == Layer::Real;
   if (!file.is_watched() || file.type() == 0 || is_real) return {};
@@ -346,8 +354,6 @@ Intent Decoder::map(const Stop& stop) {
   const auto opened = procfs::open_file(stop.thread(), stop.descriptor());
   if (!opened || (opened->flags & O_ACCMODE) != O_RDWR) return {};
   if (!file.is_watched()) return {};
-  // Semaphores are many, and must not crowd out another file.
-  if (!file.path.starts_with(system_shm() + "/sem.")) note(outcome_.shared_mappings, locator_.name_of(file));
   return {.operation = stop.operation(Effect::Map, locator_.name_of(file))};
 }
 

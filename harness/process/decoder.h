@@ -34,7 +34,7 @@ class Decoder {
   Intent touch(const Stop& stop, Effect effect, Place& target, Use use);
   Intent open(const Stop& stop);
   Intent write(const Stop& stop);
-  Intent sync(const Stop& stop, Place file);
+  Intent sync(const Stop& stop, const Place& file);
   Intent change(const Stop& stop);
   Intent move(const Stop& stop);
   Intent annotate(const Stop& stop, bool is_kept);

@@ -56,7 +56,7 @@ void keep_preload(const Stop& stop, const Preload& preload, Intent& intent) {
   bool changed = false;
   for (Redirection::Word& variable : variables) {
     const std::string text = stop.tracee.read_path(std::get<std::uint64_t>(variable)).value_or("");
-    missing.erase(text.substr(0, text.find('=')));
+    std::erase_if(missing, [&](const auto& entry) { return text.starts_with(entry.first + "="); });
     if (!text.starts_with(kPreloadVariable) || text.find(preload.library) != std::string::npos) continue;
     variable = text + ":" + preload.library;
     changed = true;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <deque>
@@ -13,6 +14,7 @@
 #include "process/family.h"
 #include "process/filter.h"
 #include "process/launcher.h"
+#include "process/open_watch.h"
 #include "process/output.h"
 #include "process/procfs.h"
 #include "process/redirector.h"
@@ -60,6 +62,7 @@ class Tracer {
     const Tracee tracee(event.thread);
     if (event.kind == Event::Gone) {
       if (event.thread == family_.first() && family_.first_lives()) outcome_.status = event.number;
+      outcome_.processor_time = std::max<Duration>(outcome_.processor_time, event.processor_time);
       family_.remove(event.thread);
       return forget(event.thread);
     }
@@ -69,10 +72,11 @@ class Tracer {
     } else if (event.kind == Event::Entering) {
       enter(tracee);
     } else if (event.kind == Event::Returned) {
+      if (opens_.step(tracee)) return resume(tracee);
       redirector_.finish(tracee);
       // The thread may go on while the observer looks, since its next change has to wait for this one.
       const auto done = has_turn(event.thread) ? end_turn(tracee.result()) : std::nullopt;
-      if (!family_.doomed()) tracee.resume();
+      if (!family_.doomed()) resume(tracee);
       if (done) tell_observer(*done);
     } else if (event.kind == Event::Executed) {
       // The thread has taken over the id of its process, whose other threads are gone.
@@ -82,7 +86,7 @@ class Tracer {
       tracee.resume();
     } else {
       // A stopped pipeline would only wait for its timeout, so stops are undone. New threads begin with one too.
-      tracee.resume(event.number == SIGSTOP ? 0 : event.number);
+      resume(tracee, event.number == SIGSTOP ? 0 : event.number);
     }
   }
 
@@ -90,6 +94,7 @@ class Tracer {
     std::erase(waiting_, thread);
     inspected_.erase(thread);
     redirector_.forget(thread);
+    opens_.forget(thread);
     if (const auto done = has_turn(thread) ? end_turn(std::nullopt) : std::nullopt) tell_observer(*done);
   }
 
@@ -121,6 +126,7 @@ class Tracer {
       Intent intent = decoder_.decode({tracee, call, *entry});
       for (const std::string& path : decoder_.newly_taken()) {
         const Watchdog::Pause pause(watchdog_);
+        outcome_.taken.insert(path);
         observer_.taken(path);
       }
       proceed(tracee, *entry, std::move(intent));
@@ -130,9 +136,13 @@ class Tracer {
     }
   }
 
-  static void answer(const Tracee& tracee, std::int64_t result) {
+  void resume(const Tracee& tracee, int signal = 0) const {
+    opens_.follows(tracee.thread()) ? tracee.finish_call(signal) : tracee.resume(signal);
+  }
+
+  void answer(const Tracee& tracee, std::int64_t result) const {
     tracee.skip_call(result);
-    tracee.resume();
+    resume(tracee);
   }
 
   void proceed(const Tracee& tracee, const CallEntry& entry, Intent intent) {
@@ -146,7 +156,8 @@ class Tracer {
       return tell_observer(*intent.operation);
     }
     if (intent.redirection) redirector_.apply(tracee, entry, intent.redirection);
-    if (!intent.runs_alone) return intent.redirection ? tracee.finish_call() : tracee.resume();
+    if (!intent.may_read.empty()) opens_.follow(tracee.thread(), intent.may_read);
+    if (!intent.runs_alone) return intent.redirection ? tracee.finish_call() : resume(tracee);
     if (changes_files(intent)) inspect_program(tracee);
     turn_ = {tracee.thread(), std::move(intent)};
     tracee.finish_call();
@@ -155,6 +166,9 @@ class Tracer {
   // Asks the observer, and does as told. True if the call is to go on.
   bool consult(const Tracee& tracee, Intent& intent) {
     Operation& operation = *intent.operation;
+    for (const std::string* path : {&operation.path, &operation.from}) {
+      if (changes_files(intent) && operation.effect != Effect::Sync && !path->empty()) outcome_.touched.insert(*path);
+    }
     operation.process = family_.process_of(tracee.thread());
     const bool by_first = is_first(tracee);
     Action action;
@@ -245,6 +259,7 @@ class Tracer {
   Family family_;
   Decoder decoder_;
   Redirector redirector_;
+  OpenWatch opens_{outcome_.footprint};
   Watchdog watchdog_;
   std::optional<Turn> turn_;
   std::deque<pid_t> waiting_;
@@ -259,10 +274,12 @@ void note(std::set<std::string>& names, const std::string& name) {
 
 Outcome supervise(const Launch& launch, Observer& observer) {
   throw_if_cancelled();
+  const auto start = std::chrono::steady_clock::now();
   Output output(launch.on_stdout);
   const Started started = start_traced(launch, output.stdout_descriptor(), output.stderr_descriptor());
   Outcome outcome = Tracer(launch, observer, started.process, output).run();
   started.explain(outcome);
+  outcome.took = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start);
   throw_if_cancelled();
   return outcome;
 }

@@ -85,14 +85,17 @@ struct Outcome {
   std::string output;  // The last 8 KiB of standard output and error together, or why the program could not start.
 
   // Each set is capped at a few dozen entries.
-  std::set<std::string> shared_mappings;      // Files mapped shared and writable, named as in Operation::path.
   std::set<std::string> crossings;            // Names that a rename or a link could not make, from another file system.
   std::set<std::string> servers;              // Reached, and not the run's own: address:port, or a socket's path.
   std::set<std::string> refused_connections;  // address:port
   std::set<std::string> killed_daemons;       // Names of programs that outlived the first process.
   std::set<std::string> without_preload;      // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
 
+  std::set<std::string> touched;  // Every path that an operation may have changed, as Operation has it.
+  std::set<std::string> taken;    // As Observer::taken has them.
   Footprint footprint;
+  Duration took{0};
+  Duration processor_time{0};  // Of the busiest process, with the children that it waited for.
 };
 
 // Adds to one of an outcome's sets, unless it is full.

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -106,11 +107,15 @@ std::optional<Event> next_event() {
   for (;;) {
     const int polls = in_a_burst && waited() < kPolling ? WNOHANG : 0;
     int status = 0;
+    rusage usage = {};
     // Tracees count as clones, and ordinary children do not: the harness's other children are left to their owners.
-    const pid_t thread = ::waitpid(-1, &status, __WCLONE | __WNOTHREAD | polls);
+    const pid_t thread = ::wait4(-1, &status, __WCLONE | __WNOTHREAD | polls, &usage);
     if (thread > 0) {
       in_a_burst = waited() < 2 * kPolling;
-      return event_from(thread, status);
+      Event event = event_from(thread, status);
+      for (const timeval& part : {usage.ru_utime, usage.ru_stime})
+        event.processor_time += std::chrono::seconds(part.tv_sec) + std::chrono::milliseconds(part.tv_usec / 1000);
+      return event;
     }
     if (thread < 0 && errno != EINTR) return std::nullopt;
     ::sched_yield();

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ struct Event {
   Kind kind = Gone;
   pid_t thread = 0;
   int number = 0;
+  std::chrono::milliseconds processor_time{0};  // If it is gone: its process's, with the children that it waited for.
 };
 
 // Waits for any thread that the calling thread traces, and for nothing else. Empty once there are none.

@@ -9,7 +9,9 @@
 
 #include "config/load.h"
 #include "config/paths.h"
+#include "exec/process_executor.h"
 #include "explore/cached_oracle.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "scenarios/generated.h"
 #include "setup/batch_guess.h"
@@ -29,16 +31,16 @@ constexpr int kTimeoutInRuns = 10;
 constexpr std::size_t kMostRelationsNoted = 20;
 constexpr std::size_t kMostScratchParts = 16;
 
-// Once the pool has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
+// Once the executor has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
 template <typename Work>
-auto with_a_pool(const Config& config, const InitOptions& options, Work work) {
-  WorkerPool pool(config, {1, options.uncopied});
+auto with_an_executor(const Config& config, const InitOptions& options, Work work) {
+  ProcessExecutor executor(config, {1, options.uncopied});
   try {
-    auto result = work(pool);
-    pool.finish();
+    auto result = work(executor);
+    executor.finish();
     return result;
   } catch (const FailedRun& failure) {
-    Names lines = pool.notes();
+    Names lines = executor.notes().notes();
     lines.insert(lines.begin(), failure.what() + std::string("."));
     throw FailedRun(join(lines, " "), failure.output);
   }
@@ -89,12 +91,9 @@ std::vector<KnownKey> known_keys(const CachedOracle& oracle, const Survey& surve
     if (!relation.unique_key.empty()) keys.push_back({relation.unique_key, "dbt's unique_key for " + relation.name});
   }
   const State& state = *oracle.clean_run().last_state();
-  look_into(oracle.runs().pool(), *oracle.runs().world_of(state), oracle.runs().reading(),
-            [&](TargetSet& targets, const fs::path& copy, const ReadOptions& /*reading*/) {
-              for (const auto& [name, relation] : state.relations) {
-                if (Names key = targets.key_of(copy, name); !key.empty()) keys.push_back({key, "the table " + name});
-              }
-            });
+  for (const auto& [name, relation] : state.relations) {
+    if (Names key = oracle.key_of(state, name); !key.empty()) keys.push_back({key, "the table " + name});
+  }
   return keys;
 }
 
@@ -133,18 +132,18 @@ void keep_only_true_scratch(Draft& draft, const CachedOracle& oracle) {
   if (guessed.empty()) return;
   Scenario replayed = oracle.clean_run().scenario;
   replayed.steps.push_back(replayed.steps.back());
-  const Tree last = perform(oracle.runs(), replayed).steps.back().after->tree;
-  WorkerPool& pool = oracle.runs().pool();
+  const Tree last = oracle.trace_of(replayed).steps.back().after->tree;
+  const Paths& paths = oracle.snapshot().layout.paths();
   for (const std::string& written : guessed) {
-    const std::string entry = pool.layout().paths().name(written);
+    const std::string entry = paths.name(written);
     const Names parts =
-        unread_parts(entry, last.at(pool.layout().paths().in_tree(entry)), pool.run_notes().scratch_read());
+        unread_parts(entry, last.at(paths.in_tree(entry)), oracle.runs().executor().notes().scratch_read());
     if (parts.size() <= kMostScratchParts) std::ranges::copy(parts, std::back_inserter(draft.config.scratch));
   }
 }
 
 void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
-  std::set<BlindSpot> spots = oracle.runs().pool().blind_spots();
+  std::set<BlindSpot> spots = oracle.runs().executor().notes().blind_spots();
   spots.merge(std::set(oracle.clean_run().last_state()->blind_spots));
   for (const BlindSpot& spot : spots) draft.notes["blind_spots"].push_back(spot.name + ": " + spot.reason);
 }
@@ -152,14 +151,16 @@ void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
 // Runs the draft as its text reads, and adds what only running can show.
 Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
   Config config = parse_config(yaml_of(draft), "", options.folder, {});
-  return with_a_pool(config, options, [&](WorkerPool& pool) {
-    CachedOracle oracle(pool, RunCache::Mode::Exhaustive, {});
+  return with_an_executor(config, options, [&](Executor& executor) {
+    const CachedOracle oracle(executor, Policy::Exact);
     oracle.require_a_change();
+    draft.config.depth = depth_for(oracle);
     guess_volatiles(draft, oracle);
     add_records(draft, config, oracle, survey);
     keep_only_true_scratch(draft, oracle);
+    executor.finish();
     note_blind_spots(draft, oracle);
-    for (const std::string& note : pool.notes()) {
+    for (const std::string& note : executor.notes().notes()) {
       if (!note.starts_with("Listed under `scratch`")) draft.notes["run"].push_back(note);
     }
     return draft;
@@ -170,9 +171,11 @@ Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
 std::optional<Draft> starting_empty(Draft draft) {
   Names words;
   for (const TargetSpec& target : draft.config.targets) {
-    for (const char* part : {"", "-journal", "-wal", "-shm", ".wal"}) {
-      if (is_on_disk(target) && fs::exists(fs::path(draft.config.folder) / (target.location + part))) {
-        words.push_back(target.location + part);
+    if (!is_on_disk(target)) continue;
+    for (const Names& parts : {Names{""}, kind_of(target).companions, kind_of(target).transients}) {
+      for (const std::string& part : parts) {
+        if (fs::exists(fs::path(draft.config.folder) / (target.location + part)))
+          words.push_back(target.location + part);
       }
     }
   }
@@ -205,7 +208,7 @@ Draft first_that_runs(const InitOptions& options) {
   const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
   const Config config = first_config(options);
   announce("Running the command in a scratch copy");
-  const Survey survey = with_a_pool(config, options, survey_run);
+  const Survey survey = with_an_executor(config, options, survey_run);
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;

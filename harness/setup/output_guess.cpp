@@ -9,6 +9,7 @@
 
 #include "config/paths.h"
 #include "exec/layout.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "setup/batch_guess.h"
 
@@ -82,8 +83,11 @@ Outputs outputs_among(const Names& paths, const Survey& survey, const Config& co
     if (scratch_for(database.location, survey).empty()) outputs.stores.push_back(database);
   }
   for (const std::string& path : paths) {
-    const std::string table = fs::path(up_to_any(path, {"_delta_log"})).parent_path();
-    if (!table.empty()) add_once(outputs.stores, {"delta", table});
+    for (const TargetKind& kind : all_target_kinds()) {
+      if (kind.marker_folder.empty()) continue;
+      const std::string table = fs::path(up_to_any(path, {kind.marker_folder})).parent_path();
+      if (!table.empty()) add_once(outputs.stores, {kind.name, table});
+    }
   }
   const bool has_rows = !outputs.stores.empty() || std::ranges::any_of(paths, is_named_like_data);
   for (const std::string& path : paths) {

@@ -1,6 +1,7 @@
 #include "setup/rehearsal.h"
 
-#include "explore/scenario_runner.h"
+#include "exec/process_executor.h"
+#include "model/error.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -8,12 +9,11 @@ namespace rerunproof {
 void rehearse(const std::string& script, const TargetSpec& target) {
   const TempFolder project;
   const Config config{.folder = project.path(), .run = {{script}, true}, .targets = {target}, .batches = {{"1"}}};
-  WorkerPool pool(config, {.jobs = 1});
-  RunCache runs(pool, RunCache::Mode::Sweeping, {});
-  const StepTrace moment = perform(runs, clean_scenario(sample_batches(config)), true).steps.front();
-  if (!moment.result.exit.succeeded)
-    throw Doubt("a test command failed: " + std::string(trim(moment.result.exit.output)));
-  if (const StatePtr state = runs.state_of(moment.after); state->unreadable) throw Doubt(*state->unreadable);
+  ProcessExecutor executor(config, {.jobs = 1});
+  const ReadOptions reading;
+  const Run run = executor.run({*executor.snapshot().first_world, {}, reading, config.timeout});
+  if (!run.exit.succeeded) throw Doubt("a test command failed: " + std::string(trim(run.exit.output)));
+  if (const State state = executor.read(*run.after, reading); state.unreadable) throw Doubt(*state.unreadable);
 }
 
 }  // namespace rerunproof

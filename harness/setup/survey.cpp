@@ -5,8 +5,11 @@
 #include <fstream>
 
 #include "explore/scenario_runner.h"
+#include "model/target_kind.h"
+#include "model/text.h"
 #include "scenarios/narration.h"
 #include "setup/batch_guess.h"
+#include "support/files.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -14,11 +17,19 @@ namespace {
 using Names = std::vector<std::string>;
 
 std::string database_kind(const fs::path& file) {
-  std::array<char, 16> start = {};
+  std::array<char, kSignatureBytes> start = {};
   std::ifstream(file, std::ios::binary).read(start.data(), start.size());
-  const std::string_view bytes(start.data(), start.size());
-  if (bytes.starts_with("SQLite format 3")) return "sqlite";
-  return bytes.substr(8, 4) == "DUCK" ? "duckdb" : "";
+  const TargetKind* kind = kind_by_signature({start.data(), start.size()});
+  return kind != nullptr && kind->is_database_file() ? kind->name : "";
+}
+
+// Loosely, as the file's content decides.
+bool is_named_like_a_database(const std::string& path) {
+  const std::string extension = fs::path(lower_case(path)).extension();
+  return std::ranges::any_of(all_target_kinds(), [&](const TargetKind& kind) {
+    return kind.is_database_file() &&
+           std::ranges::any_of(kind.extensions, [&](const std::string& each) { return extension.starts_with(each); });
+  });
 }
 
 std::vector<TargetSpec> databases_among(const Names& paths, const fs::path& workspace) {
@@ -46,8 +57,7 @@ Names files_written(const Layout& layout, const Tree& before, const Tree& after)
 Names files_named_like_databases(const Tree& workspace) {
   Names paths;
   workspace.for_each_file([&](const std::string& path, const Tree& file) {
-    const fs::path extension = fs::path(path).extension();
-    const bool fits = extension == ".db" || extension == ".duckdb" || extension.string().starts_with(".sqlite");
+    const bool fits = is_named_like_a_database(path);
     if (fits && file.kind() == Tree::Kind::File && ("/" + path).find("/.") == std::string::npos) paths.push_back(path);
   });
   return paths;
@@ -67,22 +77,24 @@ void read_dbt_output(Survey& survey, const fs::path& workspace) {
 
 }  // namespace
 
-Survey survey_run(WorkerPool& pool) {
-  RunCache runs(pool, RunCache::Mode::Exhaustive, {});
+Survey survey_run(Executor& executor) {
+  const Snapshot& snapshot = executor.snapshot();
+  RunCache runs(executor, Policy::Exact, std::make_shared<StateCache>(executor, ReadOptions()), true);
   const auto started = std::chrono::steady_clock::now();
-  const StepTrace moment = perform(runs, clean_scenario(sample_batches(pool.config()))).steps.front();
-  const Exit& exit = moment.result.exit;
+  const StepTrace step = ScenarioRunner(runs, clean_scenario(sample_batches(snapshot.config))).finish().steps.front();
+  const Exit& exit = step.result.exit;
   if (!exit.succeeded) throw FailedRun("the command failed (" + describe(exit) + ")", exit.output);
 
   Survey survey{.took = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - started)};
-  const Tree after = pool.layout().paths().workspace_of(moment.after->tree);
-  survey.written = files_written(pool.layout(), moment.before->tree, moment.after->tree);
-  const WorkerPool::Lease worker = pool.lease();
-  worker->enter(*moment.after);
-  const fs::path workspace = worker->workspace();
+  survey.written = files_written(snapshot.layout, step.before->tree, step.after->tree);
+  const TempFolder scratch;
+  Folder copy(snapshot.store, scratch.path() / "world");
+  copy.restore(step.after->tree);
+  const fs::path workspace = copy.root() / snapshot.layout.paths().in_tree(".");
   survey.databases = databases_among(survey.written, workspace);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
-    survey.databases = databases_among(files_named_like_databases(after), workspace);
+    survey.databases =
+        databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(step.after->tree)), workspace);
   }
   read_dbt_output(survey, workspace);
   return survey;

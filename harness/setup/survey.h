@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/worker_pool.h"
+#include "exec/executor.h"
 #include "setup/dbt_manifest.h"
 
 namespace rerunproof {
@@ -18,7 +18,7 @@ struct Survey {
   Duration took{0};
 };
 
-// Runs the pool's command once. Throws FailedRun if it fails.
-Survey survey_run(WorkerPool& pool);
+// Runs the config's command once. Throws FailedRun if it fails.
+Survey survey_run(Executor& executor);
 
 }  // namespace rerunproof

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "explore/volatiles.h"
 #include "scenarios/records/spelling.h"
 
 namespace rerunproof {
@@ -19,12 +20,10 @@ struct Varying {
 };
 
 // By relation.column, or by relation.
-std::map<std::string, Varying> what_varies(CachedOracle& oracle) {
-  const Check& check = *std::ranges::find(all_checks(), std::string_view("determinism"), &Check::id);
-  const auto violations = [&] { return check.judge(*oracle.history_of(oracle.second_clean_run()), oracle).violations; };
+std::map<std::string, Varying> what_varies(const CachedOracle& oracle) {
   std::map<std::string, Varying> found;
   std::set<std::string> entangled;
-  for (const Violation& violation : violations()) {
+  for (const Violation& violation : differences_between_clean_runs(oracle)) {
     if (violation.columns.empty()) found[violation.relation] = {violation.relation};
     for (const std::string& column : violation.columns) {
       const std::string name = violation.relation + "." + column;
@@ -37,14 +36,12 @@ std::map<std::string, Varying> what_varies(CachedOracle& oracle) {
   for (const std::string& name : entangled) {
     std::set<std::string> others = entangled;
     others.erase(name);
-    oracle.mask({.hidden = others});
     found[name].cause = Cause::UnstableColumn;
-    for (const Violation& violation : violations()) {
+    for (const Violation& violation : differences_between_clean_runs(*oracle.masked({.hidden = others}))) {
       if (violation.columns.size() == 1 && violation.relation + "." + violation.columns[0] == name)
         found[name].cause = violation.cause;
     }
   }
-  if (!entangled.empty()) oracle.mask({});
   return found;
 }
 
@@ -79,7 +76,7 @@ bool is_surrogate(const Varying& varying, const Values& values) {
 
 }  // namespace
 
-void guess_volatiles(Draft& draft, CachedOracle& oracle) {
+void guess_volatiles(Draft& draft, const CachedOracle& oracle) {
   Volatiles listed;
   std::vector<std::string> notes;
   for (const auto& [name, varying] : what_varies(oracle)) {
@@ -98,8 +95,7 @@ void guess_volatiles(Draft& draft, CachedOracle& oracle) {
   if (!listed.names.empty())
     notes.emplace_back("These differed between two clean runs. Keep one here only if no result depends on its value.");
   if (!notes.empty()) draft.notes["volatile"] = notes;
-  oracle.mask(listed);
-  oracle.require_a_change();
+  oracle.masked(listed)->require_a_change();
 }
 
 }  // namespace rerunproof

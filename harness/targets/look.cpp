@@ -48,13 +48,15 @@ Look::Look(const Config& config, const std::vector<std::unique_ptr<Store>>& stor
       masks_(options_.masked, options_.varying, config) {}
 
 void Look::read_tables(State& state) {
-  DigestBuilder whole;
-  DigestBuilder order;
+  DigestBuilder all;
+  DigestBuilder databases;
   for (std::size_t target = 0; target < stores_.size(); ++target) {
     in_target(target, [&](Opened& opened) {
       Reader& reader = *opened.reader;
       std::set<std::string> empty_tables;
       bool has_rows = false;
+      DigestBuilder whole;
+      DigestBuilder order;
       for (const Table& table : opened.tables) {
         whole.add(table.name).add(table.definition);
         if (table.kind == Table::Kind::View) continue;
@@ -72,7 +74,10 @@ void Look::read_tables(State& state) {
         if (!masks_.hides(names)) state.relations[names[0]] = std::move(relation);
       }
       reader.verify();
-      whole.add(reader.other_state());
+      all.add(whole.add(reader.other_state()).finish());
+      const Names paths = stores_[target]->paths();
+      if (paths.empty() || stores_[target]->role_of(paths.front()) == FileRole::Store)
+        databases.add(whole.finish()).add(order.finish());
       add_structure(target, empty_tables, state);
       if (!has_rows) {
         state.blind_spots.insert({stores_[target]->label(), BlindSpot::Kind::EmptyTarget,
@@ -80,8 +85,8 @@ void Look::read_tables(State& state) {
       }
     });
   }
-  state.whole = whole.finish();
-  state.order = order.finish();
+  state.whole = all.finish();
+  state.databases = databases.finish();
 }
 
 void Look::add_structure(std::size_t target, const std::set<std::string>& empty_tables, State& state) {

@@ -67,7 +67,7 @@ class Reader {
   // Up to `count` parts that together give the rows of scan(). By default there is one.
   virtual std::vector<TablePart> split(const Table& table, unsigned count);
 
-  // The numbers that the store gives a table's rows, where a pipeline could ask for them. Part of State::order.
+  // The numbers that the store gives a table's rows, where a pipeline could ask for them. Part of State::databases.
   virtual Digest row_numbers(const Table& /*table*/) { return {}; }
 
   // Whether scan() gives rows in an order that the store keeps, and that a pipeline would meet too.

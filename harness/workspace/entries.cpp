@@ -56,17 +56,16 @@ Link assigned(const Link& entry, const Entry& fresh) {
   return std::make_shared<Entry>(Entry{fresh.name, fresh.priority, fresh.tree, std::move(before), std::move(after)});
 }
 
-void visit_changes(const Link& from, const Link& to, const Entries::Visit& visit) {
-  if (from == to) return;
+bool find_change(const Link& from, const Link& to, const Entries::Test& test) {
+  if (from == to) return false;
   // The higher of the two roots is either the other's root too, or not in the other at all.
   const Entry& top = !to || (from && outranks(*from, *to)) ? *from : *to;
   const auto [from_before, from_after] = split_at(from, top.name);
   const auto [to_before, to_after] = split_at(to, top.name);
   const Tree was = from && from->name == top.name ? from->tree : Tree();
   const Tree is = to && to->name == top.name ? to->tree : Tree();
-  visit_changes(from_before, to_before, visit);
-  if (was.node() != is.node()) visit(top.name, was, is);
-  visit_changes(from_after, to_after, visit);
+  return find_change(from_before, to_before, test) || (was.node() != is.node() && test(top.name, was, is)) ||
+         find_change(from_after, to_after, test);
 }
 
 void visit_all(const Entry* entry, const std::function<void(const std::string&, const Tree&)>& visit) {
@@ -118,7 +117,12 @@ void Entries::for_each(const std::function<void(const std::string&, const Tree&)
 }
 
 void Entries::for_each_change(const Entries& from, const Visit& visit) const {
-  visit_changes(from.root_, root_, visit);
+  any_change(from, [&](const std::string& name, const Tree& was, const Tree& is) {
+    visit(name, was, is);
+    return false;
+  });
 }
+
+bool Entries::any_change(const Entries& from, const Test& test) const { return find_change(from.root_, root_, test); }
 
 }  // namespace rerunproof

@@ -27,6 +27,9 @@ class Entries {
   // Visits, in sorted order, each name that does not lead to the very same node in both.
   using Visit = std::function<void(const std::string& name, const Tree& from, const Tree& to)>;
   void for_each_change(const Entries& from, const Visit& visit) const;
+  // The same, until one of them passes the test.
+  using Test = std::function<bool(const std::string& name, const Tree& from, const Tree& to)>;
+  bool any_change(const Entries& from, const Test& test) const;
 
  private:
   std::shared_ptr<const Entry> root_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "model/error.h"
 #include "workspace/restorer.h"
@@ -45,6 +46,11 @@ class Follower {
       default:
         return true;
     }
+  }
+
+  // For a path that may have changed in any way. If a folder above it has changed, that must have been read first.
+  bool read_anew(const std::string& path) {
+    return tree_.at(parent_and_name(path).first).kind() != Tree::Kind::Folder || read_again(path, false);
   }
 
  private:
@@ -102,12 +108,12 @@ class Follower {
     return follow_folder_of(to);
   }
 
-  bool read_again(const std::string& path) {
+  bool read_again(const std::string& path, bool allows_special_files = true) {
     if (path.empty()) return true;
     if (::access(on_disk(parent_and_name(path).first).c_str(), X_OK) != 0) return false;
     Scanner scanner(store_, &cache_);
     const Tree found = scanner.scan(on_disk(path), tree_.at(path));
-    if (scanner.met_hard_links()) return false;
+    if (scanner.met_hard_links() || (!allows_special_files && !scanner.left_out().empty())) return false;
     tree_ = tree_.with(path, found);
     return follow_folder_of(path);
   }
@@ -136,6 +142,8 @@ struct Folder::Parts {
   std::filesystem::path root;
   FileCache cache;
   Tree latest;  // For a scan, only a source of nodes to share.
+  Tree restored;
+  bool is_as_latest = false;  // Known to be, with no scan.
 
   // Returns the files that no tree holds.
   std::vector<std::string> scan() {
@@ -158,14 +166,25 @@ const std::filesystem::path& Folder::root() const { return parts_->root; }
 void Folder::restore(const Tree& tree) {
   const std::string& root = parts_->root.native();
   const Tree wanted = tree ? tree : empty_folder();
-  for (const std::string& path : parts_->scan()) remove_special_file(root, path);
+  if (!std::exchange(parts_->is_as_latest, false)) {
+    for (const std::string& path : parts_->scan()) remove_special_file(root, path);
+  }
   rewrite_folder(*parts_->store, parts_->cache, root, parts_->latest, wanted);
-  parts_->latest = wanted;
+  parts_->restored = parts_->latest = wanted;
 }
 
 Tree Folder::capture() {
   parts_->scan();
   return parts_->latest;
+}
+
+Tree Folder::capture(const std::set<std::string>& touched) {
+  Follower follower(*parts_->store, parts_->cache, parts_->root.native(), parts_->latest);
+  // A write through one name of a file changes what its other names hold.
+  parts_->is_as_latest =
+      parts_->latest && entries_of(parts_->restored).hard_links() == 0 &&
+      std::ranges::all_of(touched, [&](const std::string& path) { return follower.read_anew(path); });
+  return parts_->is_as_latest ? parts_->latest : capture();
 }
 
 Tree Folder::follow(const Operation& operation) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ Tree make_link(const std::string& target);
 Tree make_folder();
 std::string read_content(const BlockStore& store, const Tree& file);
 
+// `file`, with its first `bytes` bytes replaced by all those of `start`.
+Tree with_new_start(BlockStore& store, const Tree& file, std::uint64_t bytes, const Tree& start);
+
 // The same tree, with the current time on everything in it.
 Tree touched(const Tree& tree);
 
@@ -44,6 +48,10 @@ class Folder {
   // The folder as it is on disk. Reads every file that may have changed since the last restore or capture, however
   // soon after it and by whatever means, and trusts nothing that `follow` was told.
   Tree capture();
+
+  // The same, if nothing but these paths and what is below them has changed since the last restore, and nothing will
+  // before the next. The cost of both then follows these paths, and not the folder's size.
+  Tree capture(const std::set<std::string>& touched);
 
   // The folder after one more successful operation, whose paths are relative to the root. Reads only what the
   // operation touched. The first call after restore or capture starts from that tree.

@@ -120,6 +120,15 @@ std::string read_content(const BlockStore& store, const Tree& file) {
   return content;
 }
 
+Tree with_new_start(BlockStore& store, const Tree& file, std::uint64_t bytes, const Tree& start) {
+  const std::string content =
+      read_content(store, start) + read_content(store, file).substr(std::min(bytes, file.size()));
+  Node node = *file.node();
+  node.size = content.size();
+  node.content = BlockList().with(store, 0, content);
+  return seal(std::move(node));
+}
+
 Tree touched(const Tree& tree) {
   std::map<std::uint64_t, std::uint64_t> groups;
   return tree ? touched_at(tree, nanoseconds_now(), groups) : tree;

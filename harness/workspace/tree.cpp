@@ -27,12 +27,14 @@ void visit_files(const Tree& folder, const std::string& path,
   });
 }
 
-void visit_differences(const Tree& from, const Tree& to, const std::string& path, const DifferenceVisit& visit) {
-  if (from.digest() == to.digest()) return;
+// Until `visit` gives true, and then gives true itself.
+bool find_difference(const Tree& from, const Tree& to, const std::string& path,
+                     const std::function<bool(const std::string&, const Tree&, const Tree&)>& visit) {
+  if (from.digest() == to.digest()) return false;
   const bool folders = from.kind() == Tree::Kind::Folder && to.kind() == Tree::Kind::Folder;
-  if (!folders || from.node()->mode != to.node()->mode) visit(path, from, to);
-  entries_of(to).for_each_change(entries_of(from), [&](const std::string& name, const Tree& was, const Tree& is) {
-    visit_differences(was, is, child_path(path, name), visit);
+  if ((!folders || from.mode() != to.mode()) && visit(path, from, to)) return true;
+  return entries_of(to).any_change(entries_of(from), [&](const std::string& name, const Tree& was, const Tree& is) {
+    return was.digest() != is.digest() && find_difference(was, is, child_path(path, name), visit);
   });
 }
 
@@ -49,6 +51,8 @@ void collect_links(const Tree& folder, const std::string& path, std::map<LinkKey
 Tree::Kind Tree::kind() const { return node_ ? node_->kind : Kind::Absent; }
 std::uint64_t Tree::size() const { return node_ ? node_->size : 0; }
 std::int64_t Tree::modified() const { return node_ ? node_->modified : 0; }
+std::uint32_t Tree::mode() const { return node_ ? node_->mode : 0; }
+bool Tree::is_hard_linked() const { return node_ && node_->link_group != 0; }
 std::string Tree::link_target() const { return node_ ? node_->target : ""; }
 Digest Tree::digest() const { return node_ ? node_->digest : Digest{}; }
 
@@ -80,7 +84,14 @@ void Tree::for_each_file(const std::function<void(const std::string&, const Tree
 }
 
 void for_each_difference(const Tree& from, const Tree& to, const DifferenceVisit& visit) {
-  visit_differences(from, to, "", visit);
+  find_difference(from, to, "", [&](const std::string& path, const Tree& was, const Tree& is) {
+    visit(path, was, is);
+    return false;
+  });
+}
+
+bool any_difference(const Tree& from, const Tree& to, const std::function<bool(const std::string&)>& holds) {
+  return find_difference(from, to, "", [&](const std::string& path, const Tree&, const Tree&) { return holds(path); });
 }
 
 void for_each_new_time(const Tree& from, const Tree& to, const std::function<void(const std::string&)>& visit) {

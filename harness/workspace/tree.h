@@ -28,7 +28,9 @@ class Tree {
   std::uint64_t size() const;  // A file's bytes.
 
   std::int64_t modified() const;  // In nanoseconds since the epoch.
+  std::uint32_t mode() const;
   std::string link_target() const;
+  bool is_hard_linked() const;
   // Of names, kinds, modes and contents, but not times. Takes constant time.
   Digest digest() const;
 
@@ -51,6 +53,9 @@ class Tree {
 // is added or removed; what is below such an entry is visited too. The cost follows the differences, not the trees.
 void for_each_difference(const Tree& from, const Tree& to,
                          const std::function<void(const std::string& path, const Tree& from, const Tree& to)>& visit);
+
+// Whether `holds` for any of the same paths. It stops at the first.
+bool any_difference(const Tree& from, const Tree& to, const std::function<bool(const std::string& path)>& holds);
 
 // Visits each file that differs in its modification time alone. The cost follows what was touched.
 void for_each_new_time(const Tree& from, const Tree& to, const std::function<void(const std::string& path)>& visit);

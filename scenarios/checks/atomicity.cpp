@@ -10,6 +10,6 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kAtomicity = {"atomicity", nullptr, plan, judge};
+extern const Check kAtomicity = {.id = "atomicity", .plan = plan, .judge = judge, .phase = Phase::Kills};
 
 }  // namespace rerunproof::checks

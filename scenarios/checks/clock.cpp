@@ -174,6 +174,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kClock = {"clock", needs, plan, judge};
+extern const Check kClock = {.id = "clock", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

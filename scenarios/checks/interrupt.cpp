@@ -29,6 +29,6 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kInterrupt = {"interrupt", nullptr, plan, judge};
+extern const Check kInterrupt = {.id = "interrupt", .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

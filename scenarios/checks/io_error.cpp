@@ -36,6 +36,6 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kIoError = {"io-error", needs, plan, judge};
+extern const Check kIoError = {.id = "io-error", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

@@ -68,6 +68,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kOverlap = {"overlap", needs, plan, judge};
+extern const Check kOverlap = {.id = "overlap", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

@@ -25,6 +25,7 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kPowerLoss = {"power-loss", needs, plan, judge};
+extern const Check kPowerLoss = {
+    .id = "power-loss", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

@@ -38,6 +38,7 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kRecovery = {"recovery", nullptr, plan, judge, follow_up};
+extern const Check kRecovery = {
+    .id = "recovery", .plan = plan, .judge = judge, .follow_up = follow_up, .phase = Phase::Kills};
 
 }  // namespace rerunproof::checks

@@ -28,6 +28,6 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kReplay = {"replay", nullptr, plan, judge};
+extern const Check kReplay = {.id = "replay", .plan = plan, .judge = judge, .phase = Phase::Replays};
 
 }  // namespace rerunproof::checks

@@ -190,6 +190,7 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSequences = {.id = "sequences", .plan = plan, .judge = judge, .refine = records::diagnose_lookback};
+extern const Check kSequences = {
+    .id = "sequences", .plan = plan, .judge = judge, .refine = records::diagnose_lookback, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

@@ -19,6 +19,7 @@ Judgement judge(const History& history, const Oracle& oracle) { return broken_ru
 
 }  // namespace
 
-extern const Check kSideEffect = {"side-effect", needs, plan, judge};
+extern const Check kSideEffect = {
+    .id = "side-effect", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

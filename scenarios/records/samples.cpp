@@ -174,7 +174,7 @@ std::string Samples::place_of(const SampleRecord& record) const {
 
 std::size_t count_distinct(std::vector<Digest> digests) {
   std::ranges::sort(digests);
-  return digests.size() - std::ranges::unique(digests).size();
+  return static_cast<std::size_t>(std::unique(digests.begin(), digests.end()) - digests.begin());
 }
 
 Samples read_samples(const Oracle& oracle) {

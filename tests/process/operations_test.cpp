@@ -88,8 +88,8 @@ TEST_P(Supervised, LetsOthersPassACallThatWaitsForThem) {
 TEST_P(Supervised, ListsMappingsThatCanChangeAFile) {
   const Outcome outcome = act("mappings");
   EXPECT_EQ(outcome.output, "");
-  EXPECT_THAT(outcome.shared_mappings, ElementsAre("shared", "upgradable"));
-  EXPECT_THAT(recorder.begun, Contains("map shared"));
+  std::erase_if(recorder.begun, [](const std::string& seen) { return !seen.starts_with("map "); });
+  EXPECT_THAT(recorder.begun, ElementsAre("map shared", "map upgradable"));
   EXPECT_THAT(recorder.done, Contains("sync shared"));
 }
 

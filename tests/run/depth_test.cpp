@@ -46,8 +46,10 @@ TEST(Depth, LightSpendsFewerRunsOnShrinkingAndNamesTheSameWindow) {
   EXPECT_THAT(light.finding("rebatch").summary, HasSubstr("more than 3h late"));
 }
 
-TEST(Depth, IsLightForASlowPipelineUnlessShardsMustAgree) {
-  const std::string slow = "run: sleep 1.5; sqlite3 app.db 'create table t as select 1'\ntargets: [{sqlite: app.db}]";
+TEST(Depth, IsLightForAPipelineThatTakesProcessorTimeUnlessShardsMustAgree) {
+  const std::string rest = "; sqlite3 app.db 'create table t as select 1'\ntargets: [{sqlite: app.db}]";
+  const std::string slow = "run: (ulimit -t 2; while true; do true; done)" + rest;
+  EXPECT_FALSE(Project().run_config("run: sleep 1.5" + rest, "--only determinism").report.coverage.light);
   EXPECT_THAT(Project().run_config(slow, "--only determinism").notes(), HasSubstr("Since a run takes"));
   for (const char* option : {"--depth full", "--shard 1/2"}) {
     const Checked checked = Project().run_config(slow, std::string("--only determinism ") + option);

@@ -44,14 +44,14 @@ TEST(Sweep, CostsFewerRunsThanThereArePoints) {
   EXPECT_THAT(checked.notes(), Not(HasSubstr("real")));
 }
 
-TEST(Sweep, ARetryThatDeletesTheJournalGetsRealKillsAndIsCaught) {
+TEST(Sweep, ARetryThatDeletesTheJournalIsMadeAtEachPointAndIsCaught) {
   const Checked checked = Project().run_config(appending("drops-journal"), "--only atomicity,recovery");
   EXPECT_EQ(checked.check("atomicity").status, Status::Pass);
   EXPECT_EQ(checked.check("recovery").status, Status::Fail);
   EXPECT_THAT(checked.notes(), HasSubstr("warehouse.db-journal"));
 }
 
-TEST(Sweep, StateKeptThroughASharedMappingGetsRealKills) {
+TEST(Sweep, StateKeptThroughASharedMappingIsSeen) {
   const Project project;
   project.write("flag", "0");
   project.write("load.py", R"(import mmap, sqlite3, sys
@@ -64,7 +64,6 @@ with open("flag", "r+b") as file, mmap.mmap(file.fileno(), 1) as busy:
 )");
   const Checked checked = project.run("--only recovery --target app.db -- python3 -S load.py");
   EXPECT_EQ(checked.finding("recovery").cause, "stuck");
-  EXPECT_THAT(checked.notes(), HasSubstr("shared mapping"));
 }
 
 TEST(Sweep, PointsAreFoundAgainThoughFilesHaveRandomNames) {

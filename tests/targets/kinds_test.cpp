@@ -14,10 +14,6 @@ TEST(TargetKinds, EachHasAStoreMakerAndEachMakerAKind) {
   EXPECT_THAT(store_kinds(), testing::UnorderedElementsAreArray(target_kind_names())) << "see store_kinds.cpp";
 }
 
-TEST(TargetKinds, EachIsOnDiskExactlyIfItsTargetsAre) {
-  for (const TargetKind& kind : all_target_kinds()) EXPECT_EQ(is_on_disk({kind.name}), kind.is_on_disk()) << kind.name;
-}
-
 TEST(TargetKinds, EachIsInTheDocsWithItsExtensions) {
   const std::string page = read_file(SOURCE_DIR "/docs/targets.md");
   for (const TargetKind& kind : all_target_kinds()) {

@@ -95,10 +95,10 @@ TEST_P(PostgresShape, PartitionsBelongToTheirParentAndForeignTablesAreUnread) {
 
 TEST_P(PostgresShape, AnUpdateThatMovesARowChangesTheOrderAlone) {
   const State before = after(kRows + "INSERT INTO t VALUES (2, 3)");
-  EXPECT_EQ(read().order, before.order);
+  EXPECT_EQ(read().databases, before.databases);
   sql("UPDATE t SET n = n WHERE id = 1");
   EXPECT_EQ(read().whole, before.whole);
-  EXPECT_NE(read().order, before.order);
+  EXPECT_NE(read().databases, before.databases);
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, PostgresShape, testing::Values("postgres"), kind_of_database);

@@ -1,0 +1,28 @@
+#include "cache/state_cache.h"
+
+namespace rerunproof {
+
+bool StateCache::has_masks() const {
+  return !reading_.masked.empty() || !reading_.varying.empty() || !executor_.snapshot().config.volatiles.empty();
+}
+
+StatePtr StateCache::state_of(const WorldPtr& world, const Equivalence& equivalence) {
+  const auto as_stored = [&] {
+    return states_.get(equivalence.reader_key(*world), [&] { return enrol(executor_.read(*world, reading_), world); });
+  };
+  const std::optional<Digest> recovered = equivalence.recovered_reader_key(*world);
+  return recovered ? states_.get(*recovered, as_stored) : as_stored();
+}
+
+void StateCache::add(const WorldPtr& world, const State& state, const Equivalence& equivalence) {
+  states_.get(equivalence.reader_key(*world), [&] { return enrol(state, world); });
+}
+
+StatePtr StateCache::enrol(State state, const WorldPtr& world) {
+  const auto worlds = worlds_.lock();
+  state.id = worlds->size();
+  worlds->push_back(world);
+  return std::make_shared<const State>(std::move(state));
+}
+
+}  // namespace rerunproof

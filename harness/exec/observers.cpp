@@ -1,0 +1,65 @@
+#include "exec/observers.h"
+
+namespace rerunproof {
+namespace {
+
+constexpr std::size_t kMostChangesKept = 100000;
+
+}  // namespace
+
+ServerListener::ServerListener(Worker& worker, const std::function<bool(const Operation&)>& listener)
+    : servers_(worker.targets().servers()) {
+  for (Server* server : servers_) server->listen(listener);
+}
+
+ServerListener::~ServerListener() {
+  for (Server* server : servers_) server->listen(nullptr);
+}
+
+Action RunObserver::before(const Operation& operation, bool by_first_process) {
+  const std::lock_guard lock(mutex_);
+  if (recovery) recovery->before(operation);
+  if (recorder && (locks_are_points || operation.effect != Effect::Lock)) recorder->before(operation, by_first_process);
+  return {};
+}
+
+void RunObserver::after(const Operation& operation) {
+  const std::lock_guard lock(mutex_);
+  if (recovery) recovery->after(operation);
+  if (recorder) recorder->after(operation);
+  if (!changes || changes->size() == kMostChangesKept || operation.effect >= Effect::Send ||
+      layout_.is_of_a_store(operation.path))
+    return;
+  const bool repeats =
+      !changes->empty() && changes->back().call == operation.call && changes->back().path == operation.path;
+  if (!repeats) changes->push_back(operation);
+}
+
+void RunObserver::taken(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  if (recorder) recorder->taken(path);
+}
+
+bool OverlappingRun::start(const std::function<Outcome(Observer&)>& run) {
+  outcome_ = std::async(std::launch::async, [this, run] {
+    try {
+      Outcome outcome = run(*this);
+      release(false);
+      return outcome;
+    } catch (...) {
+      release(false);
+      throw;
+    }
+  });
+  return released_.get_future().get();
+}
+
+std::optional<Outcome> OverlappingRun::finish() {
+  return outcome_.valid() ? std::optional(outcome_.get()) : std::nullopt;
+}
+
+void OverlappingRun::release(bool stalled) {
+  std::call_once(once_, [&] { released_.set_value(stalled); });
+}
+
+}  // namespace rerunproof

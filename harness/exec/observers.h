@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "exec/recorder.h"
+#include "exec/recovery_watch.h"
+
+// What listens to a run, beside the fault injector.
+namespace rerunproof {
+
+// Gives the servers' own points to a listener, for as long as it lives.
+class ServerListener {
+ public:
+  ServerListener(Worker& worker, const std::function<bool(const Operation&)>& listener);
+  ServerListener(const ServerListener&) = delete;
+  ServerListener& operator=(const ServerListener&) = delete;
+  ~ServerListener();
+
+ private:
+  const std::vector<Server*>& servers_;
+};
+
+// Hands an unfaulted run's operations to whatever wants them. A server's come from another thread.
+class RunObserver : public Observer {
+ public:
+  explicit RunObserver(const Layout& layout) : layout_(layout) {}
+
+  Action before(const Operation& operation, bool by_first_process) override;
+  void after(const Operation& operation) override;
+  void taken(const std::string& path) override;
+
+  std::optional<Recorder> recorder;
+  bool locks_are_points = false;
+  std::optional<RecoveryWatch> recovery;
+  std::optional<std::vector<Operation>> changes;
+
+ private:
+  const Layout& layout_;
+  std::mutex mutex_;
+};
+
+// A run that starts while another is paused.
+class OverlappingRun : private Observer {
+ public:
+  // Returns once it has ended, or stalled: then true.
+  bool start(const std::function<Outcome(Observer&)>& run);
+  // Nothing if it never started.
+  std::optional<Outcome> finish();
+
+ private:
+  void stalled() override { release(true); }
+  void release(bool stalled);
+
+  std::once_flag once_;
+  std::promise<bool> released_;
+  std::future<Outcome> outcome_;  // Last, since destroying it waits for the run.
+};
+
+}  // namespace rerunproof

@@ -1,0 +1,1 @@
+add_suite(engine LABEL unit LIBRARIES rerunproof_explore rapidcheck)

@@ -1,0 +1,71 @@
+// One retry stands for every state that it cannot tell apart, and for no other.
+#include "tests/run/project.h"
+
+namespace rerunproof::test {
+namespace {
+
+constexpr const char* kPublish = "mv .next out.csv\n";
+
+Checked recovery_of(const std::string& script) {
+  const Project project;
+  project.write("job.sh", "set -e\n" + script);
+  return project.run("--only recovery --jobs 1 --target out.csv -- sh job.sh");
+}
+
+TEST(Footprint, ALogAndAFileWrittenAsideCostNoRetryForEachWrite) {
+  const Checked checked = recovery_of(
+      std::string("echo id > .next\nfor n in $(seq 40); do echo $n >> run.log; echo $n >> .next; done\n") + kPublish);
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_GT(checked.report.coverage.points, 160U);
+  EXPECT_LT(checked.report.coverage.pipeline_runs, 40U);
+}
+
+// Each is wrong only if the retry finds exactly two of the three leftovers.
+TEST(Footprint, WhateverTheRetryLooksAtTellsStatesApart) {
+  for (const char* count :
+       {"$(wc -l < /tmp/w/log)", "$(($(stat -c %s /tmp/w/log) / 2))", "$(($(ls /tmp/w | wc -l) - 1))",
+        "$(test -e /tmp/w/2 && test ! -e /tmp/w/3 && echo 2 || echo 0)"}) {
+    const Checked checked = recovery_of(std::string("mkdir -p /tmp/w; : >> /tmp/w/log\nfound=") + count +
+                                        "\nfor n in 1 2 3; do echo x >> /tmp/w/log; : > /tmp/w/$n; done\n"
+                                        "printf 'id\\n%s\\n' $((found == 2)) > .next\nrm -r /tmp/w\n" +
+                                        kPublish);
+    EXPECT_EQ(checked.check("recovery").status, Status::Fail) << count;
+  }
+}
+
+TEST(Footprint, WhatARetryOnlyAppendedToIsRightForTheNextBatch) {
+  const Project project;
+  project.write("job.sh", R"sh(set -e
+    test $1 = 1 || test "$(wc -l < run.log)" != 5
+    for n in 1 2 3; do echo $n >> run.log; done
+    printf 'id\n%s\n' $1 > .next; mv .next out.csv)sh");
+  const Checked checked = project.run_config(
+      "run: sh job.sh {batch}\ntargets: [{files: out.csv}]\nbatches: [{id: 1}, {id: 2}]", "--only recovery");
+  EXPECT_EQ(checked.finding("recovery").cause, "stuck");
+}
+
+TEST(Footprint, AMappedFileThatARetryOnlyClearsAwayCostsNothing) {
+  const Project project;
+  project.write("job.py", R"(import ctypes, mmap, os, sys
+libc = ctypes.CDLL(None)
+if (old := libc.open(b"/tmp/counters", os.O_RDONLY)) >= 0:
+    if sys.argv[1] == "reads": os.read(old, 1)
+    libc.unlink(b"/tmp/counters"); libc.close(old)
+file = os.open("/tmp/counters", os.O_RDWR | os.O_CREAT); os.ftruncate(file, 1)
+counters, aside = mmap.mmap(file, 1), os.open(".next", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+for n in range(30):
+    counters[0] = n
+    os.write(aside, b"%d\n" % n)
+os.replace(".next", "out.csv"); os.unlink("/tmp/counters"))");
+  const auto runs = [&](const std::string& how) {
+    const Checked checked =
+        project.run("--only recovery --jobs 1 --depth light --target out.csv -- python3 -S job.py " + how);
+    EXPECT_EQ(checked.status, 0) << checked.out;
+    return checked.report.coverage.pipeline_runs;
+  };
+  EXPECT_LT(runs("clears"), 20U);
+  EXPECT_GT(runs("reads"), 30U);
+}
+
+}  // namespace
+}  // namespace rerunproof::test
