@@ -101,6 +101,44 @@ constexpr Advice kAdvice[] = {
      "Change keys, indexes and views in the same transaction as the rows, or set them, and any marker file, on every "
      "run, even one that finds its batch done. Give temporary files a name that starts with a dot, and remove old "
      "ones."},
+    {Cause::MissingKeys, "missing-keys",
+     "Records were sent, the run succeeded, and their keys are in no row. Look for a filter, a join or a cursor that "
+     "passes them over. If they are left out on purpose, point `records.table` at a table that has them all."},
+    {Cause::DoubledKey, "doubled-key",
+     "Reduce the batch to one record for each key before the merge, and match on the key alone. If the table keeps "
+     "every version on purpose, point `records.table` at a metric that selects the current rows."},
+    {Cause::KeyInTwoPartitions, "key-in-two-partitions",
+     "Look a key up in the whole table, not only in its new partition, and remove it from the partition that it left."},
+    {Cause::StaleVersion, "stale-version",
+     "Of a key's records, in the batch and in the table, keep the one with the highest version, whichever came last."},
+    {Cause::WrongValues, "wrong-values",
+     "Set every column from the key's newest record, even where that is NULL or was the value once before."},
+    {Cause::RevivedDelete, "revived-delete",
+     "Keep a deleted key's version, as a marked row or in a table of deleted keys, even if the key was never seen, "
+     "and let only a newer change bring the key back."},
+    {Cause::MissedDelete, "missed-delete",
+     "Apply deletes in the order of their versions with the other changes, and remove or mark a key that is gone. If "
+     "a column of your own marks it, point `records.table` at a metric that selects the live rows."},
+    {Cause::ReturnLost, "return-lost",
+     "Compare a record with the key's current row alone, not with its history or its delete, so that a key or a "
+     "value that comes back is current again."},
+    {Cause::TieOrder, "tie-order",
+     "Order a key's changes by all the columns of `records.version` together, both within a batch and against the "
+     "stored row."},
+    {Cause::NullVersion, "null-version",
+     "A NULL passes no comparison. Read rows whose version is NULL as well, and let any version replace a NULL one."},
+    {Cause::FieldsErased, "uneven-fields",
+     "Take each record's fields from that record: do not pad it to the shape of its batch, or take the columns from "
+     "the first records alone."},
+    {Cause::ChunkBoundary, "chunk-boundary",
+     "It goes wrong only in a large batch. Look at each limit, page and chunk: read until none is left, keep what "
+     "earlier chunks wrote, and resume from a unique position, since many rows may share one version."},
+    {Cause::LeftoverRows, "leftover-rows",
+     "Remove all that the earlier run of the batch wrote, even parts or partitions that the new content does not "
+     "reach, and even if it is empty."},
+    {Cause::ClockChange, "clock-change",
+     "When the clocks change, a local day has 23 or 25 hours, and an hour is skipped or comes twice. Name partitions "
+     "and cut windows in UTC, or keep the offset in the name."},
     {Cause::UnlistedFile, "unlisted-file", "Read the files that the manifest lists, and never scan the folder."},
     {Cause::InvalidAccepted, "invalid-accepted",
      "Check the manifest's version, datasets, paths, sizes, row counts and checksums first, roll back on a bad record, "

@@ -46,11 +46,17 @@ struct RecordsSpec {
   std::string version;    // Empty if not given.
   std::string partition;  // Empty if not given.
   std::vector<std::string> nullable;
+  std::vector<std::string> tie_breakers;  // They order records with one `version`, in this order.
+  // A record that has all these values, by column, says that its key is gone. "*" is any value but NULL.
+  std::map<std::string, std::string> deleted;
+  bool whole = false;  // Each batch holds every live record, so a key that it lacks is gone.
+  std::string table;   // The relation or metric that should hold each live key once. Empty if not given.
 };
 
 enum class Atomic { Together, PerTable };
 enum class OnReuse { Either, Reject, Replace };
 enum class OnLate { Apply, Reject };
+enum class BatchOrder { Any, Arrival /* The result may depend on when the source was seen, as a snapshot's does. */ };
 
 struct Promises {
   Atomic atomic = Atomic::Together;
@@ -59,6 +65,7 @@ struct Promises {
   std::optional<Duration> max_lateness;
   bool concurrent = false;
   bool durable = false;
+  BatchOrder order = BatchOrder::Any;
 };
 
 // How far a column that differs from run to run can still be compared.

@@ -11,21 +11,24 @@ void add_names(DigestBuilder& digest, const std::vector<std::string>& names) {
   for (const std::string& name : names) digest.add(name);
 }
 
-// Each struct is taken apart, so that a new member does not compile until it is added here.
+// The spec is taken apart, so that a new member does not compile until it is added here.
 Digest digest_of_sources(const Oracle& oracle) {
   const Config& config = oracle.config();
   DigestBuilder digest;
   digest.add(config.manifest).add(config.extract ? 1U : 0U);
 
-  const auto& [key, version, partition, nullable] = *config.records;
+  const auto& [key, version, partition, nullable, tie_breakers, deleted, whole, table] = *config.records;
   add_names(digest, key);
   add_names(digest, nullable);
-  digest.add(version).add(partition);
+  add_names(digest, tie_breakers);
+  digest.add(version).add(partition).add(whole ? 1U : 0U).add(table).add(deleted.size());
+  for (const auto& [column, value] : deleted) digest.add(column).add(value);
 
-  const auto& [atomic, on_reuse, on_late, max_lateness, concurrent, durable] = config.promises;
-  digest.add(static_cast<std::uint64_t>(atomic)).add(static_cast<std::uint64_t>(on_reuse));
-  digest.add(static_cast<std::uint64_t>(on_late)).add(concurrent ? 1U : 0U).add(durable ? 1U : 0U);
-  digest.add(max_lateness ? std::to_string(max_lateness->count()) : "");
+  // The promises that bear on what is generated.
+  const Promises& promises = config.promises;
+  digest.add(static_cast<std::uint64_t>(promises.on_reuse)).add(static_cast<std::uint64_t>(promises.on_late));
+  digest.add(static_cast<std::uint64_t>(promises.order));
+  digest.add(promises.max_lateness ? std::to_string(promises.max_lateness->count()) : "");
 
   for (const auto& [id, input, at] : config.batches) {
     const Files files = input.empty() ? Files() : oracle.sample_files(id, max_sample_bytes);
