@@ -61,6 +61,10 @@ void list(auto& io, Is<Finding> auto& finding) {
   io("scenarios", finding.scenarios);
   io("ranges", finding.ranges);
   io("order", finding.order);
+  io("rule", finding.rule);
+  io("after_first_run", finding.after_first_run);
+  io("after_publishing", finding.after_publishing);
+  io("clean_up_cases", finding.clean_up_cases);
 }
 
 void list(auto& io, Is<CheckResult> auto& check) {
@@ -73,6 +77,7 @@ void list(auto& io, Is<CheckResult> auto& check) {
   io("planned", check.planned);
   io("findings", check.findings);
   io("notes", check.notes);
+  io("untried", check.untried);
 }
 
 void list(auto& io, Is<Stretch> auto& stretch) {
@@ -83,6 +88,7 @@ void list(auto& io, Is<Stretch> auto& stretch) {
   io("seen", stretch.seen);
   io("retry", stretch.retry);
   io("rows", stretch.rows);
+  io("retried_rows", stretch.retried_rows);
 }
 
 void list(auto& io, Is<Timeline> auto& timeline) {
@@ -112,6 +118,11 @@ void list(auto& io, Is<Mask> auto& mask) {
   io("compared_as", mask.compared_as);
 }
 
+void list(auto& io, Is<Tolerance> auto& tolerance) {
+  io.required("name", tolerance.name);
+  io.required("relative", tolerance.relative);
+}
+
 void list(auto& io, Is<BlindSpot> auto& spot) {
   io.required("name", spot.name);
   io.required("kind", spot.kind);
@@ -127,6 +138,7 @@ void list(auto& io, Is<Coverage> auto& coverage) {
   io("exhaustive", coverage.exhaustive);
   io("light", coverage.light);
   io("cut_short", coverage.cut_short);
+  io("generated_cases", coverage.generated_cases);
 }
 
 void list(auto& io, Is<Shard> auto& shard) {
@@ -150,6 +162,7 @@ void list(auto& io, Is<Comparison> auto& comparison) {
   io("file", comparison.file);
   io("findings", comparison.findings);
   io("lost_checks", comparison.lost_checks);
+  io("loosened", comparison.loosened);
   io("same_batches", comparison.same_batches);
   io("moved_metrics", comparison.moved_metrics);
 }
@@ -162,6 +175,7 @@ void list(auto& io, Is<Report> auto& report) {
   io("seed", report.seed);
   io("harness_version", report.harness_version);
   io("command", report.command);
+  io("working_folder", report.working_folder);
   io("started", report.started);
   io("seconds", report.seconds);
   io("redacted", report.redacted);
@@ -173,6 +187,7 @@ void list(auto& io, Is<Report> auto& report) {
   io("baseline", report.baseline);
   io("metrics", report.metrics);
   io("masks", report.masks);
+  io("tolerances", report.tolerances);
   io("strict", report.strict);
   io("blind_spots", report.blind_spots);
   io("shapes", report.shapes);

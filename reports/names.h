@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 5> names_of(Seen) {
   return {"untested", "before", "after", "partial", "unreadable"};
 }
 constexpr std::array<std::string_view, 4> names_of(Healing) { return {"untested", "healed", "wrong", "stuck"}; }
-constexpr std::array<std::string_view, 4> names_of(Standing) { return {"new", "worse", "known", "fixed"}; }
+constexpr std::array<std::string_view, 5> names_of(Standing) { return {"new", "worse", "known", "fixed", "untried"}; }
 constexpr std::array<std::string_view, 2> names_of(Volatility) { return {"clock", "surrogate"}; }
 constexpr std::array<std::string_view, 5> names_of(BlindSpot::Kind) {
   return {"server", "empty-target", "unread-file", "unread-table", "process"};

@@ -95,8 +95,8 @@ struct Violation {
   std::vector<std::string> unseen_columns;  // Left out of the row diff.
   // If set, only rows for which this holds are in the row diff.
   RowFilter row_filter;
-  std::vector<std::string> clean_up;
-  std::optional<RowDiff> diff;  // From a judge that has the expected rows itself, and no state that holds them.
+  std::vector<std::string> clean_up;  // Likely locks: a guess, which is played before any report gives it.
+  std::optional<RowDiff> diff;        // From a judge that has the expected rows itself, and no state that holds them.
   // The other relations that are wrong at this step. Of each, only the cause and what gives its row diff count.
   std::vector<Violation> others;
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <tuple>
 
 #include "model/text.h"
 #include "scenarios/narration.h"
@@ -215,17 +214,6 @@ RelationCauses relations_in(const Violation& violation) {
   for (const Violation& other : violation.others) relations.emplace(other.relation, cause_beside(violation, other));
   if (!violation.relation.empty()) relations.emplace(violation.relation, advice_for(violation.cause).name);
   return relations;
-}
-
-void add_others(Finding& finding, const RelationCauses& relations) {
-  std::vector<RelationDiff>& others = finding.others ? *finding.others : finding.others.emplace();
-  for (const auto& [relation, cause] : relations) {
-    if (relation != finding.relation) others.push_back({relation, cause});
-  }
-  const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
-  std::ranges::stable_sort(others, {}, identity);
-  const auto are_one = [&](const auto& one, const auto& other) { return identity(one) == identity(other); };
-  others.erase(std::unique(others.begin(), others.end(), are_one), others.end());
 }
 
 std::string finding_key(const Violation& violation) {

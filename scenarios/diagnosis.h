@@ -19,9 +19,6 @@ using RelationCauses = std::set<std::pair<std::string, std::string>>;
 // Every relation that a violation is about.
 RelationCauses relations_in(const Violation& violation);
 
-// Adds those that the finding does not name yet to its `others`, with no diff.
-void add_others(Finding& finding, const RelationCauses& relations);
-
 using Differ = std::function<RowDiff(const Violation&)>;
 
 // Everything about a finding but where its case is saved and how many scenarios share it.

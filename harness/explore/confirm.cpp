@@ -155,7 +155,9 @@ std::vector<Confirmed> Confirmer::results(RunTally& tally) const {
     Confirmed& confirmed = results.emplace_back(*confirmation.confirmed);
     confirmed.finding.scenarios = suspect.scenarios;
     confirmed.finding.ranges = ranges_of(suspect);
-    add_others(confirmed.finding, suspect.relations);
+    std::vector<RelationDiff> relations;
+    for (const auto& [relation, cause] : suspect.relations) relations.push_back({relation, cause});
+    add_others(confirmed.finding, relations);
     if (confirmed.saved.check != confirmation.check->id) own.reported_under.insert(confirmed.saved.check);
   }
   std::ranges::stable_sort(results, {}, [](const Confirmed& each) { return each.finding.order; });

@@ -33,19 +33,6 @@ bool is_better_example(const Finding& one, const Finding& other) {
          std::tie(other.order, other.key, other.steps, other.summary);
 }
 
-// Gives `shown` each relation and cause that only `hidden` has, without the diff, which is of another scenario.
-void add_others(Finding& shown, const Finding& hidden) {
-  if (!hidden.others) return;
-  std::vector<RelationDiff>& others = shown.others ? *shown.others : shown.others.emplace();
-  for (const RelationDiff& other : *hidden.others) others.push_back({other.relation, other.cause});
-  const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
-  std::ranges::stable_sort(others, {}, identity);
-  const auto are_one = [&](const RelationDiff& one, const RelationDiff& other) {
-    return identity(one) == identity(other);
-  };
-  others.erase(std::unique(others.begin(), others.end(), are_one), others.end());
-}
-
 // The part of a stretch from `first` to `last`. The operation at a new end is unknown until another stretch names it.
 Stretch slice(Stretch stretch, std::uint64_t first, std::uint64_t last) {
   if (first != stretch.first) stretch.first_operation.clear();
@@ -62,12 +49,13 @@ Stretch combine(Stretch one, const Stretch& other) {
   one.seen = std::max(one.seen, other.seen);
   one.retry = std::max(one.retry, other.retry);
   one.rows = std::max(one.rows, other.rows);
+  one.retried_rows = std::max(one.retried_rows, other.retried_rows);
   return one;
 }
 
 bool continues(const Stretch& left, const Stretch& right) {
   return left.last + 1 == right.first && left.seen == right.seen && left.retry == right.retry &&
-         left.rows == right.rows;
+         left.rows == right.rows && left.retried_rows == right.retried_rows;
 }
 
 // For a stretch that overlaps none.
@@ -98,6 +86,17 @@ std::vector<Stretch> take_overlapping(Stretches& stretches, const Stretch& stret
 
 }  // namespace
 
+void add_others(Finding& finding, const std::vector<RelationDiff>& more) {
+  std::vector<RelationDiff>& others = finding.others ? *finding.others : finding.others.emplace();
+  for (const RelationDiff& other : more) {
+    if (other.relation != finding.relation) others.push_back({other.relation, other.cause});
+  }
+  const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
+  std::ranges::stable_sort(others, {}, identity);
+  const auto are_one = [&](const auto& one, const auto& other) { return identity(one) == identity(other); };
+  others.erase(std::unique(others.begin(), others.end(), are_one), others.end());
+}
+
 void add_finding(std::vector<Finding>& findings, Finding finding) {
   std::vector<PointRange> ranges;
   std::vector<PointRange> added = std::move(finding.ranges);
@@ -107,7 +106,9 @@ void add_finding(std::vector<Finding>& findings, Finding finding) {
     const std::uint64_t scenarios = same->scenarios + finding.scenarios;
     ranges = std::move(same->ranges);
     if (!is_better_example(finding, *same)) std::swap(finding, *same);
-    add_others(finding, *same);
+    if (same->others) add_others(finding, *same->others);
+    finding.after_first_run |= same->after_first_run;
+    finding.after_publishing |= same->after_publishing;
     finding.scenarios = scenarios;
     findings.erase(same);
   }
@@ -167,7 +168,8 @@ bool is_incomplete(const Report& report) {
 Verdict verdict_of(const Report& report) {
   const auto any = [&](const auto& test) { return std::ranges::any_of(report.checks, test); };
   if (any([&](const CheckResult& check) { return fails_the_run(report, check); })) return Verdict::Fail;
-  if (report.baseline && !report.baseline->lost_checks.empty()) return Verdict::Fail;
+  if (report.baseline && !(report.baseline->lost_checks.empty() && report.baseline->loosened.empty()))
+    return Verdict::Fail;
   const bool any_ran =
       any([](const CheckResult& check) { return check.status == Status::Pass || check.status == Status::Fail; });
   if (!any_ran || report.reason || is_incomplete(report) || any(is_in_doubt)) return Verdict::Inconclusive;

@@ -64,7 +64,7 @@ struct Finding {
   // scenario shown have a diff. Unset in a report of a release that did not look for them.
   std::optional<std::vector<RelationDiff>> others;
   std::string fix;
-  std::vector<std::string> clean_up;  // Files that a person must remove before a rerun can work.
+  std::vector<std::string> clean_up;  // Files to remove before a rerun. A * stands for any text within one name.
 
   std::vector<std::string> steps;  // The minimal scenario, a sentence a step.
   std::size_t failing_step = 0;    // From 1.
@@ -75,6 +75,13 @@ struct Finding {
   std::uint64_t scenarios = 1;  // How many ended this way.
   std::vector<PointRange> ranges;
   std::uint64_t order = 0;  // Where its scenario stands in the check's plan. Of two with one key, the lower is shown.
+
+  std::string rule;  // The check whose rule is broken, which for `sequences` is another.
+  // In some scenario it is a rerun that goes wrong: after a batch's first run died, or once the batch was published.
+  bool after_first_run = false;
+  bool after_publishing = false;
+  // In how many scenarios `clean_up` and a retry gave the clean data. With none, it is a guess of an older release.
+  std::uint64_t clean_up_cases = 0;
 };
 
 struct CheckResult {
@@ -87,6 +94,7 @@ struct CheckResult {
   std::uint64_t planned = 0;          // Scenarios planned; more than `cases` if the run was cut short.
   std::vector<Finding> findings;      // A waived check keeps its findings.
   std::vector<std::string> notes;
+  std::vector<std::string> untried;  // Those of the notes that say what the check left out.
 };
 
 enum class Seen { Untested, Before, After, Partial, Unreadable };
@@ -98,9 +106,10 @@ struct Stretch {
   std::uint64_t last = 0;
   std::string first_operation;
   std::string last_operation;
-  Seen seen = Seen::Untested;                 // By a reader, after the kill.
-  Healing retry = Healing::Untested;          // After the retry.
-  std::map<std::string, std::uint64_t> rows;  // Each relation's row count after the kill.
+  Seen seen = Seen::Untested;                         // By a reader, after the kill.
+  Healing retry = Healing::Untested;                  // After the retry.
+  std::map<std::string, std::uint64_t> rows;          // Each relation's row count after the kill.
+  std::map<std::string, std::uint64_t> retried_rows;  // The same after the retry.
 };
 
 struct ByFirstPoint {
@@ -135,14 +144,20 @@ struct Mask {
   std::optional<Volatility> compared_as;
 };
 
+struct Tolerance {
+  std::string name;  // relation.column
+  double relative = 0;
+};
+
 struct Coverage {
   std::uint64_t points = 0;  // Of the swept runs, whichever shard covers them.
   std::uint64_t points_covered = 0;
   std::uint64_t distinct_states = 0;
   std::uint64_t pipeline_runs = 0;
-  bool exhaustive = false;  // Every point got a real kill.
-  bool light = false;       // The checks that take samples took small ones.
-  bool cut_short = false;   // The budget ran out.
+  bool exhaustive = false;       // Every point got a real kill.
+  bool light = false;            // The checks that take samples took small ones.
+  bool cut_short = false;        // The budget ran out.
+  unsigned generated_cases = 0;  // How many generated scenarios a check tried. 0 if the report does not say.
 };
 
 struct Shard {
@@ -150,13 +165,13 @@ struct Shard {
   unsigned count = 1;
 };
 
-enum class Standing { New, Worse, Known, Fixed };
+enum class Standing { New, Worse, Known, Fixed, Untried /* Not found, by a run that tried less. */ };
 
 struct ComparedFinding {
   std::string check;
   std::string key;  // Empty for a failed check whose findings are all reported under other checks.
   Standing standing = Standing::New;
-  std::string note;  // How it got worse, or the summary of a fixed one.
+  std::string note;  // How it got worse, or the summary of one that was not found.
 };
 
 // A metric whose clean value differs from the baseline's. One that a side lacks has no readings there.
@@ -172,6 +187,7 @@ struct Comparison {
   std::vector<std::string> lost_checks;  // They ran for the baseline, and no longer do.
   bool same_batches = false;             // If not, metrics were not compared.
   std::vector<MovedMetric> moved_metrics;
+  std::vector<std::string> loosened;  // What the config now lets pass, as in "`ignore` now has payments".
 };
 
 struct Report {
@@ -199,7 +215,12 @@ struct Report {
   std::map<std::string, std::uint64_t> shapes;  // How often each awkward shape occurred in generated batches.
   std::vector<std::string> notes;
   std::optional<Comparison> baseline;
+  std::optional<std::vector<Tolerance>> tolerances;  // Unset in a report of a release that did not list them.
+  std::string working_folder;                        // Absolute. The findings' replay commands run from here.
 };
+
+// Adds to the finding's `others` each of these that it does not name yet, without its diff.
+void add_others(Finding& finding, const std::vector<RelationDiff>& more);
 
 // Adds a finding, or folds it into the one with the same key. The order of calls makes no difference to the result.
 void add_finding(std::vector<Finding>& findings, Finding finding);
@@ -224,8 +245,8 @@ bool is_in_doubt(const CheckResult& check);
 bool is_incomplete(const Report& report);
 
 // A violation outranks doubt, and doubt a pass. A report in which no check passed or failed is in doubt, and so is an
-// incomplete one, and a strict one with a blind spot that is not accepted. With a baseline, a lost check is a violation
-// and a known finding is none.
+// incomplete one, and a strict one with a blind spot that is not accepted. With a baseline, a lost check or a looser
+// config is a violation, and a known finding is none.
 Verdict verdict_of(const Report& report);
 
 int exit_status(Verdict verdict);

@@ -123,6 +123,8 @@ struct Step {
   Fault fault;
   Duration clock_shift{0};
   std::string time_zone;  // For TZ.
+  // Removed first, as by a person who follows a report's advice. No saved case has any.
+  std::vector<std::string> clean_up;
 
   bool operator==(const Step&) const = default;
 };

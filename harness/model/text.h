@@ -25,6 +25,10 @@ bool is_within(std::string_view path, std::string_view folder);
 // Whether a name matches a pattern in which * stands for any text. Case does not count.
 bool matches_wildcard(std::string_view pattern, std::string_view name);
 
+// The name with a * for each part that looks like a timestamp or a random id, as in stage_1772352000. A date is no such
+// part. In a leftover's name, shorter numbers such as dates and process ids count too.
+std::string without_stamps(std::string_view name, bool is_leftover = false);
+
 // The candidate closest to a misspelt word, or nothing if there are no candidates.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
