@@ -32,6 +32,8 @@ struct Snapshot {
   bool has_wire_points = false;
   // A target is read through commands, so that any file may matter to it, and so may rows that they do not print.
   bool has_opaque_server = false;
+  // A target is read through commands, be it a server or files. They run among all the files of a world.
+  bool is_read_by_commands = false;
   // Between the two clean runs. Over a second, so that a clock read in whole seconds must have moved.
   Duration pause = std::chrono::milliseconds(1100);
 };

@@ -21,19 +21,22 @@ struct Command {
 };
 
 struct TargetSpec {
-  std::string kind;      // sqlite, duckdb, postgres, files, delta or command
+  std::string kind;      // The name of a TargetKind.
   std::string location;  // A path or glob relative to the workspace, which may start with .., a DSN, or "throwaway".
   // For the kind "command" only.
   std::map<std::string, Command> relations;
   Command snapshot;
   Command restore;
   Command discard;
+  std::vector<std::string> paths;  // Spelt as locations are. If given, it is these files, and has no snapshots.
 
   bool operator==(const TargetSpec&) const = default;
 };
 
 // As opposed to in a server.
 bool is_on_disk(const TargetSpec& target);
+// The location of a target that is on disk, or the `paths` of one that commands read.
+std::vector<std::string> disk_paths(const TargetSpec& target);
 
 struct BatchSpec {
   std::string id;

@@ -89,4 +89,8 @@ Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
 
 bool is_on_disk(const TargetSpec& target) { return kind_of(target).is_on_disk(); }
 
+std::vector<std::string> disk_paths(const TargetSpec& target) {
+  return is_on_disk(target) ? std::vector{target.location} : target.paths;
+}
+
 }  // namespace rerunproof

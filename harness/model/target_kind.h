@@ -45,6 +45,7 @@ struct TargetKind {
   std::vector<Signature> signatures;
   std::vector<std::string> schemes;  // Of the URIs that name one.
   std::vector<Need> needs;
+  bool names_files_anywhere = false;  // Its metadata gives their paths, so they need not lie under its location.
 
   bool is_database_file() const { return storage == Storage::DatabaseFile; }
   bool is_named_by_path() const { return storage == Storage::DataFiles; }

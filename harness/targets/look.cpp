@@ -77,7 +77,7 @@ void Look::read_tables(State& state) {
       all.add(whole.add(reader.other_state()).finish());
       const Names paths = stores_[target]->paths();
       if (paths.empty() || stores_[target]->role_of(paths.front()) == FileRole::Store)
-        databases.add(whole.finish()).add(order.finish());
+        databases.add(whole.finish()).add(order.finish()).add(reader.varying_state());
       add_structure(target, empty_tables, state);
       if (!has_rows) {
         state.blind_spots.insert({stores_[target]->label(), BlindSpot::Kind::EmptyTarget,

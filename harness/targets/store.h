@@ -82,6 +82,9 @@ class Reader {
   // Whatever else a pipeline could find: indexes, triggers, sequences, version numbers.
   virtual Digest other_state() { return {}; }
 
+  // What a Store file holds besides, and that is new on each run, such as file names. Part of State::databases alone.
+  virtual Digest varying_state() { return {}; }
+
   // Runs one read-only statement, or throws QueryFailed. By default it runs in SQLite, over copies of the tables.
   virtual void query(const Query& query, const ResultReceiver& receive);
 };
@@ -114,6 +117,8 @@ class Store {
 struct StoreContext {
   std::filesystem::path scratch;  // An empty folder for this store alone.
   ServerContext server;           // Its `run` is empty under `checksum` and `diff`, where no pipeline runs.
+  // The config's folder, for a store whose files hold absolute paths. Empty if each is opened where it stands.
+  std::filesystem::path folder = {};
 };
 
 // Throws UsageError for an unknown kind.

@@ -57,7 +57,7 @@ TargetSet::TargetSet(const Config& config, const fs::path& scratch, const Server
   for (const TargetSpec& spec : config.targets) {
     const fs::path folder = scratch / std::to_string(parts_->stores.size());
     fs::create_directories(folder);
-    Store& store = *parts_->stores.emplace_back(make_store(spec, {folder, context}));
+    Store& store = *parts_->stores.emplace_back(make_store(spec, {folder, context, config.folder}));
     if (!labels.insert(store.label()).second) throw UsageError("two targets are both named " + store.label());
     if (store.server() != nullptr) parts_->servers.push_back(store.server());
   }
