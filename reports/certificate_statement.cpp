@@ -107,7 +107,7 @@ Certificate certificate_from(const Json& predicate) {
 
 Certificate certificate_for(const Config& config, const Report& report, unsigned cases) {
   Certificate certificate{.name = report.name,
-                          .contract_version = contract::kVersion,
+                          .contract_version = config.certify->version,
                           .harness_version = report.harness_version,
                           .issued = report.started,
                           .seed = report.seed,

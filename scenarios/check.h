@@ -74,6 +74,7 @@ enum class Cause {
   WrongLedger,
   WrongWatermark,
   WrongRetry,
+  HeldBackByNotice,
 };
 
 // What a judge says. The engine confirms it with a real fault, fetches the row diff, and makes it a Finding.

@@ -159,6 +159,8 @@ constexpr Advice kAdvice[] = {
      "Keep one watermark for each dataset, under the dataset's name: the newest version published so far."},
     {Cause::WrongRetry, "wrong-retry",
      "Let only the ledger say whether a batch is published, and leave no lock or marker that outlives a kill."},
+    {Cause::HeldBackByNotice, "held-back-by-side-effect",
+     "Commit the batch first, and send notifications afterwards, so that their failure cannot undo it."},
 };
 
 const Advice& advice_for(Cause cause) {

@@ -195,9 +195,9 @@ void reserve_for_contract(const Field& top, Config& config) {
 void read_certify(const Field& top, Config& config) {
   const Field certify = *top.find("certify");
   certify.allow_only(config_keys::kCertify);
-  const Field version = certify.require("contract", std::to_string(kVersion));
-  if (version.text() != std::to_string(kVersion)) {
-    version.refuse(fmt::format("this rerunproof knows version {} of the contract, not {}", kVersion, version.text()));
+  const Field version = certify.require("contract", "1");
+  if (version.text() != "1") {
+    version.refuse(fmt::format("this rerunproof knows version 1 of the contract, not {}", version.text()));
   }
   top.require("watermark", "select source, upper_bound from watermarks");
   Mapping& mapping = config.certify.emplace();

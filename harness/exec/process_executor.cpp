@@ -151,7 +151,12 @@ Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& reques
 }
 
 Outcome ProcessExecutor::launch(const Launch& launch, Observer& observer, bool is_clean) {
-  Outcome outcome = supervise(launch, observer);
+  // A certificate binds every file that any run reads, even one that is only needed after a fault.
+  const bool is_publisher = snapshot_->config.certify.has_value();
+  Launch watched = launch;
+  watched.watch.reads |= is_publisher;
+  Outcome outcome = supervise(watched, observer);
+  if (is_publisher) notes_.add_footprint(outcome.footprint);
   outcome.output = without_secrets(std::move(outcome.output), launch.env);
   notes_.add(outcome, is_clean);
   return outcome;

@@ -27,6 +27,9 @@ class RunNotes {
   std::vector<std::string> notes() const;
   std::set<BlindSpot> blind_spots() const;
   std::set<std::string> scratch_read() const;
+  // What any run of a publisher has asked of its files.
+  void add_footprint(const Footprint& footprint) { contents_.lock()->footprint.merge(footprint); }
+  Footprint footprint() const { return contents_.lock()->footprint; }
 
  private:
   struct Contents {
@@ -38,6 +41,7 @@ class RunNotes {
     std::set<std::string> killed_daemons;
     std::set<std::string> scratch_read;
     std::set<BlindSpot> blind_spots;
+    Footprint footprint;
   };
   Guarded<Contents> contents_;
 };

@@ -88,6 +88,7 @@ class Prover {
     report().masks = masks_of(config_, volatiles_, varying_columns_);
     blind_spots_.merge(executor_.notes().blind_spots());
     add_blind_spots(report(), blind_spots_, config_);
+    if (options_.on_footprint) options_.on_footprint(executor_.notes().footprint());
     report().coverage.pipeline_runs = executor_.notes().runs();
     report().seconds = std::chrono::duration<double>(Clock::now() - started_).count();
     report().verdict = verdict_of(report());

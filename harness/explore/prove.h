@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/config.h"
+#include "model/footprint.h"
 #include "model/report.h"
 #include "scenarios/check.h"
 #include "scenarios/saved_case.h"
@@ -33,6 +34,8 @@ struct ProofOptions {
   Progress progress;
   // Told of each finding once it is confirmed, on one thread at a time. If it returns false, no more is tried.
   std::function<bool(const std::string& check, const Finding&)> on_finding;
+  // With `certify`: told at the end what all the runs together asked of their files.
+  std::function<void(const Footprint&)> on_footprint;
 };
 
 struct Proof {

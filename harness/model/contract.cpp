@@ -1,5 +1,7 @@
 #include "model/contract.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -11,14 +13,38 @@ std::size_t Dataset::index_of(const std::string& column) const {
   return static_cast<std::size_t>(std::ranges::find(columns, column, &Column::name) - columns.begin());
 }
 
-std::vector<Dataset> built_in_datasets() {
+std::string type_name(const Column& column) {
+  const std::string prefix = column.nullable ? "nullable " : "";
+  const std::string size = column.size == 0 ? "" : fmt::format("({})", column.size);
+  switch (column.type) {
+    case Type::Integer:
+      return prefix + "integer" + size;
+    case Type::Text:
+      return prefix + "text" + size;
+    case Type::Date:
+      return prefix + "date";
+    case Type::Instant:
+      return fmt::format("{}{}({})", prefix, column.has_offsets ? "instant" : "utc", column.scale);
+    case Type::Decimal:
+      return fmt::format("{}decimal({},{})", prefix, column.size, column.scale);
+    case Type::Float:
+      return prefix + "float";
+    case Type::Boolean:
+      break;
+  }
+  return prefix + "boolean";
+}
+
+std::vector<Dataset> built_in_datasets(unsigned version) {
+  const Column updated_at = {
+      .name = "updated_at", .type = Type::Instant, .scale = version > 1 ? 6U : 0U, .has_offsets = version > 1};
   return {{.name = "orders",
            .columns = {{"order_id", Type::Integer},
                        {"customer_id", Type::Integer},
                        {"order_date", Type::Date},
                        {"total_cents", Type::Integer},
                        {.name = "coupon", .type = Type::Text, .nullable = true},
-                       {"updated_at", Type::Instant}},
+                       updated_at},
            .key = {"order_id"},
            .version = "updated_at",
            .partition = "order_date"},
@@ -26,9 +52,18 @@ std::vector<Dataset> built_in_datasets() {
            .columns = {{"customer_id", Type::Integer},
                        {"name", Type::Text},
                        {.name = "country", .type = Type::Text, .nullable = true},
-                       {"updated_at", Type::Instant}},
+                       updated_at},
            .key = {"customer_id"},
            .version = "updated_at"}};
+}
+
+const std::vector<std::string>& capability_names() {
+  static const std::vector<std::string> names = {"manifest", "ledger", "id-reuse", "history", "watermark"};
+  return names;
+}
+
+const std::string& name_of(Capability capability) {
+  return capability_names().at(static_cast<std::size_t>(capability));
 }
 
 std::string name_of(Outcome outcome) {
@@ -48,7 +83,7 @@ std::string name_of(Outcome outcome) {
 std::optional<Outcome> outcome_of(const Mapping& mapping, bool succeeded, int status, const std::string& output) {
   const auto is_signalled = [&](Outcome outcome) {
     const auto found = mapping.signals.find(outcome);
-    if (found == mapping.signals.end()) return true;
+    if (found == mapping.signals.end()) return outcome == Outcome::Published;
     const Signal& signal = found->second;
     return (signal.statuses.empty() || std::ranges::count(signal.statuses, status) > 0) &&
            (signal.word.empty() || has_word(output, signal.word));

@@ -33,4 +33,14 @@ bool Footprint::has(std::string_view path, Aspect aspect) const {
   return entry != entries_.end() && (*entry & ~kAspects) == key && (*entry & bit_of(aspect)) != 0;
 }
 
+void Footprint::merge(const Footprint& other) {
+  std::vector<std::uint64_t> both(entries_.size() + other.entries_.size());
+  std::merge(entries_.begin(), entries_.end(), other.entries_.begin(), other.entries_.end(), both.begin());
+  entries_.clear();
+  for (const std::uint64_t entry : both) {
+    if (entries_.empty() || (entries_.back() & ~kAspects) != (entry & ~kAspects)) entries_.push_back(entry);
+    entries_.back() |= entry;
+  }
+}
+
 }  // namespace rerunproof

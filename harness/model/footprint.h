@@ -26,6 +26,8 @@ class Footprint {
   // For a look through a descriptor that was opened before the file was overwritten.
   void add_late(std::string_view path, Aspect aspect);
   bool has(std::string_view path, Aspect aspect) const;
+  // Adds all that another run asked.
+  void merge(const Footprint& other);
 
  private:
   std::uint64_t& entry_of(std::string_view path);

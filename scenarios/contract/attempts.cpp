@@ -57,7 +57,7 @@ Json other_value(const Column& column, const Change& change, Salt salt) {
     case Type::Date:
       // Mostly a key keeps its date, which may be its partition, from one version to the next.
       return date_at(is_awkward ? number % 40 : change.key / kNewKeysInSample % 40);
-    case Type::Instant:
+    default:
       break;
   }
   return time_at(static_cast<std::int64_t>(number % (3 * kDay)));
@@ -113,7 +113,7 @@ Files sealed(Files files) {
                       {"rows", std::ranges::count(content, '\n')},
                       {"sha256", sha256_of(content)}});
   }
-  files[kManifest] = Json{{"version", kVersion}, {"files", listed}}.dump() + "\n";
+  files[kManifest] = Json{{"version", kManifestVersion}, {"files", listed}}.dump() + "\n";
   return files;
 }
 

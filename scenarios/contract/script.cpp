@@ -75,7 +75,7 @@ void spoil(Files& files, Flaw flaw, const Dataset& dataset, const std::string& p
     case Flaw::PathOutsideInDisguise:
       return point_at(dataset.name + "/../" + earlier + "/" + path);
     case Flaw::NewerManifest:
-      return edit_manifest(files, [](Json& manifest) { manifest["version"] = kVersion + 1; });
+      return edit_manifest(files, [](Json& manifest) { manifest["version"] = kManifestVersion + 1; });
     case Flaw::RecordWithoutKey:
       edit_last_record(files[path], [&](Json& record) { record[dataset.key.front()] = nullptr; });
       files.erase(kManifest);

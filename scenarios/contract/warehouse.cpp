@@ -54,7 +54,7 @@ void read_listed_file(const Dataset& dataset, const json& entry, const Files& fi
 Content read_attempt(const Mapping& mapping, const Files& files) {
   require(files.contains(kManifest), "it has no manifest");
   const json manifest = json::parse(files.at(kManifest));
-  require(manifest.at("version") == kVersion, "its manifest has an unknown version");
+  require(manifest.at("version") == kManifestVersion, "its manifest has an unknown version");
   Content content;
   for (const Dataset& dataset : mapping.datasets) {
     const std::size_t before = content.digests.size();
