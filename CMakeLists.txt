@@ -10,24 +10,23 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# Headers are most of what a file costs to compile, so the files of a folder are compiled together.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 option(RERUNPROOF_TESTS "Build the tests" ON)
 option(RERUNPROOF_WERROR "Treat warnings as errors" OFF)
-option(RERUNPROOF_PRECOMPILE "Precompile the standard and GoogleTest headers" OFF)
 option(RERUNPROOF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RERUNPROOF_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
-include(cmake/precompiled.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(harness)
 add_subdirectory(scenarios)
 add_subdirectory(reports)
 add_subdirectory(reference_pipeline)
-use_precompiled(reference_core precompiled_standard)
-use_precompiled(rerunproof precompiled_standard)
 include(cmake/package.cmake)
 
 if(RERUNPROOF_TESTS)

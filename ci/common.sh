@@ -34,7 +34,7 @@ configure() {
   local source=$1 build=$2 first_time=()
   shift 2
   [[ -f $build/CMakeCache.txt ]] || first_time=(-G Ninja -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold)
-  cmake -S "$source" -B "$build" --log-level=WARNING "${first_time[@]}" -DRERUNPROOF_PRECOMPILE=ON \
+  cmake -S "$source" -B "$build" --log-level=WARNING "${first_time[@]}" \
     "-DRERUNPROOF_WERROR=${RERUNPROOF_WERROR:-OFF}" "$@"
 }
 
@@ -44,7 +44,7 @@ configure() {
 compile() {
   CCACHE_BASEDIR=$(realpath "$1/..") CCACHE_NOHASHDIR=1 CCACHE_NODIRECT=1 CCACHE_INODECACHE=1 \
     CCACHE_IGNOREOPTIONS='-DSOURCE_DIR=* -DPROGRAM_DIR=*' \
-    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime \
+    CCACHE_SLOPPINESS=time_macros,include_file_ctime,include_file_mtime \
     cmake --build "$(realpath "$1")" --parallel "$jobs" --target "${2:-all}"
 }
 

@@ -1,5 +1,9 @@
 # Designated initializers leave members at their defaults on purpose, and GCC 12 raises -Wrestrict inside std::string.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# In a unity build it takes every source for a header, and so raises -Wsubobject-linkage.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+# Keeps the checkout's path out of the programs, so that checkouts share ccache's results.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(RERUNPROOF_WERROR)
   add_compile_options(-Werror)
 endif()

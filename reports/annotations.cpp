@@ -13,15 +13,15 @@ namespace rerunproof {
 namespace {
 
 constexpr std::size_t kMostOfALevel = 10;  // GitHub drops any more from one step, and does not say so.
-constexpr std::size_t kLongestText = 600;
+constexpr std::size_t kAnnotationTextLength = 600;
 
 struct Annotation {
   std::string title;
   std::vector<std::string> lines;
 };
 
-std::string escaped(std::string_view text) {
-  return replace_all(without_log_commands(printable(text, kLongestText)), "%", "%25");
+std::string annotation_text(std::string_view text) {
+  return replace_all(without_log_commands(printable(text, kAnnotationTextLength)), "%", "%25");
 }
 
 std::string commands(std::string_view level, std::vector<Annotation> annotations) {
@@ -34,10 +34,10 @@ std::string commands(std::string_view level, std::vector<Annotation> annotations
   for (const Annotation& annotation : annotations) {
     std::vector<std::string> lines;
     for (const std::string& line : annotation.lines) {
-      if (!line.empty()) lines.push_back(escaped(line));
+      if (!line.empty()) lines.push_back(annotation_text(line));
     }
     const std::string title =
-        replace_all(replace_all(escaped("rerunproof " + annotation.title), ":", "%3A"), ",", "%2C");
+        replace_all(replace_all(annotation_text("rerunproof " + annotation.title), ":", "%3A"), ",", "%2C");
     text += fmt::format("::{} title={}::{}\n", level, title, join(lines, "%0A"));
   }
   return text;

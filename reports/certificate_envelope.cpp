@@ -14,7 +14,6 @@
 
 namespace rerunproof {
 namespace {
-using nlohmann::json;
 
 constexpr std::size_t kSignatureBytes = 64;
 constexpr std::size_t kShownIdDigits = 16;
@@ -55,15 +54,15 @@ auto new_context() {
   return std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>(EVP_MD_CTX_new(), EVP_MD_CTX_free);
 }
 
-bool bound_depth(int depth, json::parse_event_t /*event*/, json& /*value*/) {
+bool bound_depth(int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*value*/) {
   if (depth > kDeepestEnvelope) throw UsageError("not a DSSE envelope: it is nested too deeply");
   return true;
 }
 
-void check_signatures(const json& signatures, const std::string& message, const SigningKey& key) {
+void check_signatures(const nlohmann::json& signatures, const std::string& message, const SigningKey& key) {
   if (!signatures.is_array() || signatures.empty()) throw UsageError("it is not signed; `certify --key` signs");
   std::string signer;
-  for (const json& signature : signatures) {
+  for (const nlohmann::json& signature : signatures) {
     const std::string id = signature.at("keyid");
     const bool is_good = key.verifies(message, from_base64(signature.at("sig"), "signature"));
     if (is_good && id == key.id()) return;
@@ -123,7 +122,8 @@ std::string pre_authentication_encoding(std::string_view type, std::string_view 
 }
 
 std::string make_envelope(std::string_view type, std::string_view payload, const SigningKey* key) {
-  json envelope = {{"payload", to_base64(payload)}, {"payloadType", type}, {"signatures", json::array()}};
+  nlohmann::json envelope = {
+      {"payload", to_base64(payload)}, {"payloadType", type}, {"signatures", nlohmann::json::array()}};
   if (key != nullptr) {
     envelope["signatures"].push_back(
         {{"keyid", key->id()}, {"sig", to_base64(key->sign(pre_authentication_encoding(type, payload)))}});
@@ -133,8 +133,8 @@ std::string make_envelope(std::string_view type, std::string_view payload, const
 
 std::string unverified_payload(const std::string& envelope) {
   try {
-    return from_base64(json::parse(envelope, bound_depth).at("payload"), "payload");
-  } catch (const json::exception&) {
+    return from_base64(nlohmann::json::parse(envelope, bound_depth).at("payload"), "payload");
+  } catch (const nlohmann::json::exception&) {
     return "";
   } catch (const UsageError&) {
     return "";
@@ -143,13 +143,13 @@ std::string unverified_payload(const std::string& envelope) {
 
 std::string open_envelope(const std::string& envelope, std::string_view type, const SigningKey& key) {
   try {
-    const json parsed = json::parse(envelope, bound_depth);
+    const nlohmann::json parsed = nlohmann::json::parse(envelope, bound_depth);
     const std::string payload = from_base64(parsed.at("payload"), "payload");
     const std::string signed_type = parsed.at("payloadType");
     check_signatures(parsed.at("signatures"), pre_authentication_encoding(signed_type, payload), key);
     if (signed_type != type) throw UsageError(fmt::format("its payload type is not {}", type));
     return payload;
-  } catch (const json::exception& error) {
+  } catch (const nlohmann::json::exception& error) {
     throw UsageError("not a DSSE envelope, or an altered one: " + printable(error.what(), 160));
   }
 }

@@ -8,10 +8,10 @@
 namespace rerunproof {
 namespace {
 
-constexpr DiffLimits kDiffLimits = {.rows = 8, .columns = 40, .cell_length = 80};
-constexpr std::size_t kRelationsSampled = 20;
-constexpr std::size_t kOutputLines = 40;
-constexpr std::size_t kFindingsShown = 300;
+constexpr DiffLimits kPageDiffLimits = {.rows = 8, .columns = 40, .cell_length = 80};
+constexpr std::size_t kPageRelationsSampled = 20;
+constexpr std::size_t kPageOutputLines = 40;
+constexpr std::size_t kPageFindingsShown = 300;
 constexpr std::size_t kFindingsOpen = 5;
 
 Markup steps_markup(const Finding& finding) {
@@ -28,7 +28,7 @@ Markup steps_markup(const Finding& finding) {
 
 Markup diff_markup(const RelationDiff& shown) {
   Markup rows = markup("<p>{}</p>", damage_line(shown));
-  const DiffTable table = diff_table(shown.diff, kDiffLimits);
+  const DiffTable table = diff_table(shown.diff, kPageDiffLimits);
   if (table.lines.empty()) return rows;
   Markup header = markup("<td></td>");
   for (const std::string& column : table.columns) header += markup("<th>{}</th>", column);
@@ -51,7 +51,7 @@ Markup diff_markup(const RelationDiff& shown) {
 
 Markup rows_markup(const Report& report, const Finding& finding) {
   Markup rows;
-  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) rows += diff_markup(shown);
+  for (const RelationDiff& shown : shown_diffs(finding, kPageRelationsSampled)) rows += diff_markup(shown);
   if (report.redacted && !rows.empty()) rows += markup(R"(<p class="quiet">Cell values are redacted.</p>)");
   rows += markup_if("<p>{}</p>", unshown_line(finding));
   return rows;
@@ -85,7 +85,7 @@ Markup finding_markup(const Report& report, const ListedFinding& listed, std::si
 
 Markup output_markup(const std::string& output, bool open) {
   Markup lines;
-  for (const std::string& line : last_lines(output, kOutputLines)) lines += markup("{}\n", line);
+  for (const std::string& line : last_lines(output, kPageOutputLines)) lines += markup("{}\n", line);
   if (lines.empty()) return {};
   return markup(R"(<details class="aside"{}><summary>The pipeline's last output</summary><pre>{}</pre></details>)",
                 open ? " open" : "", lines);
@@ -96,13 +96,13 @@ Markup findings_markup(const Report& report) {
   Markup all;
   // One flaw often fails several checks. Only its first finding starts unfolded.
   std::set<std::string> keys;
-  for (std::size_t i = 0; i < std::min(findings.size(), kFindingsShown); ++i) {
+  for (std::size_t i = 0; i < std::min(findings.size(), kPageFindingsShown); ++i) {
     const bool is_new = keys.insert(findings[i].finding.key).second;
     all += finding_markup(report, findings[i], i + 1, is_new && keys.size() <= kFindingsOpen);
   }
-  if (findings.size() > kFindingsShown) {
+  if (findings.size() > kPageFindingsShown) {
     all += markup(R"(<p class="quiet">report.json has {}.</p>)",
-                  count_of(findings.size() - kFindingsShown, "more finding"));
+                  count_of(findings.size() - kPageFindingsShown, "more finding"));
   }
   return all;
 }

@@ -16,7 +16,7 @@
 namespace rerunproof {
 namespace {
 
-using Json = nlohmann::json;
+using ParsedJson = nlohmann::json;
 using Path = std::vector<std::string>;
 
 constexpr std::uint64_t kMostPoints = std::uint64_t{1} << 48;
@@ -27,13 +27,13 @@ struct BadValue : std::runtime_error {
 };
 
 // Finds how far into the text a value stands, which the parsed tree does not record.
-class Locator : public Json::json_sax_t {
+class Locator : public ParsedJson::json_sax_t {
  public:
   explicit Locator(const Path& wanted) : wanted_(wanted) {}
 
   std::size_t offset_in(std::string_view text) {
     std::istringstream input{std::string(text)};
-    Json::sax_parse(input, this);
+    ParsedJson::sax_parse(input, this);
     const auto read = static_cast<std::size_t>(input.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
     return read == 0 ? 0 : read - 1;
   }
@@ -53,7 +53,7 @@ class Locator : public Json::json_sax_t {
     path_.back() = name;
     return true;
   }
-  bool parse_error(std::size_t, const std::string&, const Json::exception&) override { return false; }
+  bool parse_error(std::size_t, const std::string&, const ParsedJson::exception&) override { return false; }
 
  private:
   // False, which stops the parser, at the wanted value.
@@ -80,7 +80,7 @@ class Locator : public Json::json_sax_t {
 // Reads one JSON value into the report's own types, or throws BadValue.
 class Reader {
  public:
-  explicit Reader(const Json& json, const Reader* parent = nullptr, std::string name = {})
+  explicit Reader(const ParsedJson& json, const Reader* parent = nullptr, std::string name = {})
       : json_(json), parent_(parent), name_(std::move(name)) {}
 
   void operator()(const char* name, auto& value) const {
@@ -150,7 +150,7 @@ class Reader {
   template <typename Value>
   void decode(std::vector<Value>& values) const {
     expect(json_.is_array(), "must be a list");
-    for (const Json& item : json_) {
+    for (const ParsedJson& item : json_) {
       const Reader reader(item, this, std::to_string(values.size()));
       reader.decode(values.emplace_back());
     }
@@ -205,12 +205,12 @@ class Reader {
     throw BadValue(path, (path.empty() ? "the report" : join(path, ".")) + " " + cause);
   }
 
-  const Json& json_;
+  const ParsedJson& json_;
   const Reader* parent_;
   std::string name_;
 };
 
-Report read_report(const Json& json) {
+Report read_report(const ParsedJson& json) {
   if (!json.contains("schema_version")) throw BadValue({}, "not a rerunproof report: it has no \"schema_version\"");
   const Reader reader(json);
   unsigned version = 0;
@@ -241,10 +241,10 @@ Report parse_report(std::string_view text, const std::string& file) {
   };
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) throw error_at({}, "is UTF-16; save it as UTF-8");
   try {
-    return read_report(Json::parse(text));
+    return read_report(ParsedJson::parse(text));
   } catch (const BadValue& error) {
     throw error_at(error.path, error.what());
-  } catch (const Json::exception& error) {
+  } catch (const ParsedJson::exception& error) {
     // No value has this path, as a key is valid UTF-8, so the search ends where the syntax breaks.
     throw error_at({"\xff"}, syntax_cause(error.what()));
   }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kLongestMessage = 500;
 constexpr std::size_t kLongestBody = 200'000;  // GitLab reads no file over 30 MB, and no very large text node.
-constexpr std::size_t kOutputLines = 25;
+constexpr std::size_t kJunitOutputLines = 25;
 
 struct TestCase {
   std::string name;
@@ -76,7 +76,7 @@ TestCase whole_run(const Report& report) {
     test = {test.name, "error", "inconclusive", report.reason.value_or(verdict_sentence(report))};
   }
   test.body = lines_of({verdict_word(report.verdict) + "  " + verdict_sentence(report), coverage_line(report)});
-  test.body += lines_of(last_lines(report.output, kOutputLines));
+  test.body += lines_of(last_lines(report.output, kJunitOutputLines));
   for (const Remark& change : baseline_changes(report)) test.body += lines_of({one_line(change)});
   for (const Remark& gap : not_tested(report)) test.body += lines_of({"Not tested: " + one_line(gap)});
   return test;

@@ -16,10 +16,10 @@
 namespace rerunproof {
 namespace {
 
-constexpr DiffLimits kDiffLimits = {.rows = 6, .columns = 8, .cell_length = 40};
-constexpr std::size_t kRelationsSampled = 6;
-constexpr std::size_t kLongestText = 1000;
-constexpr std::size_t kOutputLines = 12;
+constexpr DiffLimits kMarkdownDiffLimits = {.rows = 6, .columns = 8, .cell_length = 40};
+constexpr std::size_t kMarkdownRelationsSampled = 6;
+constexpr std::size_t kMarkdownTextLength = 1000;
+constexpr std::size_t kMarkdownOutputLines = 12;
 constexpr std::size_t kRoomForCutNotice = 200;
 constexpr std::size_t kRoomAfterFindings = 12'000;
 
@@ -61,7 +61,7 @@ std::string escaped_part(std::string_view text) {
   return markdown;
 }
 
-std::string escaped(std::string_view text) { return escaped_part(trim(printable(text, kLongestText))); }
+std::string escaped(std::string_view text) { return escaped_part(trim(printable(text, kMarkdownTextLength))); }
 
 // Of printable lines, with a fence that none of them can close.
 std::string code_block(const std::vector<std::string>& lines, std::string_view language) {
@@ -77,14 +77,14 @@ std::string paragraph(std::string_view text) { return text.empty() ? "" : escape
 
 // The harness's own advice, whose `backticks` mark code. In a code span, nothing else is markup.
 std::string prose(const std::string& text) {
-  const std::vector<std::string> parts = split_at_code(printable(text, kLongestText));
+  const std::vector<std::string> parts = split_at_code(printable(text, kMarkdownTextLength));
   std::string markdown;
   for (std::size_t i = 0; i < parts.size(); ++i) markdown += i % 2 == 1 ? "`" + parts[i] + "`" : escaped_part(parts[i]);
   return without_log_commands(markdown);
 }
 
 std::string output_block(std::string_view output) {
-  const std::string block = code_block(last_lines(output, kOutputLines), "text");
+  const std::string block = code_block(last_lines(output, kMarkdownOutputLines), "text");
   return block.empty() ? "" : "The pipeline's last output:\n\n" + block;
 }
 
@@ -102,8 +102,9 @@ std::string finding_section(const Report& report, const CheckResult& check, cons
   }
   if (!finding.steps.empty()) text += '\n';
   text += paragraph(extent_line(finding));
-  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) {
-    text += paragraph(damage_line(shown)) + code_block(aligned_lines(diff_table(shown.diff, kDiffLimits)), "diff");
+  for (const RelationDiff& shown : shown_diffs(finding, kMarkdownRelationsSampled)) {
+    text +=
+        paragraph(damage_line(shown)) + code_block(aligned_lines(diff_table(shown.diff, kMarkdownDiffLimits)), "diff");
   }
   text += paragraph(unshown_line(finding)) + output_block(finding.output);
   if (!finding.clean_up.empty()) text += "**Remove first:** " + paragraph(join(finding.clean_up, ", "));

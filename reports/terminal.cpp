@@ -16,12 +16,12 @@
 namespace rerunproof {
 namespace {
 
-constexpr DiffLimits kDiffLimits = {.rows = 4, .columns = 6, .cell_length = 28};
-constexpr std::size_t kRelationsSampled = 4;
-constexpr std::size_t kOutputLines = 8;
+constexpr DiffLimits kTerminalDiffLimits = {.rows = 4, .columns = 6, .cell_length = 28};
+constexpr std::size_t kTerminalRelationsSampled = 4;
+constexpr std::size_t kTerminalOutputLines = 8;
 constexpr std::size_t kRunOutputLines = 25;
-constexpr std::size_t kFindingsShown = 3;  // Of one check, in full. Any more get a line each.
-constexpr std::size_t kLongestText = 2000;
+constexpr std::size_t kTerminalFindingsShown = 3;  // Of one check, in full. Any more get a line each.
+constexpr std::size_t kTerminalTextLength = 2000;
 constexpr std::size_t kNarrowestText = 30;
 
 // Select Graphic Rendition codes.
@@ -53,7 +53,7 @@ class Screen {
     const std::size_t room = style_.width >= indent + kNarrowestText ? style_.width - indent : std::string::npos;
     std::vector<std::string> words;
     std::size_t used = 0;
-    for (std::string& word : split(printable(text, kLongestText), ' ')) {
+    for (std::string& word : split(printable(text, kTerminalTextLength), ' ')) {
       if (!words.empty() && used + columns_of(word) > room) {
         line(lead, join(words, " "), lead_ink, ink);
         lead.assign(indent, ' ');
@@ -91,9 +91,9 @@ void show_output(Screen& screen, std::string_view indent, std::string_view outpu
 }
 
 void show_rows(Screen& screen, const Finding& finding) {
-  for (const RelationDiff& shown : shown_diffs(finding, kRelationsSampled)) {
+  for (const RelationDiff& shown : shown_diffs(finding, kTerminalRelationsSampled)) {
     screen.prose("   ", damage_line(shown));
-    for (const std::string& line : aligned_lines(diff_table(shown.diff, kDiffLimits))) {
+    for (const std::string& line : aligned_lines(diff_table(shown.diff, kTerminalDiffLimits))) {
       const Ink ink = line.starts_with('-') ? Ink::Green : line.starts_with('+') ? Ink::Red : Ink::Dim;
       screen.line("     ", line, Ink::Plain, ink);
     }
@@ -118,7 +118,7 @@ void show_finding(Screen& screen, const Report& report, const CheckResult& check
   if (const std::string extent = extent_line(finding); !extent.empty())
     screen.prose("   ", extent, Ink::Plain, Ink::Dim);
   show_rows(screen, finding);
-  show_output(screen, "   ", finding.output, kOutputLines);
+  show_output(screen, "   ", finding.output, kTerminalOutputLines);
   if (!finding.clean_up.empty()) screen.prose("   Remove: ", join(finding.clean_up, ", "), Ink::Bold);
   if (!finding.fix.empty()) screen.prose("   Fix:    ", finding.fix, Ink::Bold);
   if (!finding.replay.empty()) screen.line("   Replay: ", finding.replay, Ink::Bold);
@@ -128,7 +128,7 @@ void show_findings(Screen& screen, const Report& report) {
   std::map<std::string, std::size_t> shown;
   bool after_title = false;
   for (const auto& [check, finding] : listed_findings(report)) {
-    const bool in_full = is_blocking(report, check, finding) && ++shown[check.id] <= kFindingsShown;
+    const bool in_full = is_blocking(report, check, finding) && ++shown[check.id] <= kTerminalFindingsShown;
     if (in_full || !after_title) screen.blank();
     (in_full ? show_finding : show_title)(screen, report, check, finding);
     after_title = !in_full;

@@ -7,8 +7,6 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
                                                PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(test_support PUBLIC rerunproof_support GTest::gmock)
 
-add_precompiled(precompiled_tests HEADERS <gmock/gmock.h> OPTIONS -O0 LIBRARIES GTest::gmock)
-
 # One test program from the current folder. LABEL is `unit` (also run under sanitizers) or `system` (runs the programs).
 function(add_suite name)
   cmake_parse_arguments(SUITE "" "LABEL" "LIBRARIES;NEEDS" ${ARGN})
@@ -17,7 +15,6 @@ function(add_suite name)
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gmock_main ${SUITE_LIBRARIES})
-  use_precompiled(${name}_tests precompiled_tests)
   if(SUITE_NEEDS)
     add_dependencies(${name}_tests ${SUITE_NEEDS})
   endif()

@@ -12,17 +12,17 @@
 namespace rerunproof::cli {
 namespace {
 
-constexpr unsigned long kMostJobs = 256;
+constexpr unsigned long kMostReaders = 256;
 
-struct Options {
+struct ChecksumArguments {
   std::string target;
   std::vector<std::string> ignored;
   std::optional<unsigned long> jobs;
 };
 
-int checksum(const Options& options) {
+int checksum(const ChecksumArguments& options) {
   if (options.jobs == 0UL) throw UsageError("--jobs must be at least 1");
-  const unsigned long jobs = std::clamp(options.jobs.value_or(std::thread::hardware_concurrency()), 1UL, kMostJobs);
+  const unsigned long jobs = std::clamp(options.jobs.value_or(std::thread::hardware_concurrency()), 1UL, kMostReaders);
   Inspection target(parse_target(options.target), {options.ignored.begin(), options.ignored.end()});
   const std::map<std::string, Relation> relations = target.fingerprints(static_cast<unsigned>(jobs));
   target.confirm_unchanged();
@@ -34,7 +34,7 @@ int checksum(const Options& options) {
 }  // namespace
 
 Action declare_checksum(Arguments& arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ChecksumArguments>();
   arguments.required("TARGET", options->target, "A database, folder or file, or KIND:LOCATION");
   arguments.list("--ignore", options->ignored, "Leave out a relation or relation.column");
   arguments.number("--jobs", options->jobs, "How many threads read a SQLite table (default: one for each core)");

@@ -57,7 +57,7 @@ Files pipeline_files(const fs::path& folder) {
 }
 
 // Another release's config may differ, but it too runs the reference pipeline by its full path.
-bool is_earlier_copy(const fs::path& file, const std::string& content) {
+bool is_earlier_demo_file(const fs::path& file, const std::string& content) {
   if (!fs::is_regular_file(fs::symlink_status(file))) return false;
   const std::string found = read_file(file);
   const auto runs = [&](const std::string& program) { return found.find("/" + program + "', ") != std::string::npos; };
@@ -69,7 +69,7 @@ void copy_pipeline(const fs::path& folder) {
   require_writable_folder(folder);
   const Files files = pipeline_files(folder);
   for (const auto& [file, content] : files) {
-    if (is_taken(file) && !is_earlier_copy(file, content)) refuse_to_replace(file);
+    if (is_taken(file) && !is_earlier_demo_file(file, content)) refuse_to_replace(file);
   }
   for (const auto& [file, content] : files) write_file(file, content);
 }

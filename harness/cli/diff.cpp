@@ -18,7 +18,7 @@ constexpr unsigned long kMostSamples = 10'000;
 constexpr std::size_t kShownColumns = 12;
 constexpr std::size_t kShownCellLength = 48;
 
-struct Options {
+struct DiffArguments {
   std::string expected;
   std::string actual;
   std::string key;
@@ -28,7 +28,7 @@ struct Options {
 
 // One target, with its relations under the names by which they are compared.
 struct Side {
-  Side(const std::string& text, const Options& options)
+  Side(const std::string& text, const DiffArguments& options)
       : spec(parse_target(text)), target(spec, {options.ignored.begin(), options.ignored.end()}) {}
 
   bool is_named_by_path() const { return kind_of(spec).is_named_by_path(); }
@@ -50,7 +50,7 @@ void match_lone_relations(Side& expected, Side& actual) {
   if (expected.is_named_by_path()) expected.rename_to(actual.state.relations.begin()->first);
 }
 
-void print(const std::string& name, const RowDiff& diff, std::size_t samples) {
+void print_diff(const std::string& name, const RowDiff& diff, std::size_t samples) {
   std::string line = fmt::format("{}: {}, {}, {}", name, count_of(diff.missing, "missing row"),
                                  count_of(diff.extra, "extra row"), count_of(diff.changed, "changed row"));
   if (diff.doubled > 0) line += fmt::format("; {} among the extra", count_of(diff.doubled, "duplicate"));
@@ -64,7 +64,7 @@ void print(const std::string& name, const RowDiff& diff, std::size_t samples) {
   if (!table.omitted.empty()) fmt::print("  {}\n", table.omitted);
 }
 
-int diff(const Options& options) {
+int diff(const DiffArguments& options) {
   if (options.samples > kMostSamples) throw UsageError(fmt::format("--samples may be at most {}", kMostSamples));
   Side expected(options.expected, options);
   Side actual(options.actual, options);
@@ -82,7 +82,7 @@ int diff(const Options& options) {
     const Relation& relation = expected.state.relations[name];
     const RowSieve sieve = sieve_for(relation, actual.state.relations[name]);
     if (sieve) how.sieved_columns = relation.columns;
-    print(name, diff_rows(expected.target.rows(left, sieve), actual.target.rows(right, sieve), how), how.samples);
+    print_diff(name, diff_rows(expected.target.rows(left, sieve), actual.target.rows(right, sieve), how), how.samples);
   }
   for (const Side* side : {&expected, &actual}) side->target.confirm_unchanged();
   if (!differing.empty()) return 1;
@@ -97,7 +97,7 @@ int diff(const Options& options) {
 }  // namespace
 
 Action declare_diff(Arguments& arguments) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DiffArguments>();
   arguments.required("EXPECTED", options->expected, "A database, folder or file, or KIND:LOCATION");
   arguments.required("FOUND", options->actual, "The target to compare with it, of any kind");
   arguments.text("--key", options->key, "Pair rows by these columns, as in a,b (default: the primary key)");

@@ -44,7 +44,7 @@ void add_optional_keys(DigestBuilder& plan, const Config& config) {
   if (!config.passthrough.empty()) plan.add("passthrough").add(config.passthrough.size());
 }
 
-Digest digest_of(const Config& config, const ProofOptions& options, const Inputs& inputs) {
+Digest plan_digest_of(const Config& config, const ProofOptions& options, const Inputs& inputs) {
   DigestBuilder plan;
   plan.add(inputs.digest()).add(terms_of(config)).add(config.watermark).add(config.raw);
   for (const Command* command : {&config.setup, &config.deliver, &config.extract, &config.run})
@@ -119,7 +119,7 @@ class Prover {
     report().seed = options_.plan.seed;
     report().shard = options_.shard;
     report().strict = config_.strict;
-    report().plan_digest = digest_of(config_, options_, snapshot.inputs).hex();
+    report().plan_digest = plan_digest_of(config_, options_, snapshot.inputs).hex();
     report().batches_digest = snapshot.inputs.digest().hex();
     report().started = format_instant(std::chrono::floor<std::chrono::seconds>(snapshot.started));
     report().coverage.exhaustive = options_.plan.exhaustive;

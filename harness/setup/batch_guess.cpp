@@ -20,7 +20,7 @@ using Names = std::vector<std::string>;
 // Each batch adds to every run's time, and a third is the last to reach a new kind of scenario.
 constexpr std::size_t kMostBatches = 3;
 constexpr std::size_t kMostEntriesSeen = 10'000;
-constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kDateDigits = "0123456789";
 constexpr std::string_view kTokenEnds = " \t\n='\"<>;|&(),@";
 
 // A path may be a whole argument, follow --name=, or stand inside a script.
@@ -62,15 +62,15 @@ struct NameParts {
   explicit NameParts(const std::string& name) {
     const std::string stem =
         is_named_like_data(name) || name.ends_with(".json") ? fs::path(name).stem().string() : name;
-    const bool has_digits = stem.find_first_of(kDigits) != std::string::npos;
-    const std::size_t start = has_digits ? stem.find_first_of(kDigits) : 0;
-    const std::size_t end = has_digits ? stem.find_last_of(kDigits) + 1 : stem.size();
+    const bool has_digits = stem.find_first_of(kDateDigits) != std::string::npos;
+    const std::size_t start = has_digits ? stem.find_first_of(kDateDigits) : 0;
+    const std::size_t end = has_digits ? stem.find_last_of(kDateDigits) + 1 : stem.size();
     before = name.substr(0, start);
     id = name.substr(start, end - start);
     after = name.substr(end);
   }
 
-  bool is_numbered() const { return id.find_first_of(kDigits) == 0; }
+  bool is_numbered() const { return id.find_first_of(kDateDigits) == 0; }
 };
 
 struct Candidate {
@@ -151,7 +151,7 @@ Draft with_batches(Draft draft, const Candidate& candidate, std::size_t first, s
   replace_token(config.run, candidate.token, "{input}");
   // A short id, such as 1, may well be some other argument.
   const std::string& id = candidate.batches[candidate.named].id;
-  if (id.size() >= 3 && id.find_first_of(kDigits) == 0) replace_token(config.run, id, "{batch}");
+  if (id.size() >= 3 && id.find_first_of(kDateDigits) == 0) replace_token(config.run, id, "{batch}");
   const auto has_manifest = [&](const BatchSpec& batch) {
     std::error_code absent;
     return fs::is_regular_file(fs::path(config.folder) / batch.input / "manifest.json", absent);

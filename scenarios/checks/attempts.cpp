@@ -8,13 +8,13 @@
 namespace rerunproof::checks {
 namespace {
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_attempts(const Config& config, const Abilities& /*abilities*/) {
   if (!config.extract) return Unmet{"the config has no extract", "extract: ./extract {input} {raw}"};
   if (config.manifest.empty()) return Unmet{"the config names no manifest", "manifest: manifest.json"};
   return std::nullopt;
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_attempts(const Oracle& oracle, const PlanOptions& /*options*/) {
   Scenario replayed = oracle.clean_run().scenario;
   replayed.steps.push_back({.batch = 0});
   replayed.steps.push_back({.batch = 0, .attempt = Attempt::New});
@@ -66,7 +66,7 @@ class Attempts {
   std::string linked_from_;
 };
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_attempts(const History& history, const Oracle& oracle) {
   Attempts attempts(oracle.config().manifest);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     if (auto fault = attempts.follow(history.scenario.steps[step], history.results[step])) {
@@ -78,6 +78,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kAttempts = {"attempts", needs, plan, judge};
+extern const Check kAttempts = {"attempts", needs_of_attempts, plan_attempts, judge_attempts};
 
 }  // namespace rerunproof::checks

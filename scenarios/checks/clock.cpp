@@ -25,7 +25,7 @@ constexpr const char* kZones[] = {"Pacific/Kiritimati", "Pacific/Pago_Pago"};
 
 enum class Turn { Month, Year };
 
-std::optional<Unmet> needs(const Config& /*config*/, const Abilities& abilities) {
+std::optional<Unmet> needs_of_clock(const Config& /*config*/, const Abilities& abilities) {
   if (abilities.moves_clock) return std::nullopt;
   return Unmet{"libfaketime or the time zone database is not installed", "apt-get install libfaketime tzdata"};
 }
@@ -90,7 +90,7 @@ std::optional<Unmet> blindness(const std::vector<std::string>& programs) {
                "a dynamically linked program that reads the time from the C library"};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_clock(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.unmet = blindness(oracle.clean_run().results.back().clock_blind)};
   if (!options.light) plan.notes = notes_on_struck_runs(oracle, options);
   const StruckRun usual = usual_run(oracle);
@@ -152,7 +152,7 @@ void explain(Violation& violation, const History& history, const Oracle& oracle)
   }
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_clock(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   Judgement judgement = broken_rule("clock", history, oracle);
   if (is_over_a_turn(scenario)) {
@@ -174,6 +174,7 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kClock = {.id = "clock", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
+extern const Check kClock = {
+    .id = "clock", .needs = needs_of_clock, .plan = plan_clock, .judge = judge_clock, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

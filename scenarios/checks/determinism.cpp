@@ -4,13 +4,16 @@
 namespace rerunproof::checks {
 namespace {
 
-Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_determinism(const Oracle& oracle, const PlanOptions& /*options*/) {
   return {.experiments = {{oracle.second_clean_run()}}};
 }
 
 }  // namespace
 
-extern const Check kDeterminism = {
-    .id = "determinism", .plan = plan, .judge = judge_variation, .phase = Phase::Replays, .sees_variation = true};
+extern const Check kDeterminism = {.id = "determinism",
+                                   .plan = plan_determinism,
+                                   .judge = judge_variation,
+                                   .phase = Phase::Replays,
+                                   .sees_variation = true};
 
 }  // namespace rerunproof::checks

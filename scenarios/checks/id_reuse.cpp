@@ -5,7 +5,9 @@
 namespace rerunproof::checks {
 namespace {
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) { return reuse_is_moot(config); }
+std::optional<Unmet> needs_of_id_reuse(const Config& config, const Abilities& /*abilities*/) {
+  return reuse_is_moot(config);
+}
 
 // Adds the reuse if the content counts: with the id unpublished, the pipeline accepts it and reaches another state.
 bool add_reuse(Plan& plan, const Oracle& oracle, std::size_t published, std::size_t reused, const Batch& other) {
@@ -36,7 +38,7 @@ void add_reuses(Plan& plan, const Oracle& oracle, std::size_t published, std::si
   add_reuse(plan, oracle, published, reused, with_content_of(batches[reused], another));
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_id_reuse(const Oracle& oracle, const PlanOptions& /*options*/) {
   Plan plan{.if_none_fires =
                 "no other content counts: neither a changed copy of an input nor another batch's input is accepted "
                 "and gives other data; add a batch"};
@@ -48,10 +50,12 @@ Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("id-reuse", history, oracle); }
+Judgement judge_id_reuse(const History& history, const Oracle& oracle) {
+  return broken_rule("id-reuse", history, oracle);
+}
 
 }  // namespace
 
-extern const Check kIdReuse = {"id-reuse", needs, plan, judge};
+extern const Check kIdReuse = {"id-reuse", needs_of_id_reuse, plan_id_reuse, judge_id_reuse};
 
 }  // namespace rerunproof::checks

@@ -4,31 +4,34 @@
 namespace rerunproof::checks {
 namespace {
 
-constexpr std::uint64_t kPoints = 12;
-constexpr std::uint64_t kFewPoints = 4;
-constexpr std::uint64_t kLightPoints = 2;
+constexpr std::uint64_t kSignals = 12;
+constexpr std::uint64_t kFewSignals = 4;
+constexpr std::uint64_t kLightSignals = 2;
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_interrupt(const Oracle& oracle, const PlanOptions& options) {
   using enum FaultKind;
   if (options.light) {
-    const std::vector<Fault> faults = {{Terminate, Aim::Few, kLightPoints},
-                                       {Interrupt, Aim::Few, kLightPoints},
-                                       {KillParent, Aim::Few, kLightPoints},
+    const std::vector<Fault> faults = {{Terminate, Aim::Few, kLightSignals},
+                                       {Interrupt, Aim::Few, kLightSignals},
+                                       {KillParent, Aim::Few, kLightSignals},
                                        {KillChild, Aim::Spread}};
     return retried_faults(oracle, options, StepKind::RetryIfFailed, {faults, {faults.front()}, {faults.front()}});
   }
-  const std::vector<Fault> faults = {{Terminate, Aim::Spread, kPoints},
-                                     {Interrupt, Aim::Few, kFewPoints},
-                                     {KillParent, Aim::Few, kFewPoints},
-                                     {KillChild, Aim::Spread, kPoints}};
+  const std::vector<Fault> faults = {{Terminate, Aim::Spread, kSignals},
+                                     {Interrupt, Aim::Few, kFewSignals},
+                                     {KillParent, Aim::Few, kFewSignals},
+                                     {KillChild, Aim::Spread, kSignals}};
   return retried_faults(oracle, options, StepKind::RetryIfFailed,
                         {.faults = faults, .further = {{Terminate, Aim::Spread}, {KillChild, Aim::Spread}}});
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("interrupt", history, oracle); }
+Judgement judge_interrupt(const History& history, const Oracle& oracle) {
+  return broken_rule("interrupt", history, oracle);
+}
 
 }  // namespace
 
-extern const Check kInterrupt = {.id = "interrupt", .plan = plan, .judge = judge, .phase = Phase::Samples};
+extern const Check kInterrupt = {
+    .id = "interrupt", .plan = plan_interrupt, .judge = judge_interrupt, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

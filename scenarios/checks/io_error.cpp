@@ -6,36 +6,42 @@
 namespace rerunproof::checks {
 namespace {
 
-constexpr std::uint64_t kPoints = 32;
-constexpr std::uint64_t kFewPoints = 3;
-constexpr std::uint64_t kLightPoints = 2;
+constexpr std::uint64_t kErrors = 32;
+constexpr std::uint64_t kFewErrors = 3;
+constexpr std::uint64_t kLightErrors = 2;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_io_error(const Config& config, const Abilities& /*abilities*/) {
   if (config.extract || std::ranges::any_of(config.targets, is_on_disk)) return std::nullopt;
   return Unmet{"every target is a server, whose disk the harness cannot fail", "targets: [{files: out/}]"};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_io_error(const Oracle& oracle, const PlanOptions& options) {
   using enum FaultKind;
   // A disk stays full and a bad sector passes, so those two get the most points.
   if (options.light) {
-    const Fault full_disk = {.kind = NoSpace, .aim = Aim::Few, .limit = kLightPoints, .lasting = true};
+    const Fault full_disk = {.kind = NoSpace, .aim = Aim::Few, .limit = kLightErrors, .lasting = true};
     return retried_faults(oracle, options, StepKind::RetryIfFailed,
                           {{full_disk, {IoError, Aim::Spread}}, {full_disk}, {full_disk}});
   }
   const Aim rarer = options.exhaustive ? Aim::Spread : Aim::Few;
-  const std::vector<Fault> faults = {{.kind = NoSpace, .aim = Aim::Spread, .limit = kPoints, .lasting = true},
-                                     {.kind = IoError, .aim = Aim::Spread, .limit = kPoints},
-                                     {.kind = NoSpace, .aim = rarer, .limit = kFewPoints},
-                                     {.kind = IoError, .aim = rarer, .limit = kFewPoints, .lasting = true}};
+  const std::vector<Fault> faults = {{.kind = NoSpace, .aim = Aim::Spread, .limit = kErrors, .lasting = true},
+                                     {.kind = IoError, .aim = Aim::Spread, .limit = kErrors},
+                                     {.kind = NoSpace, .aim = rarer, .limit = kFewErrors},
+                                     {.kind = IoError, .aim = rarer, .limit = kFewErrors, .lasting = true}};
   const std::vector<Fault> further = {{.kind = NoSpace, .aim = Aim::Spread, .lasting = true}, {IoError, Aim::Spread}};
   return retried_faults(oracle, options, StepKind::RetryIfFailed, {.faults = faults, .further = further});
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("io-error", history, oracle); }
+Judgement judge_io_error(const History& history, const Oracle& oracle) {
+  return broken_rule("io-error", history, oracle);
+}
 
 }  // namespace
 
-extern const Check kIoError = {.id = "io-error", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
+extern const Check kIoError = {.id = "io-error",
+                               .needs = needs_of_io_error,
+                               .plan = plan_io_error,
+                               .judge = judge_io_error,
+                               .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

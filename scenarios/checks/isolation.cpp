@@ -15,7 +15,7 @@ using namespace records;
 
 using Partitions = std::set<std::string>;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_isolation(const Config& config, const Abilities& /*abilities*/) {
   if (config.records && !config.records->partition.empty()) return std::nullopt;
   return Unmet{"the config names no partition column", "records: {key: [COLUMN], partition: COLUMN}"};
 }
@@ -48,7 +48,7 @@ std::vector<DraftSeries> drafts_for(const Profile& profile) {
   return drafts;
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_isolation(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
     const auto profile = profile_of(oracle);
@@ -180,7 +180,7 @@ class PartitionJudge {
   std::map<std::string, Partitions> homes_;  // Of each key in the samples.
 };
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_isolation(const History& history, const Oracle& oracle) {
   const PartitionJudge partitions(history, oracle);
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     if (const std::optional<Violation> violation = partitions.judge(step)) return violated(*violation);
@@ -190,6 +190,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kIsolation = {"isolation", needs, plan, judge};
+extern const Check kIsolation = {"isolation", needs_of_isolation, plan_isolation, judge_isolation};
 
 }  // namespace rerunproof::checks

@@ -16,7 +16,7 @@ using Order = std::vector<std::size_t>;
 // Orders are drawn from this many batches, since each needs clean runs of its own to compare with.
 constexpr std::size_t kBatchesShuffled = 4;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_late_batch(const Config& config, const Abilities& /*abilities*/) {
   if (config.batches.size() > 1) return std::nullopt;
   return Unmet{"there is only one batch", "batches: [{id: first, input: a.jsonl}, {id: second, input: b.jsonl}]"};
 }
@@ -39,7 +39,7 @@ std::set<Order> late_orders(std::size_t count, OnLate on_late) {
   return orders;
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
   const Config& config = oracle.config();
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
   Plan plan;
@@ -63,7 +63,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_late_batch(const History& history, const Oracle& oracle) {
   Judgement judgement = broken_rule("late-batch", history, oracle);
   if (!judgement.violations.empty() || oracle.config().promises.on_late == OnLate::Reject) return judgement;
   // A pipeline that refuses a batch whose forerunner is missing does not apply batches out of order either.
@@ -81,7 +81,10 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kLateBatch = {
-    .id = "late-batch", .needs = needs, .plan = plan, .judge = judge, .refine = records::diagnose_lookback};
+extern const Check kLateBatch = {.id = "late-batch",
+                                 .needs = needs_of_late_batch,
+                                 .plan = plan_late_batch,
+                                 .judge = judge_late_batch,
+                                 .refine = records::diagnose_lookback};
 
 }  // namespace rerunproof::checks

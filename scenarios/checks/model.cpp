@@ -10,12 +10,12 @@ using namespace contract;
 
 using Violations = std::vector<Violation>;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_model(const Config& config, const Abilities& /*abilities*/) {
   if (config.certify) return std::nullopt;
   return Unmet{"the config does not map the pipeline onto the publisher contract", "certify: (docs/certification.md)"};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_model(const Oracle& oracle, const PlanOptions& options) {
   const Mapping& mapping = *oracle.config().certify;
   // The generated ones come first, since they can shrink and the first of a cause is the one shown.
   Plan plan{.experiments = machine_experiments(mapping, options)};
@@ -127,7 +127,7 @@ class Referee {
   Warehouse model_;
 };
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_model(const History& history, const Oracle& oracle) {
   Referee referee(oracle);
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     const Step& step = history.scenario.steps[index];
@@ -143,6 +143,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kModel = {"model", needs, plan, judge};
+extern const Check kModel = {"model", needs_of_model, plan_model, judge_model};
 
 }  // namespace rerunproof::checks

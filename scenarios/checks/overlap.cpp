@@ -9,18 +9,18 @@
 namespace rerunproof::checks {
 namespace {
 
-constexpr std::uint64_t kPoints = 12;
+constexpr std::uint64_t kPauses = 12;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_overlap(const Config& config, const Abilities& /*abilities*/) {
   if (config.promises.concurrent) return std::nullopt;
   return Unmet{"overlapping runs are not promised to be safe", "promises: {concurrent: true}"};
 }
 
 // The same at light depth, since a race needs its very moment.
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_overlap(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.notes = notes_on_struck_runs(oracle, options)};
   const auto add = [&](const StruckRun& run, std::size_t other) {
-    const std::uint64_t limit = run.kind == StruckRun::Kind::Further ? 0 : kPoints;
+    const std::uint64_t limit = run.kind == StruckRun::Kind::Further ? 0 : kPauses;
     Scenario scenario = run.retried(
         {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, StepKind::RetryIfFailed);
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
@@ -34,7 +34,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_overlap(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const auto paused = std::find_if(scenario.steps.begin(), scenario.steps.end(),
                                    [](const Step& step) { return step.fault.kind == FaultKind::Pause; });
@@ -68,6 +68,7 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kOverlap = {.id = "overlap", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
+extern const Check kOverlap = {
+    .id = "overlap", .needs = needs_of_overlap, .plan = plan_overlap, .judge = judge_overlap, .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

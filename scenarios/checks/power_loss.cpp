@@ -6,13 +6,13 @@
 namespace rerunproof::checks {
 namespace {
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_power_loss(const Config& config, const Abilities& /*abilities*/) {
   if (!config.promises.durable) return Unmet{"durability is not promised", "promises: {durable: true}"};
   if (std::ranges::all_of(config.targets, is_on_disk)) return std::nullopt;
   return Unmet{"a server's durability is its own, and the harness cannot cut its power", "targets: [{sqlite: FILE}]"};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_power_loss(const Oracle& oracle, const PlanOptions& options) {
   std::vector<Fault> cuts;
   for (const PowerLoss loss : {PowerLoss::Everything, PowerLoss::Contents, PowerLoss::Names})
     cuts.push_back({.kind = FaultKind::PowerCut, .aim = Aim::Everywhere, .loss = loss});
@@ -21,11 +21,16 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("power-loss", history, oracle); }
+Judgement judge_power_loss(const History& history, const Oracle& oracle) {
+  return broken_rule("power-loss", history, oracle);
+}
 
 }  // namespace
 
-extern const Check kPowerLoss = {
-    .id = "power-loss", .needs = needs, .plan = plan, .judge = judge, .phase = Phase::Samples};
+extern const Check kPowerLoss = {.id = "power-loss",
+                                 .needs = needs_of_power_loss,
+                                 .plan = plan_power_loss,
+                                 .judge = judge_power_loss,
+                                 .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

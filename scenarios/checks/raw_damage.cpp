@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::size_t kFilesDamaged = 4;
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) { return damage_is_moot(config); }
+std::optional<Unmet> needs_of_raw_damage(const Config& config, const Abilities& /*abilities*/) {
+  return damage_is_moot(config);
+}
 
 // The last, and in the first two batches the first few; or with --exhaustive all.
 std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const StruckRun& run,
@@ -24,7 +26,7 @@ std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const 
   return files;
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_raw_damage(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.if_none_fires = "no input holds a data file to damage", .notes = notes_on_struck_runs(oracle, options)};
   for (const StruckRun& run : struck_runs(oracle, options)) {
     if (run.kind == StruckRun::Kind::Replay) continue;
@@ -41,10 +43,12 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("raw-damage", history, oracle); }
+Judgement judge_raw_damage(const History& history, const Oracle& oracle) {
+  return broken_rule("raw-damage", history, oracle);
+}
 
 }  // namespace
 
-extern const Check kRawDamage = {"raw-damage", needs, plan, judge};
+extern const Check kRawDamage = {"raw-damage", needs_of_raw_damage, plan_raw_damage, judge_raw_damage};
 
 }  // namespace rerunproof::checks

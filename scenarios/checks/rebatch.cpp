@@ -15,7 +15,7 @@ namespace rerunproof::checks {
 namespace {
 using namespace records;
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
     const Source source = probe_source(oracle);
@@ -78,7 +78,9 @@ class CutComparison {
   bool is_metric_of_records(const std::string& name) const {
     const auto query = oracle_.config().metrics.find(name);
     if (query == oracle_.config().metrics.end()) return false;
-    const auto is_of_loading = [](const std::string& column) { return has_word(column, {"batch", "batches"}); };
+    const auto is_of_loading = [](const std::string& column) {
+      return records::has_word(column, {"batch", "batches"});
+    };
     if (std::ranges::any_of(relation_in(*actual_, name).columns, is_of_loading)) return false;
     const std::string text = lower_case(query->second);
     for (std::size_t step = 0; step < history_.results.size(); ++step) {
@@ -151,7 +153,7 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
   return count;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const auto reference = oracle.clean(scenario.reference);
   const auto profile = profile_of(oracle);
@@ -183,6 +185,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 }  // namespace
 
 extern const Check kRebatch = {
-    .id = "rebatch", .needs = needs_records, .plan = plan, .judge = judge, .refine = diagnose_lookback};
+    .id = "rebatch", .needs = needs_records, .plan = plan_rebatch, .judge = judge_rebatch, .refine = diagnose_lookback};
 
 }  // namespace rerunproof::checks

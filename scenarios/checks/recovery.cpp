@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::uint64_t kSecondKills = 8;
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) { return kills_everywhere(oracle, options, true); }
+Plan plan_recovery(const Oracle& oracle, const PlanOptions& options) { return kills_everywhere(oracle, options, true); }
 
 std::vector<Experiment> follow_up(const History& history, const Oracle& oracle) {
   const Scenario& retried = history.scenario;
@@ -34,11 +34,13 @@ std::vector<Experiment> follow_up(const History& history, const Oracle& oracle) 
   return {{killed_twice}, {next_after}, {next_before}};
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("recovery", history, oracle); }
+Judgement judge_recovery(const History& history, const Oracle& oracle) {
+  return broken_rule("recovery", history, oracle);
+}
 
 }  // namespace
 
 extern const Check kRecovery = {
-    .id = "recovery", .plan = plan, .judge = judge, .follow_up = follow_up, .phase = Phase::Kills};
+    .id = "recovery", .plan = plan_recovery, .judge = judge_recovery, .follow_up = follow_up, .phase = Phase::Kills};
 
 }  // namespace rerunproof::checks

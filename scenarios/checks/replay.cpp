@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kOldBatchesReplayed = 4;
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_replay(const Oracle& oracle, const PlanOptions& options) {
   const std::size_t count = oracle.config().batches.size();
   Plan plan;
   const auto add = [&](std::size_t published, const std::vector<Step>& replays) {
@@ -24,10 +24,10 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) { return broken_rule("replay", history, oracle); }
+Judgement judge_replay(const History& history, const Oracle& oracle) { return broken_rule("replay", history, oracle); }
 
 }  // namespace
 
-extern const Check kReplay = {.id = "replay", .plan = plan, .judge = judge, .phase = Phase::Replays};
+extern const Check kReplay = {.id = "replay", .plan = plan_replay, .judge = judge_replay, .phase = Phase::Replays};
 
 }  // namespace rerunproof::checks

@@ -53,7 +53,7 @@ std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options
   return drifts;
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_schema_drift(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
     const std::shared_ptr<const Profile> profile = source_for(oracle).profile;
@@ -125,7 +125,7 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
   return as_one(std::move(harmed));
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const std::size_t first = oracle.config().batches.size();
   const auto reference = oracle.clean(scenario.reference);
@@ -156,6 +156,6 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSchemaDrift = {"schema-drift", needs_records, plan, judge};
+extern const Check kSchemaDrift = {"schema-drift", needs_records, plan_schema_drift, judge_schema_drift};
 
 }  // namespace rerunproof::checks

@@ -158,7 +158,7 @@ rc::Gen<std::vector<Move>> moves(const Config& config) {
   return {shuffled};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_sequences(const Oracle& oracle, const PlanOptions& options) {
   const Config& config = oracle.config();
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
   const auto generated = generated_batches(oracle);
@@ -178,7 +178,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return {.experiments = draw(generator, options, "sequences")};
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_sequences(const History& history, const Oracle& oracle) {
   auto [judgement, departures_judged] = judge_steps(history, oracle);
   std::vector<Violation>& violations = judgement.violations;
   std::erase_if(violations, [&](const Violation& violation) { return oracle.config().waive.contains(violation.rule); });
@@ -190,7 +190,10 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSequences = {
-    .id = "sequences", .plan = plan, .judge = judge, .refine = records::diagnose_lookback, .phase = Phase::Samples};
+extern const Check kSequences = {.id = "sequences",
+                                 .plan = plan_sequences,
+                                 .judge = judge_sequences,
+                                 .refine = records::diagnose_lookback,
+                                 .phase = Phase::Samples};
 
 }  // namespace rerunproof::checks

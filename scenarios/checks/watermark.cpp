@@ -11,12 +11,12 @@
 namespace rerunproof::checks {
 namespace {
 
-std::optional<Unmet> needs(const Config& config, const Abilities& /*abilities*/) {
+std::optional<Unmet> needs_of_watermark(const Config& config, const Abilities& /*abilities*/) {
   if (!config.watermark.empty()) return std::nullopt;
   return Unmet{"the config has no watermark query", "watermark: select source, upper_bound from watermarks"};
 }
 
-Plan plan(const Oracle& oracle, const PlanOptions& options) {
+Plan plan_watermark(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.if_none_fires = "the watermark query gives no bound after the clean run"};
   if (!has_watermark(*oracle.clean_run().last_state())) return plan;
   const std::size_t count = oracle.config().batches.size();
@@ -39,7 +39,7 @@ Plan plan(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-Judgement judge(const History& history, const Oracle& oracle) {
+Judgement judge_watermark(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     auto violation = judge_watermark(scenario.steps[index], history.results[index], oracle);
@@ -58,6 +58,10 @@ Judgement judge(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kWatermark = {.id = "watermark", .needs = needs, .plan = plan, .judge = judge, .judges_all = true};
+extern const Check kWatermark = {.id = "watermark",
+                                 .needs = needs_of_watermark,
+                                 .plan = plan_watermark,
+                                 .judge = judge_watermark,
+                                 .judges_all = true};
 
 }  // namespace rerunproof::checks

@@ -4,7 +4,7 @@
 namespace rerunproof::contract {
 namespace {
 
-constexpr std::int64_t kDay = 86'400;
+constexpr std::int64_t kOneDay = 86'400;
 constexpr unsigned kLargeBatch = 1'200;  // Past the page sizes that loaders like: 100, 500, 1,000.
 // Each falls in another state. A sound publisher has fewer states than this, unless it has many side effects.
 constexpr unsigned kKillsInLargeBatch = 16;
@@ -29,13 +29,13 @@ std::vector<Experiment> directed_experiments(const Mapping& mapping, const PlanO
     write(script);
     experiments.push_back({script.scenario()});
   };
-  const PlannedBatch first = draft_of(mapping, "first", {{0, 40 * kDay}, {1, 40 * kDay + 1}});
-  const PlannedBatch late = draft_of(mapping, "late", {{0, 0}, {2, kDay}});
+  const PlannedBatch first = draft_of(mapping, "first", {{0, 40 * kOneDay}, {1, 40 * kOneDay + 1}});
+  const PlannedBatch late = draft_of(mapping, "late", {{0, 0}, {2, kOneDay}});
   add([&](Script& script) {
     script.publish(first);
     script.publish(late);
     script.publish({.id = "empty"});
-    script.publish(draft_of(mapping, "mixed", {{1, 40 * kDay + 2}, {3, 9}, {3, 8}, {3, 9}, {0, 40 * kDay}}, 2));
+    script.publish(draft_of(mapping, "mixed", {{1, 40 * kOneDay + 2}, {3, 9}, {3, 8}, {3, 9}, {0, 40 * kOneDay}}, 2));
   });
   add([&](Script& script) {
     script.publish(first);
@@ -45,7 +45,7 @@ std::vector<Experiment> directed_experiments(const Mapping& mapping, const PlanO
   });
   add([&](Script& script) {
     script.publish(first);
-    script.publish(draft_of(mapping, first.id, {{0, 40 * kDay}, {1, 40 * kDay + 2}}));
+    script.publish(draft_of(mapping, first.id, {{0, 40 * kOneDay}, {1, 40 * kOneDay + 2}}));
     script.replay(first);
   });
   add([&](Script& script) { script.publish_with_stray(first); });

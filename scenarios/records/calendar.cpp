@@ -9,7 +9,7 @@ namespace rerunproof::records {
 namespace {
 namespace chrono = std::chrono;
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view kCalendarDigits = "0123456789";
 
 std::optional<Duration> shortest_gap(std::vector<Instant> times) {
   std::ranges::sort(times);
@@ -27,7 +27,7 @@ bool starts_a_month(Instant time) {
 }
 
 bool is_alphanumeric(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
-bool is_digit(char letter) { return digits.find(letter) != std::string_view::npos; }
+bool is_digit(char letter) { return kCalendarDigits.find(letter) != std::string_view::npos; }
 
 }  // namespace
 
@@ -48,9 +48,9 @@ Calendar::Calendar(const std::vector<BatchSpec>& batches) : batches_(batches), n
 void Calendar::learn_id_times() {
   std::vector<std::string_view> middles;
   for (const BatchSpec& batch : batches_) {
-    const std::size_t first = batch.id.find_first_of(digits);
+    const std::size_t first = batch.id.find_first_of(kCalendarDigits);
     if (first == std::string::npos) return;
-    const std::size_t end = batch.id.find_last_of(digits) + 1;
+    const std::size_t end = batch.id.find_last_of(kCalendarDigits) + 1;
     middles.push_back(std::string_view(batch.id).substr(first, end - first));
     id_prefix_ = batch.id.substr(0, first);
     id_suffix_ = batch.id.substr(end);

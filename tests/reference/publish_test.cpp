@@ -6,19 +6,19 @@
 namespace reference {
 namespace {
 
-const std::string kOrder = order(1, 1, "03-01T08", 100);
+const std::string kPublishedOrder = order(1, 1, "03-01T08", 100);
 
 TEST(ReferenceLedger, TheSameContentFromANewAttemptIsAlreadyPublished) {
   Pipeline pipeline;
-  EXPECT_EQ(pipeline.load("a", kOrder), Outcome::Published);
+  EXPECT_EQ(pipeline.load("a", kPublishedOrder), Outcome::Published);
   const std::string before = pipeline.folder.read("warehouse.db");
-  EXPECT_EQ(pipeline.load("a", kOrder), Outcome::AlreadyPublished);
+  EXPECT_EQ(pipeline.load("a", kPublishedOrder), Outcome::AlreadyPublished);
   EXPECT_EQ(pipeline.folder.read("warehouse.db"), before);
 }
 
 TEST(ReferenceLedger, OtherContentUnderAPublishedIdIsAConflict) {
   Pipeline pipeline;
-  pipeline.load("a", kOrder);
+  pipeline.load("a", kPublishedOrder);
   EXPECT_THAT([&] { pipeline.load("a", order(1, 1, "03-02T08", 5)); }, FailsWith(Status::Conflict, "needs a new id"));
   EXPECT_EQ(pipeline.facts(), "1:100");
 }
@@ -26,11 +26,11 @@ TEST(ReferenceLedger, OtherContentUnderAPublishedIdIsAConflict) {
 TEST(ReferenceLedger, AFailedNotificationIsSentByTheRetryAndOnlyOnce) {
   Pipeline pipeline;
   pipeline.folder.write("outbox", "a file where the folder should be");
-  EXPECT_THAT([&] { pipeline.load("a/1", kOrder); }, FailsWith(Status::NotAnnounced, "is published"));
+  EXPECT_THAT([&] { pipeline.load("a/1", kPublishedOrder); }, FailsWith(Status::NotAnnounced, "is published"));
   std::filesystem::remove(pipeline.folder / "outbox");
-  EXPECT_EQ(pipeline.load("a/1", kOrder), Outcome::AlreadyPublished);
+  EXPECT_EQ(pipeline.load("a/1", kPublishedOrder), Outcome::AlreadyPublished);
   EXPECT_TRUE(std::filesystem::remove(pipeline.folder / "outbox/batch-a%2F1.txt"));
-  pipeline.load("a/1", kOrder);
+  pipeline.load("a/1", kPublishedOrder);
   EXPECT_TRUE(std::filesystem::is_empty(pipeline.folder / "outbox"));
 }
 
@@ -52,7 +52,7 @@ TEST(ReferenceFormats, OpensAStoredVersion1WarehouseAndAttempt) {
 TEST(ReferenceFormats, RefusesANewerWarehouse) {
   Pipeline pipeline;
   Database(pipeline.folder / "warehouse.db", 0).run("pragma user_version = 2");
-  EXPECT_THAT([&] { pipeline.load("a", kOrder); }, FailsWith(Status::Usage, "schema version 2"));
+  EXPECT_THAT([&] { pipeline.load("a", kPublishedOrder); }, FailsWith(Status::Usage, "schema version 2"));
 }
 
 class ReferenceStrategy : public testing::TestWithParam<Strategy> {
@@ -63,7 +63,7 @@ class ReferenceStrategy : public testing::TestWithParam<Strategy> {
 
 TEST_P(ReferenceStrategy, ALateBatchIsAppliedWithoutUndoingOrRewinding) {
   pipeline.load("new", order(1, 1, "04-20T08", 150) + order(2, 1, "04-20T09", 200));
-  pipeline.load("late", kOrder + order(3, 1, "03-01T09", 300));
+  pipeline.load("late", kPublishedOrder + order(3, 1, "03-01T09", 300));
   pipeline.load("empty", "");
   EXPECT_EQ(pipeline.facts(), "1:150 2:200 3:300");
   EXPECT_EQ(pipeline.column("total_cents", "orders_history"), "100 150 200 300");
@@ -72,7 +72,7 @@ TEST_P(ReferenceStrategy, ALateBatchIsAppliedWithoutUndoingOrRewinding) {
 }
 
 TEST_P(ReferenceStrategy, AKeyThatMovesLeavesItsOldPartition) {
-  pipeline.load("a", kOrder + order(2, 1, "03-01T09", 200));
+  pipeline.load("a", kPublishedOrder + order(2, 1, "03-01T09", 200));
   pipeline.load("b", order(1, 2, "03-02T08", 100));
   EXPECT_EQ(pipeline.column("order_id || '@' || order_date", "orders"), "1@2026-03-02 2@2026-03-01");
 }
@@ -81,10 +81,10 @@ TEST_P(ReferenceStrategy, ATieOnTheVersionEndsTheSameInEitherOrder) {
   const std::string rival = order(1, 1, "03-01T08", 999);
   Pipeline reversed;
   reversed.strategy = GetParam();
-  pipeline.load("a", kOrder);
+  pipeline.load("a", kPublishedOrder);
   pipeline.load("b", rival);
   reversed.load("b", rival);
-  reversed.load("a", kOrder);
+  reversed.load("a", kPublishedOrder);
   EXPECT_EQ(pipeline.facts(), reversed.facts());
   EXPECT_EQ(pipeline.column("total_cents", "orders_history"), "100 999");
 }

@@ -12,7 +12,7 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* kFill = "sqlite3 app.db 'create table if not exists t as select 1'";
+constexpr const char* kFillScratch = "sqlite3 app.db 'create table if not exists t as select 1'";
 
 // The parameter is the value of RERUNPROOF_NO_NAMESPACE.
 class Anywhere : public testing::TestWithParam<std::string> {
@@ -33,7 +33,7 @@ TEST_P(Anywhere, GeneratedPipelinesLeaveTheRealFilesAsTheyWere) {
   const std::string changes = std::string(kDescribeFiles) + "; find ../outside full -printf '%p %C@\\n'";
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     const Scratch pair;
-    pair.write("project/job.sh", std::string(kFill) + "\n" + file_script(seed, 12));
+    pair.write("project/job.sh", std::string(kFillScratch) + "\n" + file_script(seed, 12));
     pair.write("project/rerunproof.yaml", "run: sh job.sh\ntargets: [{sqlite: app.db}]\n");
     const std::string user = seed % 2 == 0 ? as_nobody : "";
     pair.shell(std::string("cp \"$(command -v rerunproof)\" . && cd project && ") + kPlantFiles +
@@ -49,10 +49,11 @@ TEST_P(Anywhere, GeneratedPipelinesLeaveTheRealFilesAsTheyWere) {
 
 TEST_P(Anywhere, ALockThatAKillLeavesUnderHomeIsNamed) {
   const std::string config = "targets: [{sqlite: app.db}]";
-  const Checked broken = check(std::string("mkdir ~/.lock\n") + kFill + "\nrmdir ~/.lock", config, "--only recovery");
+  const Checked broken =
+      check(std::string("mkdir ~/.lock\n") + kFillScratch + "\nrmdir ~/.lock", config, "--only recovery");
   EXPECT_THAT(broken.finding("recovery").clean_up, ElementsAre(EndsWith("/home/.lock")));
   EXPECT_EQ(project_.shell("ls -A ../home").out, "");
-  EXPECT_EQ(check(std::string("flock ~/.lock ") + kFill, config, "--only recovery").status, 0);
+  EXPECT_EQ(check(std::string("flock ~/.lock ") + kFillScratch, config, "--only recovery").status, 0);
 }
 
 TEST_P(Anywhere, ATargetUnderHomeIsComparedAndKept) {
@@ -84,7 +85,8 @@ TEST_P(Anywhere, AMoveFromTmpIsAtomic) {
 }
 
 TEST_P(Anywhere, APassthroughIsWrittenForReal) {
-  const std::string script = std::string("mkdir -p ~/.cache/tool; echo x > ~/.cache/tool/a; echo x > ~/b\n") + kFill;
+  const std::string script =
+      std::string("mkdir -p ~/.cache/tool; echo x > ~/.cache/tool/a; echo x > ~/b\n") + kFillScratch;
   EXPECT_EQ(check(script, "targets: [{sqlite: app.db}]\npassthrough: [~/.cache/tool]", "--only replay").status, 0);
   EXPECT_EQ(project_.shell("cd ../home; find . -type f").out, "./.cache/tool/a\n");
 }
@@ -104,7 +106,7 @@ TEST_P(Anywhere, ATimeThatIsSetOnPurposeIsState) {
 TEST(Scratch, ALedgerThatIsListedThereIsWarnedOf) {
   const Project project;
   const std::string config = "targets: [{sqlite: app.db}]\nscratch: [done.log]\nrun: ";
-  const std::string load = std::string(kFill) + "; echo x >> done.log";
+  const std::string load = std::string(kFillScratch) + "; echo x >> done.log";
   EXPECT_THAT(project.run_config(config + "cat done.log; " + load, "--only replay").notes(), HasSubstr("done.log"));
   EXPECT_THAT(project.run_config(config + load, "--only replay").notes(), Not(HasSubstr("done.log")));
 }
@@ -167,9 +169,9 @@ os.replace(sys.argv[1], 'out.csv') if sys.argv[1] != 'out.csv' else None)py");
 TEST(Doubt, AFullScratchDiskIsNoFinding) {
   const Project project;
   if (project.shell("unshare -rm true").status != 0) GTEST_SKIP() << "a small disk needs a mount namespace";
-  project.write(
-      "rerunproof.yaml",
-      std::string("targets: [{sqlite: app.db}]\nrun: test -e app.db && head -c 9000000 /dev/zero > big; ") + kFill);
+  project.write("rerunproof.yaml",
+                std::string("targets: [{sqlite: app.db}]\nrun: test -e app.db && head -c 9000000 /dev/zero > big; ") +
+                    kFillScratch);
   const Checked checked = project.run(
       "--only replay",
       "mkdir ../small; unshare -rm sh -c 'mount -t tmpfs -o size=4m none ../small; TMPDIR=$PWD/../small \"$@\"' -");

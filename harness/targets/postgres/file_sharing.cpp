@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kPiece = 1 << 18;
+constexpr std::size_t kFilePiece = 1 << 18;
 
 std::optional<Digest> content_of(const fs::path& path, std::string& buffer) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW));
@@ -33,7 +33,7 @@ void FileSharing::add(const fs::path& folder) {
   std::error_code unlisted;
   const std::vector<fs::path> files(fs::directory_iterator(folder, unlisted), fs::directory_iterator{});
   const fs::path link = folder / "link";
-  std::string buffer(kPiece, '\0');
+  std::string buffer(kFilePiece, '\0');
   for (const fs::path& file : files) {
     const std::optional<Digest> content = content_of(file, buffer);
     if (!content) continue;

@@ -18,7 +18,7 @@ select rolname, rolname is null or rolname = session_user,
 from pg_db_role_setting join pg_database d on d.oid = setdatabase left join pg_roles r on r.oid = setrole,
      unnest(setconfig) as setting
 where datname = {0} order by setrole)";
-enum Field { kRole, kHoldsForUs, kName, kValue };
+enum SettingField { kSettingRole, kSettingHoldsForUs, kSettingName, kSettingValue };
 
 // Statements, in order. A change of owner hands on the owner's grants, so it comes first.
 constexpr const char* kOtherProperties = R"(
@@ -38,11 +38,12 @@ order by 1)";
 
 std::string setting_statement(const Connection& admin, const std::vector<std::string>& setting,
                               const std::string& clone) {
-  const std::string& name = setting[kName];
-  const std::string value = admin.literal(setting[kValue]);
+  const std::string& name = setting[kSettingName];
+  const std::string value = admin.literal(setting[kSettingValue]);
   const std::string alter =
       fmt::format("alter {}database {} set {}",
-                  setting[kRole].empty() ? "" : "role " + quote_name(setting[kRole]) + " in ", clone, quote_name(name));
+                  setting[kSettingRole].empty() ? "" : "role " + quote_name(setting[kSettingRole]) + " in ", clone,
+                  quote_name(name));
   // As a literal, such a list would become one quoted name.
   const bool is_list =
       is_one_of(name, {"search_path", "temp_tablespaces", "session_preload_libraries", "local_preload_libraries"});
@@ -60,9 +61,9 @@ std::map<std::string, std::string> copy_properties(Connection& admin, const std:
       admin.run(setting_statement(admin, setting, clone));
     } catch (const SqlError& error) {
       // Another role's settings hold only when it logs in, which the pipeline cannot make it do.
-      if (setting[kHoldsForUs] != "t") continue;
+      if (setting[kSettingHoldsForUs] != "t") continue;
       if (error.code != kNotAllowed) throw;
-      refused[setting[kName]] = setting[kValue];
+      refused[setting[kSettingName]] = setting[kSettingValue];
     }
   }
   std::vector<std::string> statements;

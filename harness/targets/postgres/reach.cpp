@@ -28,7 +28,7 @@ constexpr const char* kForeignTables = R"(
 select nspname, relname, pg_table_is_visible(c.oid), fdwname
 from pg_foreign_table join pg_class c on c.oid = ftrelid join pg_namespace n on n.oid = relnamespace
   join pg_foreign_server s on s.oid = ftserver join pg_foreign_data_wrapper w on w.oid = srvfdw)";
-enum Field { kSchema, kName, kIsVisible, kText, kAction };
+enum ObjectField { kObjectSchema, kObjectName, kObjectIsVisible, kObjectText, kObjectAction };
 
 using Tokens = std::vector<Token>;
 using Clause = std::span<const Token>;
@@ -214,8 +214,8 @@ class Search {
 };
 
 std::vector<std::string> names_of(const std::vector<std::string>& row) {
-  std::vector<std::string> names = {row[kSchema] + "." + row[kName]};
-  if (row[kIsVisible] == "t") names.push_back(row[kName]);
+  std::vector<std::string> names = {row[kObjectSchema] + "." + row[kObjectName]};
+  if (row[kObjectIsVisible] == "t") names.push_back(row[kObjectName]);
   return names;
 }
 
@@ -230,8 +230,9 @@ KnownObjects read_known_objects(Connection& database) {
   for (const auto& row : database.run("select rolname from pg_roles")) known.roles.insert(row.front());
   for (const auto& row : database.run(kForeignTables)) {
     for (const std::string& name : names_of(row)) {
-      known.used[name].insert(reach_of_wrapper(row[kText]));
-      if (reach_of_wrapper(row[kText]) == Reach::UsesOtherServer) known.changed[name].insert(Reach::ChangesOtherServer);
+      known.used[name].insert(reach_of_wrapper(row[kObjectText]));
+      if (reach_of_wrapper(row[kObjectText]) == Reach::UsesOtherServer)
+        known.changed[name].insert(Reach::ChangesOtherServer);
     }
   }
   // One object passes its reach on to those that use it.
@@ -240,8 +241,10 @@ KnownObjects read_known_objects(Connection& database) {
   for (bool grew = true; grew;) {
     grew = false;
     for (const auto& row : definitions) {
-      auto& objects = row[kAction] == "call" ? known.called : row[kAction] == "use" ? known.used : known.changed;
-      for (const Reach reach : reach_of(row[kText], no_database, known)) {
+      auto& objects = row[kObjectAction] == "call"  ? known.called
+                      : row[kObjectAction] == "use" ? known.used
+                                                    : known.changed;
+      for (const Reach reach : reach_of(row[kObjectText], no_database, known)) {
         for (const std::string& name : names_of(row)) grew |= objects[name].insert(reach).second;
       }
     }

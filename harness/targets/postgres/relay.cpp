@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kPiece = 65536;  // More than a TLS record, so that none is left half read where poll is blind.
 constexpr std::size_t kBacklog = 1 << 20;
-constexpr int kTickMilliseconds = 100;
+constexpr int kRelayTickMilliseconds = 100;
 
 // One side's socket, which never blocks.
 class Side {
@@ -94,7 +94,7 @@ class Relay {
   void run() {
     while (!rules_.abandoned && !(server_.has_ended && client_.is_flushed())) {
       pollfd sides[] = {client_.wish(server_.has_room()), server_.wish(client_.has_room())};
-      if (::poll(sides, std::size(sides), kTickMilliseconds) <= 0) continue;
+      if (::poll(sides, std::size(sides), kRelayTickMilliseconds) <= 0) continue;
       if (is_readable(sides[0])) pass_requests();
       if (is_readable(sides[1])) pass_replies();
       if (is_cut() || server_told_ || !conversation_.awaits_committing_call()) stop_.reset();

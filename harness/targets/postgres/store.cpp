@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kTick = 100ms;
+constexpr auto kStoreTick = 100ms;
 constexpr int kTicksToFinish = 300;  // Then a dead client's statement is ended, which undoes it.
 constexpr int kTicksToGiveUp = 600;
 
@@ -118,7 +118,7 @@ class ScratchStore : public Store, public Server {
 
   void hang_up() {
     run_is_over_ = true;
-    for (int tick = 0; !proxy_.hang_up(kTick); ++tick) {
+    for (int tick = 0; !proxy_.hang_up(kStoreTick); ++tick) {
       if (tick == kTicksToFinish || cancelling_signal() != 0) cluster_->databases().evict(database_);
       throw_if_cancelled();
       if (tick == kTicksToGiveUp) throw Doubt("postgres: the server does not end a dead pipeline's sessions");

@@ -65,7 +65,7 @@ union all select 's', attrelid, attname, objid::text, attidentity::text, 0
   join pg_sequence on seqrelid = objid
   where classid = 'pg_class'::regclass and refclassid = 'pg_class'::regclass and deptype = 'i'
 order by 6)";
-enum Field { kKind, kTable, kColumn, kOther, kDetail };
+enum KeyField { kKeyKind, kKeyTable, kKeyColumn, kKeyOther, kKeyDetail };
 
 // Values were drawn if the sequence has been used, has passed them all, and was not merely set past them, as loaders do
 // after they have supplied the values. setval leaves log_cnt at zero. So does each 33rd nextval, and there the doubt is
@@ -81,33 +81,33 @@ where seqrelid = {1} and furthest is not null)";
 using ById = std::map<std::string, const Stored*>;
 
 void add_counter(Connection& connection, const Names& row, const ById& by_id, Keys& keys) {
-  const auto sequence = by_id.find(row[kOther]);
+  const auto sequence = by_id.find(row[kKeyOther]);
   if (sequence == by_id.end()) return;
-  const Stored& stored = *by_id.at(row[kTable]);
+  const Stored& stored = *by_id.at(row[kKeyTable]);
   const bool has_other_key = std::ranges::any_of(keys.unique, [&](const auto& key) {
-    return key.first == stored.table.name && std::ranges::count(key.second, row[kColumn]) == 0;
+    return key.first == stored.table.name && std::ranges::count(key.second, row[kKeyColumn]) == 0;
   });
-  const bool is_always_generated = row[kDetail] == "a";
-  const TextRows answer = connection.run(fmt::format(fmt::runtime(kIsDrawn), sequence->second->sql_name, row[kOther],
-                                                     "t." + quote_name(row[kColumn]), stored.sql_name + " as t",
+  const bool is_always_generated = row[kKeyDetail] == "a";
+  const TextRows answer = connection.run(fmt::format(fmt::runtime(kIsDrawn), sequence->second->sql_name, row[kKeyOther],
+                                                     "t." + quote_name(row[kKeyColumn]), stored.sql_name + " as t",
                                                      has_other_key || is_always_generated));
-  if (!answer.empty()) keys.is_drawn[{stored.table.name, row[kColumn]}] = answer[0][0] == "t";
+  if (!answer.empty()) keys.is_drawn[{stored.table.name, row[kKeyColumn]}] = answer[0][0] == "t";
 }
 
 Keys read_keys(Connection& connection, const ById& by_id) {
   TextRows rows = connection.run(kKeys);
-  std::erase_if(rows, [&](const Names& row) { return !by_id.contains(row[kTable]); });
+  std::erase_if(rows, [&](const Names& row) { return !by_id.contains(row[kKeyTable]); });
   Keys keys;
   std::map<std::pair<std::string, std::string>, Names> indexes;
   for (const Names& row : rows) {
-    const std::string& table = by_id.at(row[kTable])->table.name;
-    if (row[kKind] == "u") indexes[{table, row[kOther]}].push_back(row[kColumn]);
-    if (row[kKind] == "f" && by_id.contains(row[kOther]))
-      keys.references.insert({{table, row[kColumn]}, {by_id.at(row[kOther])->table.name, row[kDetail]}});
+    const std::string& table = by_id.at(row[kKeyTable])->table.name;
+    if (row[kKeyKind] == "u") indexes[{table, row[kKeyOther]}].push_back(row[kKeyColumn]);
+    if (row[kKeyKind] == "f" && by_id.contains(row[kKeyOther]))
+      keys.references.insert({{table, row[kKeyColumn]}, {by_id.at(row[kKeyOther])->table.name, row[kKeyDetail]}});
   }
   for (const auto& [index, columns] : indexes) keys.unique.emplace(index.first, columns);
   for (const Names& row : rows) {
-    if (row[kKind] == "s" && by_id.at(row[kTable])->table.kind == Table::Kind::Data)
+    if (row[kKeyKind] == "s" && by_id.at(row[kKeyTable])->table.kind == Table::Kind::Data)
       add_counter(connection, row, by_id, keys);
   }
   return keys;
