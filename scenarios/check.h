@@ -48,6 +48,8 @@ enum class Cause {
   UnsafeAttempt,
   NotDurable,
   WrongShape,
+  RepeatedRequest,
+  IgnoredFailure,
   // Against what the records say.
   MissingKeys,
   DoubledKey,

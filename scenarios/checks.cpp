@@ -7,14 +7,15 @@ namespace checks {
 extern const Check kDeterminism, kReplay, kAtomicity, kRecovery, kWatermark, kRawDamage, kIdReuse, kLateBatch,
     kSequences, kRebatch, kIsolation, kClock, kInterrupt, kIoError, kSideEffect, kOverlap, kAttempts, kSchemaDrift,
     kPowerLoss, kModel;
+extern const Check kConnection;
 }  // namespace checks
 
 const std::vector<Check>& all_checks() {
   using namespace checks;
-  static const std::vector<Check> all = {kDeterminism, kReplay,   kAtomicity,   kRecovery,  kWatermark,
-                                         kRawDamage,   kIdReuse,  kLateBatch,   kSequences, kRebatch,
-                                         kIsolation,   kClock,    kInterrupt,   kIoError,   kSideEffect,
-                                         kOverlap,     kAttempts, kSchemaDrift, kPowerLoss, kModel};
+  static const std::vector<Check> all = {kDeterminism, kReplay,    kAtomicity,  kRecovery,   kWatermark, kRawDamage,
+                                         kIdReuse,     kLateBatch, kSequences,  kRebatch,    kIsolation, kClock,
+                                         kInterrupt,   kIoError,   kConnection, kSideEffect, kOverlap,   kAttempts,
+                                         kSchemaDrift, kPowerLoss, kModel};
   return all;
 }
 

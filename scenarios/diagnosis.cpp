@@ -138,6 +138,12 @@ constexpr Advice kAdvice[] = {
     {Cause::ClockChange, "clock-change",
      "When the clocks change, a local day has 23 or 25 hours, and an hour is skipped or comes twice. Name partitions "
      "and cut windows in UTC, or keep the offset in the name."},
+    {Cause::RepeatedRequest, "repeated-request",
+     "A request that gets no answer may still have taken effect. Before trying again, ask the server afresh what is "
+     "done, or make the write safe to repeat: upsert by the natural key, and keep an object's name between tries."},
+    {Cause::IgnoredFailure, "ignored-failure",
+     "A failed request is not the end of the data, a missing object or a finished write. Try it again, from the start "
+     "of its transaction, or exit with a failure."},
     {Cause::UnlistedFile, "unlisted-file", "Read the files that the manifest lists, and never scan the folder."},
     {Cause::InvalidAccepted, "invalid-accepted",
      "Check the manifest's version, datasets, paths, sizes, row counts and checksums first, roll back on a bad record, "

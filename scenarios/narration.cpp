@@ -28,6 +28,7 @@ std::string fault_clause(const Fault& fault, const Scenario& scenario) {
   const bool pauses = means_of(fault) == FaultType::Means::Pause;
   return fmt::format(fmt::runtime(type_of(fault.kind).clause), fmt::arg("point", describe(fault.point)),
                      fmt::arg("onwards", fault.lasting ? " and every later change" : ""),
+                     fmt::arg("outage", fault.lasting ? ", and fail every later request to that server" : ""),
                      fmt::arg("loss", what_is_lost(fault.loss)),
                      fmt::arg("other", pauses ? scenario.batches[fault.other_batch].id : ""));
 }
@@ -71,13 +72,15 @@ std::string sentence(const History& history, std::size_t index) {
 std::string describe(const Point& point) {
   const char* stage = point.stage == Stage::Extract ? "the extract's " : "";
   if (point.call == "exit") return point.stage == Stage::Extract ? "the extract's exit" : "its exit";
-  if (point.call == "postgres") {
-    // Its name is "before", "during" or "after", then a statement.
+  const bool to_source = point.call.starts_with("source ");
+  if (to_source || point.call == "postgres" || point.call == "s3") {
+    // Its name is "before", "during" or "after", then a statement or a request.
     const std::size_t space = point.file.find(' ');
     const char* part = point.file.starts_with("after")    ? "the reply to "
                        : point.file.starts_with("during") ? "the rest of "
                                                           : "";
-    return fmt::format("{}{}{} #{}", part, stage, point.file.substr(space + 1), point.nth);
+    return fmt::format("{}{}{} #{}{}", part, stage, point.file.substr(space + 1), point.nth,
+                       to_source ? " on the " + point.call : "");
   }
   return fmt::format("{}{} #{}{}{}", stage, point.call, point.nth, point.file.empty() ? "" : " on ",
                      point.file == "." ? "its folder" : point.file);

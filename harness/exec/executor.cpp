@@ -12,6 +12,8 @@ Recording recording_for(const Fault& fault, const Snapshot& snapshot) {
     case FillDisk:
     case FailCall:
       return Recording::Kills;
+    case FailRequest:
+      return Recording::Requests;
     case CutPower:
       return static_cast<Recording>(static_cast<int>(Recording::PowerCutOfEverything) + static_cast<int>(fault.loss));
     case Pause:

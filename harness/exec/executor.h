@@ -41,9 +41,10 @@ struct Snapshot {
 // Which points a run is watched for.
 enum class Recording {
   None,
-  States,  // As Kills, for whoever needs only the last point of each state.
-  Kills,   // Changes to files, and messages to servers.
-  Calls,   // Those at which the process itself can be held or signalled: changes, locks, and sends.
+  States,    // As Kills, for whoever needs only the last point of each state.
+  Kills,     // Changes to files, and messages to servers.
+  Calls,     // Those at which the process itself can be held or signalled: changes, locks, and sends.
+  Requests,  // As Kills, with the requests that only read.
   PowerCutOfEverything,
   PowerCutOfContents,
   PowerCutOfNames,

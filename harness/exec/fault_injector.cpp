@@ -36,12 +36,17 @@ Action FaultInjector::before(const Operation& operation, bool by_first_process) 
 
 void FaultInjector::after(const Operation& /*operation*/) { owes_error_ |= std::exchange(filling_, false); }
 
-bool FaultInjector::on_wire(const Operation& operation) {
-  if (!fired_ && reaches_point(operation)) {
-    fired_ = true;
-    wants_kill_ = true;
+Passage FaultInjector::on_wire(const Operation& operation) {
+  const FaultType& type = type_of(fault_.kind);
+  const bool is_reached = !fired_ && reaches_point(operation);
+  if (is_reached) fired_ = true;
+  if (type.means == FaultType::Means::FailRequest) {
+    const bool is_down = fired_ && fault_.lasting && operation.call == fault_.point.call;
+    if (!is_reached && !is_down) return Passage::Pass;
+    return type.number != 0 && operation.wire.takes_status ? Passage::Refuse : Passage::Drop;
   }
-  return !fired_;
+  if (is_reached) wants_kill_ = true;
+  return fired_ ? Passage::Hold : Passage::Pass;
 }
 
 bool FaultInjector::reaches_point(const Operation& operation) {
@@ -71,6 +76,7 @@ Action FaultInjector::strike() {
       while_paused_();
       return {};
     case Nothing:
+    case FailRequest:
     case CutPower:
       break;
   }

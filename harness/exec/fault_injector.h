@@ -20,8 +20,8 @@ class FaultInjector : public Observer {
   void after(const Operation& operation) override;
   bool wants_kill() override { return wants_kill_; }
 
-  // A point on a server's wire, from any thread. Returns whether the message may pass.
-  bool on_wire(const Operation& operation);
+  // A point on a server's wire, from any thread.
+  Passage on_wire(const Operation& operation);
 
   bool fired() const { return fired_; }
 

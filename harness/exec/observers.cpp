@@ -7,13 +7,13 @@ constexpr std::size_t kMostChangesKept = 100000;
 
 }  // namespace
 
-ServerListener::ServerListener(Worker& worker, const std::function<bool(const Operation&)>& listener)
-    : servers_(worker.targets().servers()) {
-  for (Server* server : servers_) server->listen(listener);
+ServerListener::ServerListener(Worker& worker, const WireListener& listener)
+    : endpoints_(worker.targets().endpoints()) {
+  for (Endpoint* endpoint : endpoints_) endpoint->listen(listener);
 }
 
 ServerListener::~ServerListener() {
-  for (Server* server : servers_) server->listen(nullptr);
+  for (Endpoint* endpoint : endpoints_) endpoint->listen(nullptr);
 }
 
 Action RunObserver::before(const Operation& operation, bool by_first_process) {

@@ -15,13 +15,13 @@ namespace rerunproof {
 // Gives the servers' own points to a listener, for as long as it lives.
 class ServerListener {
  public:
-  ServerListener(Worker& worker, const std::function<bool(const Operation&)>& listener);
+  ServerListener(Worker& worker, const WireListener& listener);
   ServerListener(const ServerListener&) = delete;
   ServerListener& operator=(const ServerListener&) = delete;
   ~ServerListener();
 
  private:
-  const std::vector<Server*>& servers_;
+  const std::vector<Endpoint*>& endpoints_;
 };
 
 // Hands an unfaulted run's operations to whatever wants them. A server's come from another thread.

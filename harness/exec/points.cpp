@@ -16,7 +16,9 @@ std::optional<Point> PointNamer::name(const Operation& operation) {
   if (point.file.empty() && operation.effect == Effect::Rename) point.file = operation.from;
 
   const auto [count, is_new] = by_file_.try_emplace({point.call, point.file});
-  if (is_new) count->second.shape = operation.effect == Effect::Send ? point.file : layout_.shape_of(point.file);
+  if (is_new && operation.effect != Effect::Send) count->second.shape = layout_.shape_of(point.file);
+  if (is_new && operation.effect == Effect::Send)
+    count->second.shape = operation.shape.empty() ? point.file : operation.shape;
   point.nth = ++count->second.calls;
   point.shape = count->second.shape;
   point.shape_nth = ++by_shape_[{point.call, point.shape}];

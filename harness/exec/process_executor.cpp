@@ -209,9 +209,12 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   if (request.watches_recovery) observer.recovery.emplace(layout);
   if (config.extract) observer.changes.emplace();
   std::optional<ServerListener> listener;
-  if (recording == Recording::Kills || recording == Recording::States)
-    listener.emplace(worker,
-                     [&](const Operation& message) { return observer.before(message, true).kind == Action::Proceed; });
+  if (recording == Recording::Kills || recording == Recording::States || recording == Recording::Requests) {
+    listener.emplace(worker, [&](const Operation& message) {
+      if (recording == Recording::Requests || !message.wire.only_reads) observer.before(message, true);
+      return Passage::Pass;
+    });
+  }
 
   Outcome outcome = launch(watched, observer, !request.follows_a_fault);
   Run run{.clock_blind = outcome.without_preload};
@@ -249,7 +252,7 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
     });
   });
   std::optional<ServerListener> listener;
-  if (means == FaultType::Means::KillAll)
+  if (means == FaultType::Means::KillAll || recording_for(fault, *snapshot_) == Recording::Requests)
     listener.emplace(worker, [&](const Operation& message) { return injector.on_wire(message); });
 
   Outcome outcome = launch(struck, injector, false);

@@ -79,13 +79,15 @@ void Worker::load_servers(const std::vector<std::string>& names) {
   loaded_ = names;
 }
 
-Launch Worker::launch_of(const Command& command, Placeholders values) const {
+Launch Worker::launch_of(const Command& command, Placeholders values, Door door) const {
   Launch launch{.sandbox = sandbox_, .timeout = config_.timeout, .skips_syncs = true};
-  for (const Server* server : targets_.servers()) launch.env.merge(server->environment());
+  for (const Endpoint* endpoint : targets_.endpoints()) {
+    launch.env.merge(endpoint->environment(door));
+    launch.known_servers.insert(endpoint->address(door));
+  }
   for (const auto& [name, value] : launch.env) {
     if (value.empty()) launch.unset.insert(name);
   }
-  if (launch.env.contains("PGPORT")) launch.known_servers.insert(launch.env["PGHOST"] + ":" + launch.env["PGPORT"]);
   values["workspace"] = config_.folder;
   if (const auto dsn = launch.env.find("RERUNPROOF_DSN"); dsn != launch.env.end()) values["dsn"] = dsn->second;
   launch.env.merge(environment_of(values));
@@ -96,7 +98,8 @@ Launch Worker::launch_of(const Command& command, Placeholders values) const {
 }
 
 Launch Worker::launch_of(const Invocation& invocation) const {
-  Launch launch = launch_of(without_idle_shell(command_of(config_, invocation.stage)), invocation.values);
+  Launch launch = launch_of(without_idle_shell(command_of(config_, invocation.stage)), invocation.values,
+                            invocation.stage == Stage::Deliver ? Door::Side : Door::Front);
   if (!invocation.time_zone.empty()) launch.env.emplace("TZ", invocation.time_zone);
   if (invocation.clock_offset != Duration::zero()) {
     launch.preload = moved_clock(invocation.clock_offset);
@@ -112,7 +115,7 @@ fs::path Worker::look_at(const Tree& target_files) {
 
 void Worker::run_for_target(const Command& command, const std::map<std::string, std::string>& env,
                             const std::function<void(std::string_view)>& on_stdout) {
-  Launch launch = launch_of(command, {});
+  Launch launch = launch_of(command, {}, Door::Side);
   for (const auto& [name, value] : env) launch.env[name] = value;
   launch.on_stdout = on_stdout;
   launch.sandbox.mounted = false;  // It could not be run a second time.

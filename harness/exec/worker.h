@@ -45,7 +45,7 @@ class Worker {
   std::filesystem::path look_at(const Tree& target_files);
 
  private:
-  Launch launch_of(const Command& command, Placeholders values) const;
+  Launch launch_of(const Command& command, Placeholders values, Door door) const;
   void run_for_target(const Command& command, const std::map<std::string, std::string>& env,
                       const std::function<void(std::string_view)>& on_stdout);
   ServerContext server_context();

@@ -38,6 +38,22 @@ bool is_on_disk(const TargetSpec& target);
 // The location of a target that is on disk, or the `paths` of one that commands read.
 std::vector<std::string> disk_paths(const TargetSpec& target);
 
+// Its location is an s3:// URL, which always means a throwaway server.
+bool is_in_a_bucket(const TargetSpec& target);
+
+// Read by the pipeline, filled by `deliver`, reset with the rest, and never compared.
+struct SourceSpec {
+  enum class Kind { Http, Postgres };
+
+  std::string name;
+  Kind kind = Kind::Http;
+  Command command;       // Http: serves on {port}.
+  std::string location;  // Postgres: "throwaway" or a DSN.
+
+  // The environment variable that holds the value of {source.NAME}.
+  std::string variable() const;
+};
+
 struct BatchSpec {
   std::string id;
   std::string input;  // Normal; relative to the config's folder, or outside it (../x, /x); empty if there is none.
@@ -102,6 +118,7 @@ struct Config {
   bool strict = false;  // A blind spot that is not accepted is doubt.
 
   std::vector<TargetSpec> targets;
+  std::vector<SourceSpec> sources;
   std::vector<BatchSpec> batches;  // Never empty: with none given there is one, with no input.
   std::string manifest;
   std::optional<RecordsSpec> records;

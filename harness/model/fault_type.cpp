@@ -6,6 +6,8 @@ namespace faults {
 extern const FaultType kKill, kTerminate, kInterrupt, kKillParent, kKillChild, kNoSpace, kIoError, kSideEffects,
     kPowerCut, kPause;
 
+extern const FaultType kDisconnect, kUnavailable;
+
 const FaultType kNone = {
     "none", "no fault", "", "recovery", FaultType::Means::Nothing, 0, [](const PointTraits&) { return false; }};
 
@@ -34,6 +36,10 @@ const FaultType* find_type(FaultKind kind) {
       return &kIoError;
     case FaultKind::SideEffects:
       return &kSideEffects;
+    case FaultKind::Disconnect:
+      return &kDisconnect;
+    case FaultKind::Unavailable:
+      return &kUnavailable;
     case FaultKind::PowerCut:
       return &kPowerCut;
     case FaultKind::Pause:

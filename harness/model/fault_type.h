@@ -12,6 +12,7 @@ struct PointTraits {
   Effect effect = Effect::Write;
   Stage stage = Stage::Run;
   bool by_first_process = true;
+  WireTraits wire = {};
 
   // As against taking a lock, or exiting.
   bool is_work() const { return effect != Effect::Exit && effect != Effect::Lock; }
@@ -29,16 +30,17 @@ struct FaultType {
     FillDisk,
     FailCall,
     FailSideEffects,  // For the whole run, so it has no point.
+    FailRequest,      // On a proxy.
     CutPower,         // Never for real: the result comes from a model of the disk.
     Pause,
   };
 
   const char* name;    // In saved cases, so it never changes.
   const char* noun;    // As in "After a kill".
-  const char* clause;  // As in "Run batch 1, and kill it". May hold {point}, {onwards}, {loss} and {other}.
+  const char* clause;  // As in "Run batch 1, and kill it". May hold {point}, {onwards}, {outage}, {loss} and {other}.
   const char* check;   // Owns the retry that follows it.
   Means means;
-  int number;  // The signal or the errno, if it has one.
+  int number;  // The signal, the errno or the HTTP status, if it has one.
   bool (*can_strike)(const PointTraits& point);
 };
 

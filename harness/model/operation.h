@@ -28,6 +28,14 @@ enum class Effect {
 
 inline bool changes_state(Effect effect) { return effect < Effect::Lock; }
 
+// What a proxy knows of the message at one of its points.
+struct WireTraits {
+  bool is_proxied = false;
+  bool takes_status = false;  // An HTTP status can be sent in its place.
+  bool to_source = false;
+  bool only_reads = false;  // A kill here leaves what it would at the next point, so only other faults strike here.
+};
+
 struct Operation {
   Effect effect = Effect::Write;
   std::string call;  // The system call's name, or the kind of message.
@@ -41,6 +49,8 @@ struct Operation {
   std::uint64_t offset = 0;
   std::uint64_t length = 0;
   bool synced = false;  // A Write through O_SYNC or O_DSYNC, or a Link whose nameless file was synced.
+  WireTraits wire = {};
+  std::string shape = {};  // For a Send whose `path` may hold a random name: the same with a * for it.
 };
 
 }  // namespace rerunproof

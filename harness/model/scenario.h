@@ -73,6 +73,8 @@ enum class FaultKind {
   NoSpace,      // A short write where there can be one, and then ENOSPC.
   IoError,      // EIO
   SideEffects,  // Every change under `side_effects` fails. It has no point.
+  Disconnect,   // A connection is closed before a request, or before its reply.
+  Unavailable,  // The same, with a 503 from an HTTP server.
   PowerCut,
   Pause,  // Until a run of another batch, or the same one, has ended or stalled.
 };
@@ -95,7 +97,7 @@ struct Fault {
   Aim aim = Aim::AtPoint;
   std::uint64_t limit = 0;
   Point point;
-  bool lasting = false;                    // NoSpace and IoError: every later call fails too.
+  bool lasting = false;                    // Every later call, or request to that server, fails too.
   PowerLoss loss = PowerLoss::Everything;  // PowerCut
   std::size_t other_batch = 0;             // Pause
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "model/error.h"
 #include "model/text.h"
@@ -87,7 +88,30 @@ Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
   return demand;
 }
 
-bool is_on_disk(const TargetSpec& target) { return kind_of(target).is_on_disk(); }
+Demand demand_for(OptionalTool tool, const Config& config) {
+  std::vector<TargetSpec> stores = config.targets;
+  for (const SourceSpec& source : config.sources) {
+    if (source.kind == SourceSpec::Kind::Postgres) stores.push_back({"postgres", source.location});
+  }
+  if (tool != OptionalTool::S3Server) return demand_for(tool, stores);
+  return std::ranges::any_of(stores, is_in_a_bucket) ? Demand::Certain : Demand::None;
+}
+
+bool has_proxies(const Config& config) {
+  return !config.sources.empty() || std::ranges::any_of(config.targets, [](const TargetSpec& target) {
+    return kind_of(target).is_server() || is_in_a_bucket(target);
+  });
+}
+
+bool is_in_a_bucket(const TargetSpec& target) { return target.location.starts_with(kS3Scheme); }
+
+bool is_on_disk(const TargetSpec& target) { return kind_of(target).is_on_disk() && !is_in_a_bucket(target); }
+
+std::string SourceSpec::variable() const {
+  std::string text = "RERUNPROOF_SOURCE_" + replace_all(name, "-", "_");
+  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return text;
+}
 
 std::vector<std::string> disk_paths(const TargetSpec& target) {
   return is_on_disk(target) ? std::vector{target.location} : target.paths;

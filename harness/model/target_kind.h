@@ -11,7 +11,7 @@
 namespace rerunproof {
 
 // Software that only some machines have.
-enum class OptionalTool { LibDuckDb, PostgresServer };
+enum class OptionalTool { LibDuckDb, PostgresServer, S3Server };
 
 struct TargetKind {
   // What its location names.
@@ -76,5 +76,13 @@ enum class Demand { None, Possible, Certain };
 
 // How surely any of these targets needs the tool.
 Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets);
+
+// The same for a config's targets and sources.
+Demand demand_for(OptionalTool tool, const Config& config);
+
+// Whether the pipeline reaches some target or source through a proxy of the harness's.
+bool has_proxies(const Config& config);
+
+inline constexpr std::string_view kS3Scheme = "s3://";
 
 }  // namespace rerunproof

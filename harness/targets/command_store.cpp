@@ -73,11 +73,11 @@ class CommandStore : public Store, public Server {
     return std::make_unique<CommandReader>(spec_, context_);
   }
 
-  std::map<std::string, std::string> environment() const override { return {}; }
+  std::map<std::string, std::string> environment(Door /*door*/) const override { return {}; }
+  std::string address(Door /*door*/) const override { return {}; }
   bool is_shared() const override { return true; }
-  bool has_wire_points() const override { return false; }
   // The points are the pipeline's own sends, and its connections died with it.
-  void listen(std::function<bool(const Operation&)> /*listener*/) override {}
+  void listen(WireListener /*listener*/) override {}
   void settle() override {}
 
   std::string save() override {

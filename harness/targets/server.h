@@ -9,7 +9,7 @@
 
 #include "model/blind_spot.h"
 #include "model/config.h"
-#include "model/operation.h"
+#include "targets/endpoint.h"
 
 namespace rerunproof {
 
@@ -26,30 +26,14 @@ struct ServerContext {
   std::function<std::shared_ptr<void>(int process, const std::string& own_folder)> confine = {};
 };
 
-// A target whose content is not in the workspace, so that it is saved, restored and faulted by its own means.
-class Server {
+// An endpoint whose content is not in the scenario's files, so that it is saved and restored by its own means.
+class Server : public Endpoint {
  public:
-  virtual ~Server() = default;
-
-  // What the pipeline needs in order to reach it. RERUNPROOF_DSN is also the placeholder {dsn}.
-  // An empty value means that the variable must not be set.
-  virtual std::map<std::string, std::string> environment() const = 0;
-
   // True if every worker would use the same content, so that there can be only one worker.
   virtual bool is_shared() const = 0;
 
-  // True if it reports its own points to a listener; otherwise they are the pipeline's network sends.
-  virtual bool has_wire_points() const = 0;
-
   // False only if nothing so far could have asked the server for the time, which the harness cannot move.
   virtual bool may_use_own_clock() const { return true; }
-
-  // The listener is called for one point at a time, from any thread, with Effect::Send. If it returns false, that
-  // message and all later ones are held back until settle(), as the pipeline is being killed. Null: no listener.
-  virtual void listen(std::function<bool(const Operation&)> listener) = 0;
-
-  // After a run: drops its connections, and waits until the server has finished or undone their work.
-  virtual void settle() = 0;
 
   // After settle(), if that run was `setup`: what it has changed beside the content is where every scenario starts.
   virtual void accept_setup() {}

@@ -41,6 +41,7 @@ struct TargetSet::Parts {
   Config config;
   std::vector<std::unique_ptr<Store>> stores;
   std::vector<Server*> servers;
+  std::vector<Endpoint*> endpoints;
 
   Look look(const fs::path& copy, const ReadOptions& options) const { return {config, stores, copy, options}; }
   // For a look that belongs to no state.
@@ -61,6 +62,7 @@ TargetSet::TargetSet(const Config& config, const fs::path& scratch, const Server
     if (!labels.insert(store.label()).second) throw UsageError("two targets are both named " + store.label());
     if (store.server() != nullptr) parts_->servers.push_back(store.server());
   }
+  parts_->endpoints.assign(parts_->servers.begin(), parts_->servers.end());
 }
 
 TargetSet::~TargetSet() = default;
@@ -92,6 +94,7 @@ std::vector<std::string> TargetSet::paths() const {
 }
 
 const std::vector<Server*>& TargetSet::servers() const { return parts_->servers; }
+const std::vector<Endpoint*>& TargetSet::endpoints() const { return parts_->endpoints; }
 
 State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
   State state;

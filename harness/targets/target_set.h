@@ -59,6 +59,8 @@ class TargetSet {
 
   // The targets that are not files. They are read as they stand.
   const std::vector<Server*>& servers() const;
+  // Those, and whatever else the pipeline reaches through a proxy.
+  const std::vector<Endpoint*>& endpoints() const;
 
   // The rest take a throwaway folder that holds paths() and every other Journal file (SQLite's super-journals have
   // random names), and may change it, as recovery does.

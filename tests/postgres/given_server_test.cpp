@@ -24,7 +24,7 @@ class GivenServer : public WithPostgres {
 
   // As one run of a pipeline. Returns the first cell.
   std::string run(const std::string& sql) {
-    const auto env = server().environment();
+    const auto env = server().environment(Door::Front);
     postgres::Settings settings = postgres::parse_dsn(env.at("RERUNPROOF_DSN"));
     settings["password"] = env.at("PGPASSWORD");
     const postgres::TextRows rows = Connection(settings).run(sql);
@@ -99,7 +99,7 @@ TEST_F(GivenServer, NoCloneAndNoPreparedTransactionIsLeftUnsaid) {
   for (int state = 0; state < 6; ++state) server().save();
 
   // A run that an error cuts short is never settled.
-  const std::string working = server().environment().at("PGDATABASE");
+  const std::string working = server().environment(Door::Front).at("PGDATABASE");
   users.ask("begin; create table t (a int); prepare transaction 'unsettled'", working);
   let_go();
   EXPECT_EQ(users.databases(), databases);

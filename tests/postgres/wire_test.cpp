@@ -58,7 +58,7 @@ class Wire : public WithPostgres {
   State read() { return targets_->read(folder.path(), {}); }
 
   postgres::Settings settings() {
-    const auto env = server().environment();
+    const auto env = server().environment(Door::Front);
     postgres::Settings all = postgres::parse_dsn(env.at("RERUNPROOF_DSN"));
     all["password"] = env.at("PGPASSWORD");
     return all;
@@ -74,7 +74,7 @@ class Wire : public WithPostgres {
       points.push_back(point.path);
       const bool is_cut = point.path == cut && --turn == 0;
       if (is_cut) killer = std::thread([this] { server().settle(); });
-      return !is_cut;
+      return is_cut ? Passage::Hold : Passage::Pass;
     });
     bool finished = true;
     try {

@@ -1,11 +1,8 @@
 #include "targets/postgres/proxy.h"
 
 #include <libpq-fe.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#include <cerrno>
 #include <csignal>
 #include <utility>
 
@@ -14,76 +11,25 @@
 #include "targets/postgres/messages.h"
 
 namespace rerunproof::postgres {
-namespace {
-
-using namespace std::chrono_literals;
-
-constexpr std::size_t kMostClients = 256;
-
-}  // namespace
 
 Proxy::Proxy(Settings upstream, ProxyRules rules)
-    : upstream_(std::move(upstream)),
-      rules_(std::move(rules)),
-      password_(random_hex(16)),
-      door_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(door_.get(), generic, size) != 0 || ::listen(door_.get(), SOMAXCONN) != 0 ||
-      ::getsockname(door_.get(), generic, &size) != 0) {
-    throw_system_error("postgres: cannot listen on 127.0.0.1");
-  }
-  port_ = ntohs(address.sin_port);
-  doorman_ = std::thread([this] { accept_clients(); });
-}
+    : upstream_(std::move(upstream)), rules_(std::move(rules)), doors_(std::bind_front(&Proxy::serve, this)) {}
 
-Proxy::~Proxy() {
-  closing_ = true;
-  ::shutdown(door_.get(), SHUT_RDWR);
-  doorman_.join();
-  for (const Client& client : clients_) ::shutdown(client.socket.get(), SHUT_RDWR);
-  clients_.clear();
-}
-
-void Proxy::listen(std::function<bool(const Operation&)> listener) {
-  const std::lock_guard lock(listener_mutex_);
-  listener_ = std::move(listener);
+const std::string& Proxy::password() {
+  static const std::string secret = random_hex(16);
+  return secret;
 }
 
 bool Proxy::hang_up(std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  const std::lock_guard no_new_clients(clients_mutex_);
-  for (const Client& client : clients_) ::shutdown(client.socket.get(), SHUT_RDWR);
-  clients_.remove_if([&](const Client& each) { return each.served.wait_until(deadline) == std::future_status::ready; });
-  if (!clients_.empty()) return false;
-  const std::lock_guard lock(listener_mutex_);
-  holding_ = false;
-  if (listener_error_) std::rethrow_exception(std::exchange(listener_error_, nullptr));
+  if (!doors_.hang_up(patience)) return false;
+  gate_.reopen();
   return true;
 }
 
-void Proxy::accept_clients() {
-  while (!closing_) {
-    Descriptor socket(::accept4(door_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!socket) {
-      if (!closing_) std::this_thread::sleep_for(10ms);  // Out of descriptors, most likely.
-      continue;
-    }
-    const int on = 1;
-    ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    const std::lock_guard lock(clients_mutex_);
-    clients_.remove_if([](const Client& each) { return each.served.wait_for(0s) == std::future_status::ready; });
-    if (clients_.size() == kMostClients) continue;
-    const int number = socket.get();
-    clients_.push_back({std::move(socket), std::async(std::launch::async, [this, number] { serve(number); })});
-  }
-}
-
-void Proxy::serve(int socket) {
+void Proxy::serve(int socket, Door door) {
   std::string key;
   try {
-    const Login login = receive_login(socket, upstream_, password_);
+    const Login login = receive_login(socket, upstream_, password());
     if (login.settings.empty()) {
       relay_cancel(login.cancel_key);
     } else {
@@ -100,7 +46,7 @@ void Proxy::serve(int socket) {
         };
       }
       welcome(socket, server, key);
-      relay(socket, server, relay_rules(confinement != nullptr));
+      relay(socket, server, relay_rules(confinement != nullptr, door));
       if (closing_ && rules_.owns_backends) ::kill(PQbackendPID(server.get()), SIGTERM);
     }
   } catch (const std::exception& error) {
@@ -116,16 +62,13 @@ void Proxy::relay_cancel(const std::string& key) {
   if (const auto found = cancellers_.find(key); found != cancellers_.end()) found->second();
 }
 
-RelayRules Proxy::relay_rules(bool is_confined) {
+RelayRules Proxy::relay_rules(bool is_confined, Door door) {
   return {.inspect = [this, is_confined](const Statement& statement,
                                          std::string_view sql) { rules_.inspect(statement, sql, is_confined); },
-          .passes = [this](const std::string& point) { return passes(point); },
+          .passage =
+              [this, door](const std::string& point) { return door == Door::Side ? Passage::Pass : passage_at(point); },
           .abandoned = closing_,
-          .stops_backend =
-              [this] {
-                const std::lock_guard lock(listener_mutex_);
-                return rules_.owns_backends && listener_;
-              },
+          .stops_backend = [this, door] { return door == Door::Front && rules_.owns_backends && gate_.has_listener(); },
           .onlooker = with_database(upstream_, "postgres"),
           .missed =
               [this](const std::string& label) {
@@ -133,15 +76,14 @@ RelayRules Proxy::relay_rules(bool is_confined) {
               }};
 }
 
-bool Proxy::passes(const std::string& point) {
-  const std::lock_guard lock(listener_mutex_);
-  if (holding_ || point.empty() || !listener_ || listener_error_) return !holding_;
-  try {
-    holding_ = !listener_({.effect = Effect::Send, .call = "postgres", .path = point});
-  } catch (...) {
-    listener_error_ = std::current_exception();
-  }
-  return !holding_;
+Passage Proxy::passage_at(const std::string& point) {
+  if (point.empty()) return gate_.ask();
+  const bool to_source = !rules_.source.empty();
+  return gate_.ask(
+      {.effect = Effect::Send,
+       .call = to_source ? "source " + rules_.source : "postgres",
+       .path = point,
+       .wire = {.is_proxied = true, .to_source = to_source, .only_reads = to_source && point.ends_with(" SELECT")}});
 }
 
 }  // namespace rerunproof::postgres

@@ -3,17 +3,14 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <future>
-#include <list>
 #include <mutex>
 #include <string>
-#include <thread>
 
-#include "model/operation.h"
-#include "support/files.h"
 #include "targets/postgres/connection.h"
 #include "targets/postgres/relay.h"
 #include "targets/postgres/statement.h"
+#include "targets/wire/acceptor.h"
+#include "targets/wire/gate.h"
 
 namespace rerunproof::postgres {
 
@@ -24,6 +21,7 @@ struct ProxyRules {
   std::function<std::shared_ptr<void>(int process)> confine;
   bool owns_backends = false;  // The server's processes are the harness's own, and may be sent signals.
   std::function<void(const std::string& label)> missed;  // If not, as in RelayRules.
+  std::string source = {};                               // Its name, if the database is a source.
 };
 
 // Stands between a pipeline and one database, on a loopback port. It logs in to the server itself, so the pipeline
@@ -33,48 +31,33 @@ class Proxy {
   Proxy(Settings upstream, ProxyRules rules);
   Proxy(const Proxy&) = delete;
   Proxy& operator=(const Proxy&) = delete;
-  ~Proxy();
+  ~Proxy() { closing_ = true; }
 
-  int port() const { return port_; }
-  const std::string& password() const { return password_; }
+  const wire::Acceptor& doors() const { return doors_; }
+  // The same for every proxy, since a pipeline has only one PGPASSWORD.
+  static const std::string& password();
 
-  // As Server::listen.
-  void listen(std::function<bool(const Operation&)> listener);
+  void listen(WireListener listener) { gate_.listen(std::move(listener)); }
 
   // Hangs up on every client, and waits until the server has done all that they sent and has ended their sessions.
   // False if that takes longer than `patience`. Rethrows what a listener threw.
   bool hang_up(std::chrono::milliseconds patience);
 
  private:
-  struct Client {
-    Descriptor socket;
-    std::future<void> served;
-  };
-
-  void accept_clients();
-  void serve(int socket);
+  void serve(int socket, Door door);
   void relay_cancel(const std::string& key);
-  RelayRules relay_rules(bool is_confined);
-  bool passes(const std::string& point);
+  RelayRules relay_rules(bool is_confined, Door door);
+  Passage passage_at(const std::string& point);
 
   Settings upstream_;
   ProxyRules rules_;
-  std::string password_;
-  Descriptor door_;
-  int port_ = 0;
   std::atomic<bool> closing_ = false;
-
-  std::mutex listener_mutex_;
-  std::function<bool(const Operation&)> listener_;
-  bool holding_ = false;
-  std::exception_ptr listener_error_;
+  wire::Gate gate_;
 
   std::mutex cancellers_mutex_;
   std::map<std::string, std::function<void()>> cancellers_;  // By the key that each client was given.
 
-  std::mutex clients_mutex_;
-  std::list<Client> clients_;
-  std::thread doorman_;
+  wire::Acceptor doors_;  // Last, since its threads use the rest.
 };
 
 }  // namespace rerunproof::postgres

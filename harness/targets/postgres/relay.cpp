@@ -100,7 +100,7 @@ class Relay {
       if (is_cut() || server_told_ || !conversation_.awaits_committing_call()) stop_.reset();
       server_.flush();
       client_.flush();
-      if ((client_.has_ended || refused_) && server_.is_flushed() && !std::exchange(server_told_, true))
+      if ((client_.has_ended || closing_) && server_.is_flushed() && !std::exchange(server_told_, true))
         server_.end_stream();
     }
   }
@@ -113,15 +113,14 @@ class Relay {
     std::string_view rest = client_.received;
     try {
       while (const auto message = is_cut() ? std::nullopt : take_message(rest)) {
-        held_ = !rules_.passes(conversation_.from_client(*message));
-        if (!held_) server_.queue(message->bytes);
+        if (passes(conversation_.from_client(*message))) server_.queue(message->bytes);
       }
       if (!stop_ && !is_cut() && conversation_.awaits_committing_call() && rules_.stops_backend()) {
         stop_.emplace(PQsocket(backend_.get()), PQbackendPID(backend_.get()));
       }
     } catch (const Doubt& refusal) {
       client_.queue(fatal_message("42501", refusal.what()));
-      refused_ = true;
+      closing_ = true;
     }
     client_.received.erase(0, is_cut() ? std::string::npos : client_.received.size() - rest.size());
   }
@@ -133,10 +132,10 @@ class Relay {
     while (is_stopped && server_.receive()) {
     }
     std::string_view rest = server_.received;
-    held_ = held_ || (!rest.empty() && !rules_.passes(""));
+    if (!is_cut() && !rest.empty()) passes("");
     while (const auto message = is_cut() || server_told_ ? std::nullopt : take_message(rest)) {
       const std::string point = conversation_.from_server(*message);
-      held_ = !point.empty() && !rules_.passes(point);
+      if (!point.empty()) passes(point);
       if (!stop_ && conversation_.call_has_sent()) rules_.missed(conversation_.running_call());
     }
     if (is_stopped && has_news && !is_cut()) offer_point_in_call();
@@ -155,11 +154,17 @@ class Relay {
                        std::to_string(PQbackendPID(backend_.get())));
     if (transaction.empty() || transaction == transaction_) return;
     transaction_ = std::move(transaction);
-    held_ = !rules_.passes("during " + call);
-    if (held_) stop_->abandon_call();
+    if (!passes("during " + call)) stop_->abandon_call();
   }
 
-  bool is_cut() const { return held_ || refused_; }
+  // A dropped client learns of it only once the server has ended its session, so it never races its own locks.
+  bool passes(const std::string& point) {
+    const Passage passage = rules_.passage(point);
+    if (passage != Passage::Pass) (passage == Passage::Hold ? held_ : closing_) = true;
+    return passage == Passage::Pass;
+  }
+
+  bool is_cut() const { return held_ || closing_; }
 
   Side client_;
   Side server_;
@@ -170,7 +175,7 @@ class Relay {
   TextRows transaction_;  // That of the last point in a call.
   std::optional<BackendStop> stop_;
   bool held_ = false;
-  bool refused_ = false;
+  bool closing_ = false;
   bool server_told_ = false;
 };
 

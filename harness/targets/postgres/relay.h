@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "targets/endpoint.h"
 #include "targets/postgres/connection.h"
 #include "targets/postgres/statement.h"
 
@@ -11,9 +12,9 @@ namespace rerunproof::postgres {
 
 struct RelayRules {
   Inspector inspect;
-  // Asked before each message is passed on, with the name of the point there, if any. Once it says no, nothing more
-  // is passed on in either direction.
-  std::function<bool(const std::string& point)> passes;
+  // Asked before each message is passed on, with the name of the point there, if any. Once it says other than Pass,
+  // nothing more is passed on in either direction.
+  std::function<Passage(const std::string& point)> passage;
   const std::atomic<bool>& abandoned;  // Ends the wait for the server.
 
   // A server that finds its client gone abandons a call where it sends something, so the first such moment in each of

@@ -58,12 +58,12 @@ class ScratchStore : public Store, public Server {
   }
 
   // The password stays out of the DSN, which is often an argument that any user can list.
-  std::map<std::string, std::string> environment() const override {
-    return {{"RERUNPROOF_DSN", fmt::format("postgresql://rerunproof@127.0.0.1:{}/{}", proxy_.port(), database_)},
+  std::map<std::string, std::string> environment(Door door) const override {
+    return {{"RERUNPROOF_DSN", fmt::format("postgresql://rerunproof@{}/{}", address(door), database_)},
             {"PGHOST", "127.0.0.1"},
-            {"PGPORT", std::to_string(proxy_.port())},
+            {"PGPORT", std::to_string(proxy_.doors().port(door))},
             {"PGUSER", "rerunproof"},
-            {"PGPASSWORD", proxy_.password()},
+            {"PGPASSWORD", Proxy::password()},
             {"PGDATABASE", database_},
             {"PGSSLMODE", "disable"},
             {"PGGSSENCMODE", "disable"},
@@ -77,9 +77,9 @@ class ScratchStore : public Store, public Server {
   }
 
   bool is_shared() const override { return false; }
-  bool has_wire_points() const override { return true; }
+  std::string address(Door door) const override { return proxy_.doors().address(door); }
   bool may_use_own_clock() const override { return cluster_->may_use_own_clock(); }
-  void listen(std::function<bool(const Operation&)> listener) override { proxy_.listen(std::move(listener)); }
+  void listen(WireListener listener) override { proxy_.listen(std::move(listener)); }
 
   void settle() override {
     hang_up();
