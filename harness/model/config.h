@@ -43,12 +43,12 @@ bool is_in_a_bucket(const TargetSpec& target);
 
 // Read by the pipeline, filled by `deliver`, reset with the rest, and never compared.
 struct SourceSpec {
-  enum class Kind { Http, Postgres };
+  enum class Kind { Http, Postgres, S3 };
 
   std::string name;
   Kind kind = Kind::Http;
   Command command;       // Http: serves on {port}.
-  std::string location;  // Postgres: "throwaway" or a DSN.
+  std::string location;  // Postgres: "throwaway" or a DSN. S3: an s3:// URL.
 
   // The environment variable that holds the value of {source.NAME}.
   std::string variable() const;
