@@ -38,7 +38,7 @@ Digest reader_key_of(const World& world, const char* kind, const Digest& stores,
 }  // namespace
 
 Digest Equivalence::reader_key(const World& world) const {
-  return reader_key_of(world, "as stored", world.files.stores, snapshot_.has_opaque_server);
+  return reader_key_of(world, "as stored", world.files.stores, snapshot_.is_read_by_commands);
 }
 
 std::optional<Digest> Equivalence::recovered_reader_key(const World& world) const {
@@ -49,7 +49,7 @@ std::optional<Digest> Equivalence::recovered_reader_key(const World& world) cons
     if (const auto found = known->find(world.files.stores); found != known->end()) recovered = found->second;
   }
   if (!recovered) return std::nullopt;
-  return reader_key_of(world, "recovered", *recovered, snapshot_.has_opaque_server);
+  return reader_key_of(world, "recovered", *recovered, snapshot_.is_read_by_commands);
 }
 
 void Equivalence::learn_from(const World& found, const Run& run) {

@@ -47,8 +47,9 @@ fs::path find_on_path(const std::string& program, const Config& config) {
 }
 
 bool holds_data(const std::string& name, const Config& config) {
-  return std::ranges::any_of(config.targets,
-                             [&](const TargetSpec& target) { return is_within(name, target.location); });
+  return std::ranges::any_of(config.targets, [&](const TargetSpec& target) {
+    return std::ranges::any_of(disk_paths(target), [&](const std::string& path) { return is_within(name, path); });
+  });
 }
 
 // So that a config cannot certify one script while it runs another.

@@ -118,7 +118,7 @@ void require_apart_from_data(const OutputOptions& options, const Config& config)
     }
   };
   for (const TargetSpec& target : config.targets) {
-    if (is_on_disk(target)) keep_apart(target.location, "target");
+    for (const std::string& path : disk_paths(target)) keep_apart(path, "target");
   }
   for (const BatchSpec& batch : config.batches) {
     if (!batch.input.empty()) keep_apart(batch.input, "input");

@@ -149,6 +149,14 @@ std::string timestamp_text(std::int64_t ticks, std::int64_t ticks_per_second) {
   return text + "Z";
 }
 
+std::string uuid_text(std::string_view bytes) {
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    text +=
+        fmt::format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", static_cast<unsigned char>(bytes[i]));
+  return text;
+}
+
 std::optional<double> number_in(const Value& value) {
   if (value.type == Value::Type::Integer) return static_cast<double>(value.integer);
   if (value.type == Value::Type::Real) return value.real;

@@ -49,6 +49,9 @@ std::optional<Value> number_value(std::string_view text, std::string& storage);
 std::string date_text(std::int64_t days);
 std::string timestamp_text(std::int64_t ticks, std::int64_t ticks_per_second);
 
+inline constexpr std::size_t kUuidBytes = 16;
+std::string uuid_text(std::string_view bytes);
+
 std::optional<double> number_in(const Value& value);
 void assign(Cell& cell, const Value& value);
 

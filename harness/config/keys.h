@@ -18,7 +18,7 @@ inline const Words kTop = {"version",      "name",     "setup",       "deliver",
                            "side_effects", "promises", "ignore",      "tolerance",   "waive",    "certify",
                            "$schema",      "strict",   "blind_spots", "passthrough", "volatile", "depth"};
 inline const Words kTarget = target_kind_names();
-inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard"};
+inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable"};
 inline const Words kPromises = {"atomic", "on_reuse", "on_late", "max_lateness", "concurrent", "durable"};

@@ -172,14 +172,30 @@ class Loader {
           allow_placeholders(field, target.location, {});
         }
         if (std::count(config_.targets.begin(), config_.targets.end(), target) > 0) field.refuse("is listed twice");
+      } else {
+        read_command_paths(field, target);
       }
       config_.targets.push_back(std::move(target));
     }
     if (config_.targets.empty()) targets.refuse("needs at least one target");
   }
 
-  void read_command_target(const Field& field, TargetSpec& target) const {
+  void read_command_paths(const Field& field, TargetSpec& target) const {
     field.allow_only(config_keys::kCommandTarget);
+    const auto paths = field.find("paths");
+    if (!paths) return;
+    for (const Field& item : paths->items()) {
+      exact_path(item);
+      target.paths.push_back(blaming(item, [&] { return target_path({target.kind, item.text()}, config_.folder); }));
+    }
+    if (target.paths.empty()) paths->refuse("needs at least one file or folder");
+    for (const char* key : {"snapshot", "restore", "discard"}) {
+      if (const auto other = field.find(key))
+        other->refuse("has no use beside 'paths', which rerunproof resets itself");
+    }
+  }
+
+  void read_command_target(const Field& field, TargetSpec& target) const {
     const Field relations = field.require("relations", "{orders: ./print-orders}");
     for (const Field& entry : relations.entries()) target.relations[entry.key()] = command(entry, kOutsideBatches);
     if (target.relations.empty()) relations.refuse("needs at least one relation");
@@ -210,8 +226,10 @@ class Loader {
     const std::string written = field.text();
     std::string input = blaming(field, [&] { return input_path(written, config_.folder); });
     for (const TargetSpec& target : config_.targets) {
-      if (!is_on_disk(target) || !(is_within(target.location, input) || is_within(input, target.location))) continue;
-      field.refuse(fmt::format("'{}' overlaps the target '{}'; keep inputs and results apart", input, target.location));
+      for (const std::string& place : disk_paths(target)) {
+        if (!is_within(place, input) && !is_within(input, place)) continue;
+        field.refuse(fmt::format("'{}' overlaps the target '{}'; keep inputs and results apart", input, place));
+      }
     }
     return input;
   }
@@ -260,8 +278,8 @@ class Loader {
 
   void refuse_covering_targets(const Field& field, const std::string& entry, const std::string& effect) const {
     for (const TargetSpec& target : config_.targets) {
+      for (const std::string& place : disk_paths(target)) refuse_covering(field, entry, "the target", place, effect);
       if (!is_on_disk(target)) continue;
-      refuse_covering(field, entry, "the target", target.location, effect);
       const TargetKind& kind = kind_of(target);
       Names parts = kind.companions;
       if (!kind.marker_folder.empty()) parts.push_back("/" + kind.marker_folder);
@@ -294,8 +312,10 @@ class Loader {
         refuse_covering(item, entry, "the side effect", other, harm);
       for (const BatchSpec& batch : config_.batches) refuse_covering(item, entry, "the input", batch.input, harm);
       for (const TargetSpec& target : config_.targets) {
-        if (is_on_disk(target) && covers(target.location, entry, config_.folder))
-          item.refuse(fmt::format("'{}' lies in the target '{}', {}", entry, target.location, harm));
+        for (const std::string& place : disk_paths(target)) {
+          if (covers(place, entry, config_.folder))
+            item.refuse(fmt::format("'{}' lies in the target '{}', {}", entry, place, harm));
+        }
       }
       config_.passthrough.push_back(entry);
     }

@@ -30,9 +30,10 @@ struct Snapshot {
 
   bool has_servers = false;
   bool has_wire_points = false;
-  // A target is read through commands, so that any file may matter to it, and so may rows that they do not print.
+  // A server is read through commands, so that rows which they do not print may matter.
   bool has_opaque_server = false;
-  // A target is read through commands, be it a server or files. They run among all the files of a world.
+  // A target is read through commands, be it a server or files. They run among all the files of a world, so any may
+  // matter to them.
   bool is_read_by_commands = false;
   // Between the two clean runs. Over a second, so that a clock read in whole seconds must have moved.
   Duration pause = std::chrono::milliseconds(1100);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "workspace/folder.h"
 
@@ -48,6 +49,19 @@ Layout::Layout(const Config& config, const Sandbox& sandbox, const TargetSet& ta
     const std::string& path = target_paths_.emplace_back(paths_.name(location));
     has_outside_target_ |= path.starts_with('/');
   }
+  const auto is_spread = [](const TargetSpec& target) { return kind_of(target).names_files_anywhere; };
+  if (std::ranges::none_of(config.targets, is_spread)) return;
+  has_outside_target_ = true;
+  Tree files = make_folder();
+  start_.for_each_file(
+      [&](const std::string& in_tree, const Tree&) { files = with_data_file(files, start_, in_tree); });
+  first_data_files_ = files;
+}
+
+Tree Layout::with_data_file(const Tree& files, const Tree& tree, const std::string& in_tree) const {
+  if (Paths::is_mark(in_tree) || role_of(paths_.name_in_tree(in_tree)) != FileRole::Data) return files;
+  if (tree.at(in_tree)) return files.with(in_tree, without_links(overlay_, tree, Paths::absolute_in_tree(in_tree)));
+  return files.at(in_tree) ? files.with(in_tree, {}) : files;
 }
 
 bool Layout::is_scratch(const std::string& path) const {
@@ -143,7 +157,7 @@ void Layout::count(FileDigests& digests, const std::string& in_tree, const Tree&
     return;
   }
   apply(digests.others, digest);
-  if (is_in_a_target(path)) apply(digests.data, digest);
+  if (role == FileRole::Data || is_in_a_target(path)) apply(digests.data, digest);
   if (is_folder || !is_in_an_attempt(path)) apply(digests.outline, digest);
 }
 
@@ -177,7 +191,13 @@ World Layout::successor(const World& before, Tree tree, TimeMarks marks) const {
 }
 
 Tree Layout::target_files(const Tree& tree) const {
-  Tree files = make_folder().with(paths_.in_tree("."), make_folder());
+  Tree files = first_data_files_.value_or(make_folder());
+  if (!files.at(paths_.in_tree("."))) files = files.with(paths_.in_tree("."), make_folder());
+  if (first_data_files_) {
+    for_each_difference(start_, tree, [&](const std::string& in_tree, const Tree& /*was*/, const Tree& /*is*/) {
+      files = with_data_file(files, tree, in_tree);
+    });
+  }
   for (const std::string& path : target_paths_) {
     const std::string in_tree = paths_.in_tree(path);
     if (const Tree entry = tree.at(in_tree))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -56,6 +57,8 @@ class Layout {
  private:
   // Adds one entry to the sums, or takes it off.
   void count(FileDigests& digests, const std::string& in_tree, const Tree& entry, bool adds) const;
+  // `files`, with this entry as `tree` has it, if it may be a data file of a target.
+  Tree with_data_file(const Tree& files, const Tree& tree, const std::string& in_tree) const;
   bool is_followed_link(const std::string& path, const Tree& entry) const;
 
   const Config& config_;
@@ -65,6 +68,7 @@ class Layout {
   Tree start_;
   std::vector<std::string> target_paths_;
   bool has_outside_target_ = false;
+  std::optional<Tree> first_data_files_;  // Set if a target's files may lie anywhere: those that `start_` has.
   std::string attempts_folder_;
 };
 

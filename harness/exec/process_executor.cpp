@@ -72,6 +72,7 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
   if (!servers.empty()) first->folder().restore(world.tree);
   world.servers = save_servers(*first);
   first->servers_hold(world.servers);
+  const auto has_commands = [](const TargetSpec& target) { return !target.relations.empty(); };
   snapshot_.emplace(Snapshot{.config = config,
                              .started = started,
                              .store = store,
@@ -80,7 +81,8 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
                              .first_world = std::make_shared<World>(std::move(world)),
                              .has_servers = !servers.empty(),
                              .has_wire_points = std::ranges::any_of(servers, &Server::has_wire_points),
-                             .has_opaque_server = !std::ranges::all_of(servers, &Server::has_wire_points)});
+                             .has_opaque_server = !std::ranges::all_of(servers, &Server::has_wire_points),
+                             .is_read_by_commands = std::ranges::any_of(config.targets, has_commands)});
 
   jobs_ = std::ranges::any_of(servers, &Server::is_shared) ? 1 : options.jobs != 0 ? options.jobs : available_cores();
   workers_.emplace(std::move(first), jobs_, [this, &config, store, sandbox = project.sandbox](std::size_t number) {
@@ -285,7 +287,7 @@ Run ProcessExecutor::strike(const RunRequest& request, const Fault& fault, const
 
 void ProcessExecutor::look_into(const World& world, const std::function<void(TargetSet&, const fs::path&)>& read) {
   const WorkerPool::Lease worker = workers_->lease();
-  if (snapshot_->has_opaque_server) worker->folder().restore(world.tree);
+  if (snapshot_->is_read_by_commands) worker->folder().restore(world.tree);
   worker->load_servers(world.servers);
   read(worker->targets(), worker->look_at(snapshot_->layout.target_files(world.tree)));
 }

@@ -44,6 +44,13 @@ const std::vector<TargetKind>& all_target_kinds() {
        .marker_folder = "_delta_log",
        .extensions = {".delta"},
        .needs = {{OptionalTool::LibDuckDb}}},
+      {.name = "iceberg",
+       .noun = "Iceberg table",
+       .storage = DataFiles,
+       .companions = {"-journal", "-wal"},
+       .transients = {"-shm"},
+       .needs = {{OptionalTool::LibDuckDb}},
+       .names_files_anywhere = true},
       {.name = "command", .noun = "command", .storage = Commands},
   };
   return all;

@@ -76,7 +76,7 @@ std::optional<Symptom> reading_duckdb(const Config* config) {
   return tried({.subject = "duckdb", .remedy = "libduckdb, from conda-forge or DuckDB's releases"},
                level_if_missing(demand), [] {
                  duckdb::HostProcess::borrow();
-                 return "DuckDB, Parquet and Delta targets can be read";
+                 return "DuckDB, Parquet, Delta and Iceberg targets can be read";
                });
 }
 

@@ -9,7 +9,6 @@
 
 #include "config/paths.h"
 #include "exec/layout.h"
-#include "model/target_kind.h"
 #include "model/text.h"
 #include "setup/batch_guess.h"
 
@@ -72,7 +71,7 @@ std::string files_location(const fs::path& file, const Config& config) {
 }
 
 struct Outputs {
-  std::vector<TargetSpec> stores;  // Databases and Delta tables.
+  std::vector<TargetSpec> stores;  // Databases, catalogs and tables.
   std::vector<TargetSpec> files;
   Names others;
 };
@@ -82,12 +81,9 @@ Outputs outputs_among(const Names& paths, const Survey& survey, const Config& co
   for (const TargetSpec& database : survey.databases) {
     if (scratch_for(database.location, survey).empty()) outputs.stores.push_back(database);
   }
-  for (const std::string& path : paths) {
-    for (const TargetKind& kind : all_target_kinds()) {
-      if (kind.marker_folder.empty()) continue;
-      const std::string table = fs::path(up_to_any(path, {kind.marker_folder})).parent_path();
-      if (!table.empty()) add_once(outputs.stores, {kind.name, table});
-    }
+  for (const TargetSpec& table : survey.tables) {
+    // A catalog stands for its tables.
+    if (std::ranges::count(survey.databases, table.kind, &TargetSpec::kind) == 0) outputs.stores.push_back(table);
   }
   const bool has_rows = !outputs.stores.empty() || std::ranges::any_of(paths, is_named_like_data);
   for (const std::string& path : paths) {
@@ -131,10 +127,14 @@ void guess_outputs(Draft& draft, const Survey& survey) {
   Config& config = draft.config;
   Names rest;
   for (const std::string& path : survey.written) {
+    const auto holds_it = [&](const TargetSpec& table) { return is_within(path, table.location); };
+    if (std::ranges::any_of(survey.tables, holds_it)) continue;
     const auto spares_targets = [&](const std::string& entry) {
-      return !entry.empty() && std::ranges::none_of(config.targets, [&](const TargetSpec& target) {
+      const auto overlaps = [&](const TargetSpec& target) {
         return is_on_disk(target) && (is_within(target.location, entry) || is_within(entry, target.location));
-      });
+      };
+      return !entry.empty() && std::ranges::none_of(config.targets, overlaps) &&
+             std::ranges::none_of(survey.tables, overlaps);
     };
     if (const std::string scratch = scratch_for(path, survey); spares_targets(scratch)) {
       add_once(config.scratch, scratch);

@@ -1,8 +1,7 @@
 #include "setup/survey.h"
 
 #include <algorithm>
-#include <array>
-#include <fstream>
+#include <set>
 
 #include "explore/scenario_runner.h"
 #include "model/target_kind.h"
@@ -10,6 +9,7 @@
 #include "scenarios/narration.h"
 #include "setup/batch_guess.h"
 #include "support/files.h"
+#include "targets/table_formats.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -17,10 +17,8 @@ namespace {
 using Names = std::vector<std::string>;
 
 std::string database_kind(const fs::path& file) {
-  std::array<char, kSignatureBytes> start = {};
-  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
-  const TargetKind* kind = kind_by_signature({start.data(), start.size()});
-  return kind != nullptr && kind->is_database_file() ? kind->name : "";
+  const TargetKind* kind = find_target_kind(file_kind_of(file));
+  return kind != nullptr && (kind->is_database_file() || kind->names_files_anywhere) ? kind->name : "";
 }
 
 // Loosely, as the file's content decides.
@@ -40,15 +38,33 @@ std::vector<TargetSpec> databases_among(const Names& paths, const fs::path& work
   return databases;
 }
 
-// Outside the folder, hidden files are tools' own settings and caches, and temporary ones are no results.
-Names files_written(const Layout& layout, const Tree& before, const Tree& after) {
+std::vector<TargetSpec> tables_above(const Names& paths, const fs::path& workspace) {
+  std::set<fs::path> folders;
+  for (const std::string& path : paths) {
+    for (fs::path folder = fs::path(path).parent_path(); !folder.empty() && folder.filename() != "..";) {
+      folders.insert(folder);
+      folder = folder.parent_path();
+    }
+  }
+  std::vector<TargetSpec> tables;
+  for (const fs::path& folder : folders) {
+    if (const std::string kind = table_kind_of(workspace / folder); !kind.empty()) tables.push_back({kind, folder});
+  }
+  return tables;
+}
+
+// Outside the folder, hidden files are tools' own settings and caches, and temporary ones are no results. But
+// PyIceberg's own guide keeps its catalog in /tmp.
+Names files_written(const Layout& layout, const Tree& before, const Tree& after, const fs::path& workspace) {
   Names written;
   for_each_difference(before, after, [&](const std::string& in_tree, const Tree& /*from*/, const Tree& to) {
     const std::string path = layout.paths().name_in_tree(in_tree);
     const bool is_noise =
         path.starts_with('/') && (path.find("/.") != std::string::npos || layout.zone_of(path) == Zone::Private);
-    if (to.kind() == Tree::Kind::File && !Paths::is_mark(in_tree) && !is_noise)
-      written.push_back(layout.paths().relative(path));
+    if (to.kind() != Tree::Kind::File || Paths::is_mark(in_tree)) return;
+    const std::string relative = layout.paths().relative(path);
+    if (!is_noise || (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
+      written.push_back(relative);
   });
   return written;
 }
@@ -86,12 +102,13 @@ Survey survey_run(Executor& executor) {
   if (!exit.succeeded) throw FailedRun("the command failed (" + describe(exit) + ")", exit.output);
 
   Survey survey{.took = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - started)};
-  survey.written = files_written(snapshot.layout, step.before->tree, step.after->tree);
   const TempFolder scratch;
   Folder copy(snapshot.store, scratch.path() / "world");
   copy.restore(step.after->tree);
   const fs::path workspace = copy.root() / snapshot.layout.paths().in_tree(".");
+  survey.written = files_written(snapshot.layout, step.before->tree, step.after->tree, workspace);
   survey.databases = databases_among(survey.written, workspace);
+  survey.tables = tables_above(survey.written, workspace);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
     survey.databases =
         databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(step.after->tree)), workspace);

@@ -13,6 +13,7 @@ namespace rerunproof {
 struct Survey {
   std::vector<std::string> written;   // Files that it made or changed, and that are still there.
   std::vector<TargetSpec> databases;  // Those of them that are; if it wrote no data at all, those that it found.
+  std::vector<TargetSpec> tables;     // The Delta and Iceberg tables that any of them lie in.
   std::optional<DbtManifest> dbt;
   std::string dbt_output;  // dbt's target folder.
   Duration took{0};

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "support/files.h"
@@ -107,13 +108,39 @@ class CommandStore : public Store, public Server {
   std::vector<std::string> saved_;
 };
 
+// Files that only the user's own commands can read. They are reset and struck like any others.
+class CommandFilesStore : public Store {
+ public:
+  CommandFilesStore(TargetSpec spec, StoreContext context) : spec_(std::move(spec)), context_(std::move(context)) {}
+
+  std::string label() const override { return spec_.paths.front(); }
+  std::vector<std::string> paths() const override { return spec_.paths; }
+
+  // The commands need not work before the store has its first file.
+  std::unique_ptr<Reader> open(const fs::path& root, Access /*access*/) override {
+    const auto has_a_file = [&](const std::string& path) {
+      if (!fs::is_directory(root / path)) return fs::exists(fs::symlink_status(root / path));
+      return std::any_of(fs::recursive_directory_iterator(root / path, fs::directory_options::skip_permission_denied),
+                         {}, [](const fs::directory_entry& entry) { return !entry.is_directory(); });
+    };
+    return std::make_unique<CommandReader>(std::ranges::any_of(spec_.paths, has_a_file) ? spec_ : absent_, context_);
+  }
+
+ private:
+  TargetSpec spec_;
+  TargetSpec absent_;
+  StoreContext context_;
+};
+
 }  // namespace
 
 std::unique_ptr<Store> make_command_store(const TargetSpec& spec, const StoreContext& context) {
+  if (!spec.paths.empty()) return std::make_unique<CommandFilesStore>(spec, context);
   if (!spec.snapshot || !spec.restore) {
     throw UsageError(fmt::format(
         "the command target has no '{}' command. The pipeline is killed and retried hundreds of times, each time from "
-        "a known state, so the harness must be able to save the target as $RERUNPROOF_SNAPSHOT and to put that back",
+        "a known state, so the harness must be able to save the target as $RERUNPROOF_SNAPSHOT and to put that back. "
+        "If it is only files, list them under 'paths' instead",
         spec.restore ? "snapshot" : "restore"));
   }
   return std::make_unique<CommandStore>(spec, context);

@@ -9,8 +9,8 @@
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "targets/files/selection.h"
-#include "targets/raw_view.h"
 #include "targets/store.h"
+#include "targets/table_formats.h"
 
 namespace rerunproof {
 namespace {
@@ -21,14 +21,11 @@ constexpr const char* kPlainFiles = "files";
 
 std::string kind_by_content(const fs::path& path) {
   if (fs::is_directory(path)) {
-    for (const TargetKind& kind : all_target_kinds()) {
-      if (!kind.marker_folder.empty() && fs::is_directory(path / kind.marker_folder)) return kind.name;
-    }
-    return kPlainFiles;
+    const std::string table = table_kind_of(path);
+    return table.empty() ? kPlainFiles : table;
   }
   if (!fs::is_regular_file(path)) return {};
-  const TargetKind* kind = kind_by_signature(LiveFile(path).read(0, kSignatureBytes));
-  return kind == nullptr ? "" : kind->name;
+  return file_kind_of(path);
 }
 
 std::string kind_by_name(const std::string& name) {

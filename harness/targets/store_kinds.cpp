@@ -9,6 +9,7 @@ StoreMaker make_sqlite_store;
 StoreMaker make_duckdb_store;
 StoreMaker make_files_store;
 StoreMaker make_delta_store;
+StoreMaker make_iceberg_store;
 StoreMaker make_postgres_store;
 StoreMaker make_command_store;
 
@@ -16,8 +17,9 @@ namespace {
 
 const std::map<std::string, StoreMaker*>& makers() {
   static const std::map<std::string, StoreMaker*> all = {
-      {"sqlite", make_sqlite_store}, {"duckdb", make_duckdb_store},     {"files", make_files_store},
-      {"delta", make_delta_store},   {"postgres", make_postgres_store}, {"command", make_command_store},
+      {"sqlite", make_sqlite_store},   {"duckdb", make_duckdb_store},     {"files", make_files_store},
+      {"delta", make_delta_store},     {"postgres", make_postgres_store}, {"command", make_command_store},
+      {"iceberg", make_iceberg_store},
   };
   return all;
 }

@@ -11,7 +11,8 @@ constexpr std::uint64_t kFewErrors = 3;
 constexpr std::uint64_t kLightErrors = 2;
 
 std::optional<Unmet> needs_of_io_error(const Config& config, const Abilities& /*abilities*/) {
-  if (config.extract || std::ranges::any_of(config.targets, is_on_disk)) return std::nullopt;
+  const auto is_files = [](const TargetSpec& target) { return !disk_paths(target).empty(); };
+  if (config.extract || std::ranges::any_of(config.targets, is_files)) return std::nullopt;
   return Unmet{"every target is a server, whose disk the harness cannot fail", "targets: [{files: out/}]"};
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 std::optional<Unmet> needs_of_power_loss(const Config& config, const Abilities& /*abilities*/) {
   if (!config.promises.durable) return Unmet{"durability is not promised", "promises: {durable: true}"};
-  if (std::ranges::all_of(config.targets, is_on_disk)) return std::nullopt;
+  const auto is_files = [](const TargetSpec& target) { return !disk_paths(target).empty(); };
+  if (std::ranges::all_of(config.targets, is_files)) return std::nullopt;
   return Unmet{"a server's durability is its own, and the harness cannot cut its power", "targets: [{sqlite: FILE}]"};
 }
 

@@ -30,6 +30,18 @@ inline std::string with_stacks(const std::string& script) {
   return "PATH=" + shell_quote((stacks_prefix() / "bin").string()) + ":$PATH\n" + script;
 }
 
+// PyIceberg, pyarrow and boto3 have an environment of their own, since they do not install beside deltalake.
+inline std::filesystem::path iceberg_prefix() { return stacks_prefix().string() + "-iceberg"; }
+
+// A shell script in which python3 is that one.
+inline std::string with_pyiceberg(const std::string& script) {
+  return "export AWS_EC2_METADATA_DISABLED=true PATH=" + shell_quote((iceberg_prefix() / "bin").string()) + ":$PATH\n" +
+         script;
+}
+
+inline bool use_pyiceberg() { return use_stacks() && std::filesystem::exists(iceberg_prefix() / "bin/python3"); }
+
 }  // namespace rerunproof::test
 
 #define NEEDS_STACKS() NEEDS_TOOL(::rerunproof::test::use_stacks(), "no DuckDB or deltalake; run ci/install-stacks.sh")
+#define NEEDS_PYICEBERG() NEEDS_TOOL(::rerunproof::test::use_pyiceberg(), "no PyIceberg; run ci/install-stacks.sh")

@@ -46,6 +46,9 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     server_context.run = [this](const Command& command, const auto& /*env*/, const auto& on_stdout) {
       on_stdout(folder.shell(command.words.front()).out);
     };
+    if (GetParam().spec.kind == "iceberg") {
+      NEEDS_PYICEBERG();
+    }
     if (GetParam().spec.kind != "postgres") return;
     NEEDS_TOOL(postgres::installed_server(), "PostgreSQL's server is not installed");
     config.targets[0].location =
@@ -77,12 +80,18 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     if (kind == "DuckDb") duckdb("app.duckdb", sql);
     if (kind == "Csv") folder.write("orders/part.csv", csv);
     if (kind == "Postgres") run_in_postgres(replace_all(sql, "DOUBLE", "DOUBLE PRECISION"));
-    if (kind == "JsonLines" || kind == "Command") folder.write("orders/part.jsonl", json);
+    if (kind == "JsonLines" || kind.starts_with("Command")) folder.write("orders/part.jsonl", json);
     if (kind == "Parquet")
       duckdb(":memory:", sql + "COPY orders TO 'orders' (FORMAT parquet, PARTITION_BY (day, paid));");
     if (kind == "Delta") {
       duckdb(":memory:", sql + "COPY orders TO 'orders' (FORMAT parquet, PER_THREAD_OUTPUT);");
       python("import deltalake\ndeltalake.convert_to_deltalake('orders')");
+    }
+    if (kind == "Iceberg") {
+      duckdb(":memory:", sql + "COPY orders TO '.rows' (FORMAT parquet);");
+      pyiceberg(
+          "from iceberg_tables import *\nrows = pq.read_table('.rows')\n"
+          "catalog('sqlite://').create_table('default.orders', rows.schema, os.path.abspath('orders')).append(rows)");
     }
   }
 
@@ -169,13 +178,15 @@ TEST_P(FileContract, IsInspectedUntouchedAndUnreadableOnceTorn) {
 }
 
 const std::vector<Kind> kFileKinds = {
-    {"Sqlite", {"sqlite", "app.db"}},       {"Csv", {"files", "orders"}},
-    {"JsonLines", {"files", "orders"}},     {"DuckDb", {"duckdb", "app.duckdb"}, true},
-    {"Parquet", {"files", "orders"}, true}, {"Delta", {"delta", "orders"}, true}};
+    {"Sqlite", {"sqlite", "app.db"}},        {"Csv", {"files", "orders"}},
+    {"JsonLines", {"files", "orders"}},      {"DuckDb", {"duckdb", "app.duckdb"}, true},
+    {"Parquet", {"files", "orders"}, true},  {"Delta", {"delta", "orders"}, true},
+    {"Iceberg", {"iceberg", "orders"}, true}};
 const Command kNothing = {{"true"}};
 const std::vector<Kind> kServerKinds = {
     {"Postgres", {"postgres", "unused"}},
-    {"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}}};
+    {"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}},
+    {"CommandFiles", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, {}, {}, {}, {"orders"}}}};
 
 INSTANTIATE_TEST_SUITE_P(Targets, Contract, testing::ValuesIn(kFileKinds), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Targets, FileContract, testing::ValuesIn(kFileKinds), testing::PrintToStringParamName());

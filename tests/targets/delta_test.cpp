@@ -38,6 +38,10 @@ class Delta : public TargetTest {
     duckdb(":memory:", "COPY (SELECT 1 AS id, 2 AS c1) TO 't/a.parquet';");
   }
 
+  static std::string with_vector(const std::string& action, const std::string& vector) {
+    return fmt::format(R"({{"{}":{{"path":"a.parquet","deletionVector":{{{}}}}}}})", action, vector);
+  }
+
   void expect_refusal(const std::string& cause) {
     EXPECT_THAT([this] { read(); }, ThrowsMessage<Doubt>(HasSubstr(cause)));
   }
@@ -117,11 +121,54 @@ TEST_F(Delta, FollowsColumnMappingAndSidecars) {
   EXPECT_EQ(rows("t"), Lines{"8"});
 }
 
+TEST_F(Delta, LeavesOutTheRowsOfADeletionVector) {
+  first_commit(R"("deletionVectors")");
+  duckdb(":memory:", "COPY (SELECT range AS id FROM range(70000)) TO 't/a.parquet' (ROW_GROUP_SIZE 4096);");
+  // The first holds 3 and 65537, as two arrays. The second holds 2 to 65535 as a run, and 65536 to 69998 as another.
+  python(R"(
+import os, struct, zlib
+def vector(bitmap): return struct.pack("<IQI", 1681511377, 1, 0) + bitmap
+arrays = vector(struct.pack("<II4H2I2H", 12346, 2, 0, 0, 1, 0, 24, 26, 3, 1))
+runs = vector(struct.pack("<HHB4H6H", 12347, 1, 3, 0, 65533, 1, 4462, 1, 2, 65533, 1, 0, 4462))
+os.mkdir("t/ab")
+with open("t/ab/deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin", "wb") as file:
+    file.write(b"\1" + b"".join(struct.pack(">I", len(v)) + v + struct.pack(">I", zlib.crc32(v)) for v in (arrays, runs)))
+digits = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+with open("inline", "w") as file:
+    file.writelines(digits[n // 85**p % 85] for (n,) in struct.iter_unpack(">I", arrays) for p in (4, 3, 2, 1, 0)))");
+  const std::string in_log = R"("storageType":"i","sizeInBytes":44,"pathOrInlineDv":")" + folder.read("inline") + '"';
+  const std::string in_file =
+      R"("storageType":"u","pathOrInlineDv":"ab^-aqEH.-t@S}K{vb[*k^","offset":53,"sizeInBytes":41)";
+  config.metrics = {{"left", "SELECT count(*) AS n, sum(id) AS total FROM t"}};
+  folder.write(entry(1), with_vector("add", in_log) + R"({"remove":{"path":"a.parquet"}})");
+  EXPECT_EQ(rows("left"), Lines{"69998 2449899460"});
+  folder.write(entry(2), with_vector("add", in_file) + with_vector("remove", in_log));
+  folder.write(entry(3), with_vector("remove", in_log));
+  EXPECT_EQ(rows("t"), (Lines{"0", "1", "69999"}));
+
+  shell("printf x | dd of=$(echo t/ab/*.bin) bs=1 seek=90 conv=notrunc");
+  EXPECT_EQ(why_unreadable(), "t: a deletion vector is damaged or cut short");
+  shell("rm t/ab/*");
+  EXPECT_THAT(why_unreadable(), HasSubstr("d3fe2512ff61.bin: the file is missing"));
+  folder.write(entry(4), with_vector("remove", in_file));
+  EXPECT_EQ(rows("t"), Lines{});
+}
+
+TEST_F(Delta, IsNoFilesTarget) {
+  first_commit("");
+  for (const char* location : {"t", "t/*.parquet", "."}) {
+    config.targets = {{"files", location}};
+    EXPECT_THAT([this] { read(); }, ThrowsMessage<UsageError>(HasSubstr("name the target as `delta: t`")));
+  }
+}
+
 TEST_F(Delta, RefusesWhatItDoesNotUnderstand) {
   first_commit(R"("deletionVectors")");
   EXPECT_EQ(rows("t"), Lines{"1"});
-  folder.write(entry(1), R"({"add":{"path":"a.parquet","deletionVector":{}}} {"remove":{"path":"a.parquet"}})");
-  expect_refusal("deletion vectors");
+  folder.write(entry(1), with_vector("add", R"("storageType":"p","pathOrInlineDv":"/a.bin","sizeInBytes":1)"));
+  expect_refusal("files outside its own folder");
+  folder.write(entry(1), with_vector("add", R"("storageType":"i","pathOrInlineDv":"00000","sizeInBytes":4)"));
+  expect_refusal("a format of deletion vectors");
   for (const char* path : {"../a.parquet", "/a.parquet", "file:/a.parquet"}) {
     folder.write(entry(1), fmt::format(R"({{"add":{{"path":"{}"}}}})", path));
     expect_refusal("files outside its own folder");

@@ -59,6 +59,10 @@ class TargetTest : public testing::Test {
     folder.write(".script", script);
     shell("python3 .script");
   }
+  void pyiceberg(const std::string& script) {
+    folder.write(".script", script);
+    shell(with_pyiceberg("PYTHONPATH=" + shell_quote(SOURCE_DIR "/tests/targets") + " python3 -B .script"));
+  }
 
   Scratch folder;
   Config config;

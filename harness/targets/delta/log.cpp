@@ -81,6 +81,14 @@ std::string path_in(const Json& action) {
   return path.string();
 }
 
+std::optional<DeletionVector> deletion_vector_in(const Json& action) {
+  const Json given = member(action, "deletionVector");
+  if (given.is_null()) return std::nullopt;
+  const Json offset = member(given, "offset");
+  return DeletionVector{given.at("storageType"), given.at("pathOrInlineDv"),
+                        offset.is_null() ? 0 : offset.get<std::uint64_t>(), given.at("sizeInBytes")};
+}
+
 std::string stored_name_of(const Json& field, bool is_mapped) {
   return is_mapped ? field.at("metadata").at("delta.columnMapping.physicalName") : field.at("name");
 }
@@ -116,7 +124,7 @@ class Replay {
         if (bodies[i].type != Value::Type::Text) continue;
         const auto body = [&] { return Json::parse(bodies[i].bytes); };
         if (kinds[i] == "add") add(body(), added);
-        if (kinds[i] == "remove" && !is_checkpoint) snapshot_.files.erase(path_in(body()));
+        if (kinds[i] == "remove" && !is_checkpoint) remove(body());
         if (kinds[i] == "metaData") metadata_ = body();
         if (kinds[i] == "protocol") protocol_ = body();
         if (kinds[i] == "txn") snapshot_.transactions[body().at("appId")] = body().at("version");
@@ -143,7 +151,8 @@ class Replay {
       throw Unreadable("_delta_log has a malformed metaData or protocol action");
     }
     for (const auto& [path, file] : snapshot_.files) {
-      if (file.has_deletion_vector) refuse("deletion vectors");
+      const std::optional<DeletionVector>& vector = file.deletion_vector;
+      if (vector && vector->storage != "u" && vector->storage != "i") refuse("files outside its own folder");
     }
     snapshot_.version = version;
     return std::move(snapshot_);
@@ -152,15 +161,22 @@ class Replay {
  private:
   static void add(const Json& action, std::map<std::string, DataFile>& added) {
     DataFile& file = added[path_in(action)];
-    file.has_deletion_vector = !member(action, "deletionVector").is_null();
+    file.deletion_vector = deletion_vector_in(action);
     const Json values = member(action, "partitionValues");
     for (const auto& [column, value] : values.items()) {
       if (!value.is_null()) file.partition_values[column] = value;
     }
   }
 
+  // A file with another deletion vector counts as another file.
+  void remove(const Json& action) {
+    const auto file = snapshot_.files.find(path_in(action));
+    if (file != snapshot_.files.end() && file->second.deletion_vector == deletion_vector_in(action))
+      snapshot_.files.erase(file);
+  }
+
   void check_protocol() const {
-    // Deletion vectors and variants may be enabled; they are refused only where a table really has them.
+    // Variants may be enabled; they are refused only where a table really has them.
     static const std::set<std::string> understood = {"columnMapping", "deletionVectors",     "timestampNtz",
                                                      "v2Checkpoint",  "vacuumProtocolCheck", "variantType"};
     const int version = protocol_.at("minReaderVersion");

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "targets/delta/deletion_vector.h"
 #include "targets/formats/parquet.h"
 
 namespace rerunproof::delta {
@@ -22,7 +23,7 @@ struct Field {
 
 struct DataFile {
   std::map<std::string, std::string> partition_values;  // An empty or missing one is NULL.
-  bool has_deletion_vector = false;
+  std::optional<DeletionVector> deletion_vector;
 };
 
 // A table at its latest committed version.

@@ -81,9 +81,8 @@ class DeltaReader : public Reader {
     for (const Field& field : snapshot_->fields) stored.push_back(field.stored_name);
     NestingSink fitted(snapshot_->fields, sink);
     for (const auto& entry : snapshot_->files) {
-      const std::string& path = entry.first;
       const Partition partition = partition_of(entry.second);
-      send_records([&](const RecordVisitor& visit) { parquet_.read(folder_ / path, path, partition.added_to(visit)); },
+      send_records([&](const RecordVisitor& visit) { read(entry.first, entry.second, partition.added_to(visit)); },
                    stored, fitted);
     }
   }
@@ -115,6 +114,15 @@ class DeltaReader : public Reader {
   }
 
  private:
+  void read(const std::string& path, const DataFile& file, const RecordVisitor& visit) {
+    if (!file.deletion_vector) return parquet_.read(folder_ / path, path, visit);
+    const std::vector<std::uint64_t> deleted = deleted_rows(*file.deletion_vector, folder_);
+    std::uint64_t position = 0;
+    parquet_.read(folder_ / path, path, [&](const Names& names, std::span<const Value> row) {
+      if (!std::ranges::binary_search(deleted, position++)) visit(names, row);
+    });
+  }
+
   Partition partition_of(const DataFile& file) const {
     std::vector<Field> fields = snapshot_->fields;
     std::erase_if(fields, [](const Field& field) { return !field.is_partition; });
@@ -144,8 +152,9 @@ class DeltaStore : public Store {
   Names paths() const override { return {location_}; }
   FileRole role_of(const std::string& path) const override {
     const bool is_inside = location_ == "." ? !is_within(path, "..") : is_within(path, location_);
-    return is_inside && (path.ends_with(".parquet") || is_log_entry(fs::path(path).filename())) ? FileRole::Data
-                                                                                                : FileRole::None;
+    const std::string name = fs::path(path).filename();
+    const bool is_read = name.ends_with(".parquet") || name.starts_with("deletion_vector_") || is_log_entry(name);
+    return is_inside && is_read ? FileRole::Data : FileRole::None;
   }
   std::unique_ptr<Reader> open(const fs::path& root, Access /*access*/) override {
     if (fs::is_symlink(root / location_) && !fs::exists(root / location_))

@@ -71,7 +71,8 @@ std::unique_ptr<HostProcess> HostProcess::borrow() {
     host->read_reply(nullptr);
   } catch (const Error& error) {
     throw Doubt(fmt::format(
-        "DuckDB, Parquet and Delta targets need libduckdb; set RERUNPROOF_LIBDUCKDB to its path ({})", error.what()));
+        "DuckDB, Parquet, Delta and Iceberg targets need libduckdb; set RERUNPROOF_LIBDUCKDB to its path ({})",
+        error.what()));
   }
   return host;
 }

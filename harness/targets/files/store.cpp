@@ -1,5 +1,7 @@
 #include "targets/store.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -8,17 +10,36 @@
 #include "targets/formats/partition.h"
 #include "targets/formats/text_input.h"
 #include "targets/raw_view.h"
+#include "targets/table_formats.h"
 
 namespace rerunproof {
 namespace {
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
+// A table's folder keeps the files of its old versions, and of commits that never happened.
+void refuse_tables(const FileSelection& selection, const fs::path& root, const Names& data) {
+  std::set<fs::path> seen;
+  for (const std::string& path : data) {
+    for (fs::path folder = path; !folder.empty() && seen.insert(folder = folder.parent_path()).second;) {
+      const std::string table =
+          folder.empty() ? selection.base() : (selection.base() / folder).lexically_normal().string();
+      const std::string kind = table_kind_of(root / table);
+      if (kind.empty()) continue;
+      throw UsageError(
+          fmt::format("{0} is no folder of data files, since some of them may hold rows that are gone; "
+                      "name the target as `{1}: {0}`",
+                      table, kind));
+    }
+  }
+}
+
 // One relation: the rows of all the files, with columns matched by name.
 class FilesReader : public Reader {
  public:
   FilesReader(const FileSelection& selection, const fs::path& root, std::string name) : name_(std::move(name)) {
     const FileSelection::Listing listing = selection.list(root);
+    refuse_tables(selection, root, listing.data);
     for (const Names* paths : {&listing.markers, &listing.others}) {
       for (const std::string& path : *paths) {
         const fs::path located = (fs::path(selection.base()) / path).lexically_normal();

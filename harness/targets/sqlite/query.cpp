@@ -147,6 +147,25 @@ class Inserter : public RowSink {
   Statement insert_;
 };
 
+std::string last_part_of(const std::string& name) { return name.substr(name.rfind('.') + 1); }
+
+// Lets a query call the table "sales.orders" sales.orders. SQLite then finds it as orders too.
+void add_other_names(const Database& database, const std::set<std::string>& names) {
+  std::set<std::string> schemas = {"main", "temp"};
+  for (const std::string& name : names) {
+    const std::string table = last_part_of(name);
+    if (table == name || table.empty()) continue;
+    const std::string schema = lower_case(name.substr(0, name.rfind('.')));
+    if (schema == "main" || schema == "temp") continue;
+    if (!schemas.contains(schema) &&
+        std::ssize(schemas) - 2 == sqlite3_limit(database.get(), SQLITE_LIMIT_ATTACHED, -1))
+      continue;
+    if (schemas.insert(schema).second) database.execute("ATTACH '' AS " + quote_name(schema));
+    database.execute(fmt::format("CREATE TABLE IF NOT EXISTS {}.{} AS SELECT * FROM main.{}", quote_name(schema),
+                                 quote_name(table), quote_name(name)));
+  }
+}
+
 }  // namespace
 
 void run_query(const Database& database, const Query& query, const ResultReceiver& receive) {
@@ -163,20 +182,26 @@ void query_copies(Reader& reader, const Query& query, const ResultReceiver& rece
   const Database database("");
   database.execute("PRAGMA journal_mode = MEMORY; BEGIN");
   const std::string sql = lower_case(query.sql);
+  const auto may_be_named = [&](const Table& table) {
+    return table.kind == Table::Kind::Data && (sql.find(lower_case(last_part_of(table.name))) != std::string::npos ||
+                                               table.name.find('"') != std::string::npos);
+  };
+  std::set<std::string> names;
   for (const Table& table : reader.tables()) {
-    const bool may_be_named =
-        sql.find(lower_case(table.name)) != std::string::npos || table.name.find('"') != std::string::npos;
-    if (table.kind != Table::Kind::Data || table.columns.empty() || !may_be_named) continue;
+    if (table.columns.empty() || !may_be_named(table)) continue;
+    names.insert(table.name);
     create_plain(database, table);
     Inserter rows(database, table);
     reader.scan(table, rows);
   }
   database.execute("COMMIT");
-  Query over_copies{query.sql, query.timeout};
   for (const Table& table : query.stand_ins) {
-    if (table.kind == Table::Kind::Data) over_copies.stand_ins.push_back({table.name, table.columns});
+    if (!may_be_named(table) || !needs_stand_in(database, table)) continue;
+    names.insert(table.name);
+    make_stand_in(database, {table.name, table.columns});
   }
-  run_query(database, over_copies, receive);
+  add_other_names(database, names);
+  run_as_it_is(database, query, receive);
 }
 
 }  // namespace rerunproof::sqlite

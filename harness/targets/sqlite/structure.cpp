@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "targets/iceberg/catalog.h"
 #include "targets/sql_words.h"
 
 namespace rerunproof::sqlite {
@@ -195,6 +196,10 @@ Structure read_structure(const Database& database, const std::vector<Table>& tab
     if (table_named(tables, row[0]) == nullptr)
       structure.unread_tables[row[0]] =
           "It is a virtual table that this SQLite cannot read, so its rows are not compared.";
+  }
+  if (table_named(tables, iceberg::kCatalogTable) != nullptr) {
+    structure.unread_tables[iceberg::kCatalogTable] =
+        "It only points to Iceberg tables, whose rows are not compared. Name this file as an `iceberg` target.";
   }
   for (const Table& table : tables) {
     if (table.kind == Table::Kind::View) {

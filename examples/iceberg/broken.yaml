@@ -1,0 +1,9 @@
+name: Iceberg append (broken)
+run: [python3, load.py, append, "{batch}", "{input}"]
+targets:
+  - iceberg: catalog.db
+batches:
+  - {id: "2026-03-01", input: data/2026-03-01.csv}
+  - {id: "2026-03-02", input: data/2026-03-02.csv}
+metrics:
+  revenue: select order_date, sum(total_cents) as cents from sales.orders group by 1
