@@ -27,8 +27,9 @@ struct ClauseResult {
   std::string title;
   Level level = Level::None;  // The lowest that needs it.
   Status status = Status::Skipped;
-  bool met = false;  // It passed, or what was skipped is for a database server to answer for.
-  std::string note;  // Why it did not pass. No cell values.
+  bool met = false;     // It passed, or what was skipped is for a database server to answer for.
+  std::string note;     // Why it did not pass. No cell values.
+  bool claimed = true;  // If not, it belongs to a capability that was neither tested nor needed.
 
   bool operator==(const ClauseResult&) const = default;
 };
@@ -41,6 +42,16 @@ struct Grade {
 
 // Applies docs/contract.md to the report of a config that has `certify`, run with `--cases`.
 Grade grade(const Config& config, const Report& report, unsigned cases);
+
+// The names of the capabilities that were claimed, or of those that were not.
+std::vector<std::string> capabilities_in(const Grade& grade, bool claimed);
+
+// Whether the capability was claimed, and each of its clauses met.
+bool has_capability(const Grade& grade, const std::string& name);
+
+// The largest of each kind that the publisher was shown to handle. Empty unless `model` got through every scenario.
+std::map<std::string, std::uint64_t> sizes_reached(const contract::Mapping& mapping, const Report& report,
+                                                   unsigned cases);
 
 struct FileDigest {
   std::string name;
@@ -66,6 +77,14 @@ struct Certificate {
   std::map<std::string, std::uint64_t> scenarios;  // By check.
   std::map<std::string, std::string> waivers;      // check: why
   std::map<std::string, std::string> ignored;      // relation or relation.column: why
+
+  // The first certificates have none of these.
+  bool binds_files_read = false;  // `publisher` holds every file of its folder that a run read or executed.
+  bool is_delivered = false;
+  std::string notices;                             // What was promised of them, if anything.
+  std::map<std::string, std::string> columns;      // dataset: "id integer, name text(40)"
+  std::map<std::string, std::uint64_t> sizes;      // As sizes_reached has them.
+  std::map<std::string, std::string> blind_spots;  // name: reason
 };
 
 // All but the digests.

@@ -59,18 +59,19 @@ bool bound_depth(int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::j
   return true;
 }
 
+// DSSE makes `keyid` an optional hint that nobody signs, so it only words the refusal.
 void check_signatures(const nlohmann::json& signatures, const std::string& message, const SigningKey& key) {
   if (!signatures.is_array() || signatures.empty()) throw UsageError("it is not signed; `certify --key` signs");
   std::string signer;
   for (const nlohmann::json& signature : signatures) {
-    const std::string id = signature.at("keyid");
-    const bool is_good = key.verifies(message, from_base64(signature.at("sig"), "signature"));
-    if (is_good && id == key.id()) return;
-    if (is_good) throw UsageError("its key id was altered");
-    if (signer != key.id()) signer = id;
+    if (key.verifies(message, from_base64(signature.at("sig"), "signature"))) return;
+    const auto hint = signature.find("keyid");
+    if (signer != key.id() && hint != signature.end() && hint->is_string()) signer = *hint;
   }
   if (signer == key.id()) throw UsageError("the signature does not match, so it was altered after signing");
-  throw UsageError(fmt::format("wrong key: it was signed by {}, and the key given is {}",
+  if (signer.empty())
+    throw UsageError("the signature does not match: another key made it, or it was altered after signing");
+  throw UsageError(fmt::format("wrong key: it names its signer as {}, and the key given is {}",
                                printable(signer.substr(0, kShownIdDigits)), key.id().substr(0, kShownIdDigits)));
 }
 
@@ -128,7 +129,7 @@ std::string make_envelope(std::string_view type, std::string_view payload, const
     envelope["signatures"].push_back(
         {{"keyid", key->id()}, {"sig", to_base64(key->sign(pre_authentication_encoding(type, payload)))}});
   }
-  return envelope.dump();  // No white space, so that every byte counts.
+  return envelope.dump();
 }
 
 std::string unverified_payload(const std::string& envelope) {

@@ -7,87 +7,47 @@
 #include "model/text.h"
 #include "reports/blind_spots.h"
 #include "reports/certificate.h"
+#include "reports/certificate_clauses.h"
 
 namespace rerunproof {
 namespace {
 using Names = std::vector<std::string>;
 
-struct Clause {
-  unsigned number;
-  const char* title;
-  Level level;
-  Names owned;   // Checks whose findings break this clause, unless another clause claims the cause.
-  Names shared;  // Checks that it needs too, whose findings break it only if they have one of its causes.
-  Names causes;
-
-  Names checks() const {
-    Names all = owned;
-    all.insert(all.end(), shared.begin(), shared.end());
-    return all;
-  }
-};
-
-const std::vector<Clause>& clauses() {
-  using enum Level;
-  static const std::vector<Clause> all = {
-      {1, "The manifest decides", ReplaySafe, {}, {"model", "raw-damage"}, {"unlisted-file"}},
-      {2, "Validation comes first", ReplaySafe, {"raw-damage"}, {"model"}, {"invalid-accepted"}},
-      {3, "A ledger makes replays harmless", ReplaySafe, {"replay"}, {"model"}, {"wrong-replay", "wrong-ledger"}},
-      {4, "An id is never reused", ReplaySafe, {"id-reuse"}, {"model"}, {"conflict-missed"}},
-      {5, "Facts are upserted by natural key", ReplaySafe, {"model", "late-batch", "rebatch", "isolation"}},
-      {6, "History is complete", ReplaySafe, {}, {"model"}, {"wrong-history"}},
-      {7, "Watermarks only move forward", ReplaySafe, {"watermark"}, {"model"}, {"wrong-watermark"}},
-      {8, "The same input gives the same warehouse", ReplaySafe, {"determinism"}},
-      {9, "One transaction", CrashSafe, {"atomicity"}, {"model", "watermark"}, {"partial-state", "watermark-ahead"}},
-      {10, "A retry finishes the job", CrashSafe, {"recovery", "sequences"}, {"model"}, {"wrong-retry"}},
-      {11, "Side effects stay outside the transaction", Hardened, {"side-effect"}},
-      {12, "Success is never claimed falsely", Hardened, {"interrupt", "io-error"}},
-      {13, "Runs may overlap", Hardened, {"overlap"}},
-      {14, "The clock does not matter", Hardened, {"clock"}},
-      {15, "Changed columns do no harm", Hardened, {"schema-drift"}},
-      {16, "Success is durable", Hardened, {"power-loss"}},
-  };
-  return all;
-}
+using Clauses = std::vector<Clause>;
 
 // How many scenarios each generating check must have been asked for, by Level.
 constexpr unsigned kFewestCases[] = {0, 5, 10, kCertifyCases};
 
 bool has(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
 
-// Null only for a check that the contract does not use.
-const Clause* clause_broken_by(const std::string& check, const Finding& finding) {
-  const Clause* owner = nullptr;
-  for (const Clause& clause : clauses()) {
-    if (has(clause.shared, check) && has(clause.causes, finding.cause)) return &clause;
-    if (has(clause.owned, check)) owner = &clause;
-  }
-  return owner;
-}
-
 struct Shortfall {
   Status status;
   std::string note;
 };
 
-std::optional<Shortfall> breach_of(const Clause& clause, const Report& report) {
-  for (const std::string& id : clause.checks()) {
-    const CheckResult* check = find_check(report, id);
-    if (check == nullptr || check->status == Status::Waived) continue;
-    for (const Finding& finding : check->findings) {
-      if (clause_broken_by(id, finding) == &clause) return Shortfall{Status::Fail, id + ": " + finding.summary};
+std::optional<Shortfall> breach_of(const Clause& clause, const Clauses& clauses, const Report& report) {
+  for (const CheckResult& check : report.checks) {
+    for (const Finding& finding : check.findings) {
+      if (check.status != Status::Waived && clause_broken_by(clauses, check.id, finding) == &clause)
+        return Shortfall{Status::Fail, check.id + ": " + finding.summary};
     }
   }
   return std::nullopt;
 }
 
+// Whether the check was not needed, since the publisher has nothing for it to try.
+bool is_moot(const std::string& id, const Config& config) {
+  // The model compares every row in any case.
+  if (id == "isolation") return config.records->partition.empty();
+  return id == "connection" && !has_proxies(config);
+}
+
 // Why a check that found nothing against the clause still does not vouch for it.
-std::optional<Shortfall> gap_in(const std::string& id, const Clause& clause, const Config& config,
-                                const Report& report) {
+std::optional<Shortfall> gap_in(const std::string& id, const Clause& clause, const Clauses& clauses,
+                                const Config& config, const Report& report) {
   const CheckResult* check = find_check(report, id);
   if (config.waive.contains(id)) return Shortfall{Status::Waived, id + " is waived: " + config.waive.at(id)};
-  // With no partitions there is nothing to isolate, and the model compares every row in any case.
-  if (id == "isolation" && config.records->partition.empty()) return std::nullopt;
+  if (is_moot(id, config)) return std::nullopt;
   if (check == nullptr) return Shortfall{Status::Skipped, id + " did not run"};
   const std::string why = check->reason ? ": " + *check->reason : "";
   if (check->status == Status::Skipped) return Shortfall{Status::Skipped, id + " was skipped" + why};
@@ -96,11 +56,13 @@ std::optional<Shortfall> gap_in(const std::string& id, const Clause& clause, con
   }
   // A scenario is judged up to its first violation, which may hide others.
   for (const Finding& finding : check->findings) {
-    const Clause& broken = *clause_broken_by(id, finding);
+    const Clause& broken = *clause_broken_by(clauses, id, finding);
     if (broken.level > clause.level) continue;
     return Shortfall{Status::Inconclusive, fmt::format("{} stopped at a breach of clause {}", id, broken.number)};
   }
   if (check->cases == 0 || cases_not_run(*check) > 0) return Shortfall{Status::Inconclusive, id + " was cut short"};
+  if (id == "model" && check->not_judged > 0 && clause.level > Level::ReplaySafe)
+    return Shortfall{Status::Inconclusive, "a large batch timed out; raise `timeout`"};
   return std::nullopt;
 }
 
@@ -114,18 +76,25 @@ std::string left_to_the_server(const std::string& id, const Config& config) {
   }
   const std::string server = join({products.begin(), products.end()}, " or ");
   if (id == "io-error")
-    return fmt::format("tested with signals only: the {} server's disk was not made to fail", server);
+    return fmt::format("tested with signals and dropped connections only: the {} server's disk was not made to fail",
+                       server);
   if (id == "power-loss" && config.promises.durable)
     return fmt::format("not tested: it rests on the {} server's own durability", server);
   return "";
 }
 
-ClauseResult judge_clause(const Clause& clause, const Config& config, const Report& report) {
+ClauseResult judge_clause(const Clause& clause, const Clauses& clauses, const Config& config, const Report& report) {
+  if (clause.capability && !config.certify->claims(*clause.capability)) {
+    return {clause.number, clause.title,
+            clause.level,  Status::Skipped,
+            false,         "the capability " + contract::name_of(*clause.capability),
+            false};
+  }
   ClauseResult result{clause.number, clause.title, clause.level, Status::Pass, true};
-  std::optional<Shortfall> shortfall = breach_of(clause, report);
+  std::optional<Shortfall> shortfall = breach_of(clause, clauses, report);
   for (const std::string& id : clause.checks()) {
     if (shortfall) break;
-    shortfall = gap_in(id, clause, config, report);
+    shortfall = gap_in(id, clause, clauses, config, report);
     const std::string excuse = shortfall && shortfall->status == Status::Skipped ? left_to_the_server(id, config) : "";
     if (excuse.empty()) continue;
     result.status = Status::Skipped;
@@ -159,7 +128,8 @@ bool matches_a_mapped_name(const std::string& pattern, std::string mapped, Names
 bool hides_the_contract(const std::string& mask, const Config& config) {
   const contract::Mapping& mapping = *config.certify;
   Names relations = {mapping.ledger};
-  Names columns = {contract::kBatchColumn};
+  Names columns;
+  if (mapping.claims(contract::Capability::Ledger)) columns.emplace_back(contract::kBatchColumn);
   for (const contract::Dataset& dataset : mapping.datasets) {
     relations.insert(relations.end(), {dataset.facts, dataset.history});
     for (const contract::Column& column : dataset.columns) columns.push_back(lower_case(column.name));
@@ -201,7 +171,7 @@ Names shortfalls_for(Level level, const std::vector<ClauseResult>& results, cons
   if (level == Level::ReplaySafe) add_weakenings(shortfalls, config, report);
   Names unmet;
   for (const ClauseResult& result : results) {
-    if (result.level == level && !result.met) unmet.push_back(std::to_string(result.number));
+    if (result.level == level && result.claimed && !result.met) unmet.push_back(std::to_string(result.number));
   }
   if (unmet.size() == 1) shortfalls.push_back(fmt::format("clause {} is not met", unmet.front()));
   if (unmet.size() > 1) shortfalls.push_back(fmt::format("clauses {} are not met", join(unmet, ", ")));
@@ -210,7 +180,14 @@ Names shortfalls_for(Level level, const std::vector<ClauseResult>& results, cons
     shortfalls.push_back(fmt::format("{} of {} kill points were covered", coverage.points_covered, coverage.points));
   }
   if (level == Level::Hardened && coverage.cut_short) shortfalls.emplace_back("the budget ran out");
-  if (level == Level::Hardened && !config.waive.empty()) shortfalls.emplace_back("the config has a waiver");
+  const auto is_needed = [](const auto& waiver) { return is_in_the_contract(waiver.first); };
+  if (level == Level::Hardened && std::ranges::any_of(config.waive, is_needed))
+    shortfalls.emplace_back("the config has a waiver");
+  // A kill may leave anything in a blind spot. To accept one is the vendor's word, as a waiver is.
+  if (const std::string spots = blind_spot_phrase(report); level == Level::CrashSafe && !spots.empty())
+    shortfalls.push_back("the run has " + spots);
+  if (level == Level::Hardened && !report.blind_spots.empty())
+    shortfalls.push_back("the config accepts the blind spot " + report.blind_spots.front().name);
   return shortfalls;
 }
 
@@ -229,7 +206,8 @@ std::optional<Level> level_named(std::string_view name) {
 
 Grade grade(const Config& config, const Report& report, unsigned cases) {
   Grade result;
-  for (const Clause& clause : clauses()) result.clauses.push_back(judge_clause(clause, config, report));
+  const Clauses clauses = clauses_for(*config.certify);
+  for (const Clause& clause : clauses) result.clauses.push_back(judge_clause(clause, clauses, config, report));
   for (const Level level : {Level::ReplaySafe, Level::CrashSafe, Level::Hardened}) {
     result.shortfalls = shortfalls_for(level, result.clauses, config, report);
     if (const unsigned fewest = kFewestCases[static_cast<std::size_t>(level)]; cases < fewest) {
@@ -239,6 +217,22 @@ Grade grade(const Config& config, const Report& report, unsigned cases) {
     result.level = level;
   }
   return result;
+}
+
+std::vector<std::string> capabilities_in(const Grade& grade, bool claimed) {
+  Names names;
+  for (const ClauseResult& clause : grade.clauses) {
+    std::string name = capability_of_clause(clause.number);
+    if (!name.empty() && clause.claimed == claimed && !has(names, name)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+bool has_capability(const Grade& grade, const std::string& name) {
+  const auto falls_short = [&](const ClauseResult& clause) {
+    return capability_of_clause(clause.number) == name && !clause.met;
+  };
+  return has(capabilities_in(grade, true), name) && std::ranges::none_of(grade.clauses, falls_short);
 }
 
 }  // namespace rerunproof

@@ -147,7 +147,8 @@ Markup scrolling_table(const std::string& label, const Markup& header_cells, con
       label, header_cells, rows);
 }
 
-std::string render_html(const Report& report, const std::vector<HtmlSection>& extra) {
+std::string render_html(const Report& report, const std::vector<HtmlSection>& extra,
+                        const std::optional<HtmlCover>& cover) {
   std::vector<HtmlSection> sections = extra;
   sections.push_back({"baseline", "Since the baseline", baseline_markup(report)});
   sections.push_back({"timeline", "Timeline", timelines_markup(report)});
@@ -162,7 +163,7 @@ std::string render_html(const Report& report, const std::vector<HtmlSection>& ex
   sections.push_back({"notes", "Notes", notes_markup(report)});
 
   Markup menu;
-  Markup content = verdict_markup(report);
+  Markup content = cover ? cover->section : verdict_markup(report);
   for (const HtmlSection& section : sections) {
     if (section.body.empty()) continue;
     menu += markup(R"(<a href="#{}">{}</a>)", section.id, section.title);
@@ -175,7 +176,7 @@ std::string render_html(const Report& report, const std::vector<HtmlSection>& ex
 <footer>rerunproof {} · {} · {}</footer>
 )",
       menu, content, report.harness_version, report.started, coverage_line(report));
-  return html_page(verdict_word(report.verdict) + ": " + report.name + " · rerunproof", body);
+  return html_page((cover ? cover->word : verdict_word(report.verdict)) + ": " + report.name + " · rerunproof", body);
 }
 
 }  // namespace rerunproof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,15 @@ struct HtmlSection {
   Markup body;
 };
 
+// Stands in for the verdict, at the top of the page and in its title.
+struct HtmlCover {
+  std::string word;
+  Markup section;
+};
+
 // One self-contained page, which needs its script only to select on a timeline. `extra` sections, such as a
 // certificate, come straight after the verdict; they can use the classes card, facts and badge.
-std::string render_html(const Report& report, const std::vector<HtmlSection>& extra = {});
+std::string render_html(const Report& report, const std::vector<HtmlSection>& extra = {},
+                        const std::optional<HtmlCover>& cover = std::nullopt);
 
 }  // namespace rerunproof

@@ -19,6 +19,12 @@ bool names_the_batch(const Config& config) {
   return text.find("{batch}") != std::string::npos || text.find("RERUNPROOF_BATCH") != std::string::npos;
 }
 
+std::optional<Unmet> unless_claimed(contract::Capability capability, const Config& config) {
+  if (!config.certify || config.certify->claims(capability)) return std::nullopt;
+  return Unmet{"the publisher does not claim the capability " + name_of(capability),
+               "certify: {capabilities: [" + name_of(capability) + "]}"};
+}
+
 const Unmet kNoInput = {"no batch has an input", "batches: [{id: first, input: data/first.jsonl}]"};
 
 }  // namespace
@@ -69,6 +75,7 @@ bool is_within_lateness(const Oracle& oracle, const std::vector<Batch>& order) {
 }
 
 std::optional<Unmet> reuse_is_moot(const Config& config) {
+  if (auto unclaimed = unless_claimed(contract::Capability::IdReuse, config)) return unclaimed;
   if (!has_inputs(config)) return kNoInput;
   if (config.promises.on_reuse != OnReuse::Either) return std::nullopt;
   const char* promise = "promises: {on_reuse: reject}";
@@ -84,6 +91,7 @@ Batch with_content_of(Batch batch, const Batch& other) {
 }
 
 std::optional<Unmet> damage_is_moot(const Config& config) {
+  if (auto unclaimed = unless_claimed(contract::Capability::Manifest, config)) return unclaimed;
   if (config.deliver) return Unmet{"with `deliver` the pipeline reads source tables, not files", "run: load {input}"};
   if (!has_inputs(config) && !config.extract) return kNoInput;
   return std::nullopt;

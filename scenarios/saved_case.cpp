@@ -199,6 +199,9 @@ std::string terms_of(const Config& config) {
         .add(records->partition)
         .add(join(records->nullable, "\n"));
   }
+  if (config.certify) {
+    for (const contract::Capability capability : config.certify->unclaimed) terms.add(contract::name_of(capability));
+  }
   return terms.finish().hex();
 }
 

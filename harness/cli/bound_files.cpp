@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <set>
 
+#include "config/paths.h"
 #include "model/error.h"
 #include "model/sha256.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/safe_text.h"
 #include "support/files.h"
@@ -67,6 +70,69 @@ void add_named_files(Named& files, const Command& command, const Config& config)
   }
 }
 
+bool is_a_result(const std::string& name, const Config& config) {
+  const auto is_in_target = [&](const TargetSpec& target) {
+    const auto is_companion = [&](const std::string& suffix) { return name == target.location + suffix; };
+    return is_on_disk(target) && (covers(target.location, name, config.folder) ||
+                                  std::ranges::any_of(kind_of(target).companions, is_companion) ||
+                                  std::ranges::any_of(kind_of(target).transients, is_companion));
+  };
+  return std::ranges::any_of(config.targets, is_in_target) ||
+         std::ranges::any_of(config.side_effects, [&](const std::string& entry) { return is_within(name, entry); });
+}
+
+// Finds the files of a folder that a footprint holds, which has only the hashes of their real paths.
+class ReadFileSearch {
+ public:
+  ReadFileSearch(const Footprint& footprint, const Config& config) : footprint_(footprint), config_(config) {}
+
+  Named found() && {
+    search(config_.folder, "");
+    return std::move(found_);
+  }
+
+ private:
+  bool was_read(const fs::path& real) const {
+    // Python only asks for the size and time of a module whose cached bytecode it runs.
+    return footprint_.has(real.native(), Aspect::Content) ||
+           (real.extension() == ".py" && footprint_.has(real.native(), Aspect::Size));
+  }
+
+  void search(const fs::path& folder, const fs::path& below) {
+    if (!open_.insert(folder).second) return;
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+      const fs::path name = below / entry.path().filename();
+      if (name.filename() == "__pycache__" || is_a_result(name, config_)) continue;
+      if (name.native().starts_with("raw/batch_id=")) continue;  // The runs read the harness's attempts there.
+      // A link counts only if a run went through it, or it would bind whatever it happens to point at.
+      const bool is_link = entry.is_symlink(unreadable);
+      if (is_link && !footprint_.has(entry.path().native(), Aspect::Name)) continue;
+      const fs::path real = is_link ? fs::canonical(entry.path(), unreadable) : entry.path();
+      if (entry.is_regular_file(unreadable) && was_read(real)) found_.emplace(name, real);
+      const bool is_inside = is_within(real.native(), config_.folder);
+      if (entry.is_directory(unreadable) && (is_inside || footprint_.has(real.native(), Aspect::Name)))
+        search(real, name);
+    }
+    open_.erase(folder);
+  }
+
+  const Footprint& footprint_;
+  const Config& config_;
+  std::set<fs::path> open_;  // Against links that form a loop.
+  Named found_;
+};
+
+bool lists_file(const std::vector<FileDigest>& files, const std::string& name) {
+  return std::ranges::binary_search(files, name, {}, &FileDigest::name);
+}
+
+std::vector<FileDigest> with_digests_of(const Named& more, std::vector<FileDigest> files) {
+  for (const auto& [name, file] : more) files.push_back({name, digest_file(file).sha256});
+  std::ranges::sort(files, {}, &FileDigest::name);
+  return files;
+}
+
 }  // namespace
 
 FileDigest digest_file(const fs::path& file) {
@@ -90,9 +156,38 @@ std::vector<FileDigest> digest_publisher(const Config& config) {
   add_named_files(files, config.setup, config);
   add_named_files(files, config.run, config);
   if (files.empty()) throw UsageError(config.file + ": certify.files holds no file");
-  std::vector<FileDigest> digests;
-  for (const auto& [name, file] : files) digests.push_back({name, digest_file(file).sha256});
-  return digests;
+  return with_digests_of(files, {});
+}
+
+std::vector<FileDigest> with_files_read(std::vector<FileDigest> listed, const Footprint& footprint,
+                                        const Config& config, fs::file_time_type started) {
+  Named files = ReadFileSearch(footprint, config).found();
+  // These run unwatched, and decide what the harness sees.
+  for (const TargetSpec& target : config.targets) {
+    for (const auto& [relation, command] : target.relations) add_named_files(files, command, config);
+  }
+  std::erase_if(files, [&](const auto& file) { return lists_file(listed, file.first); });
+  if (files.size() > kMostFiles)
+    throw Doubt(fmt::format("the publisher reads more than the limit of {} files in its folder", kMostFiles));
+  const fs::file_time_type now = fs::file_time_type::clock::now();
+  for (const auto& [name, file] : files) {
+    if (const fs::file_time_type changed = fs::last_write_time(file); changed > started && changed <= now)
+      throw Doubt(printable(name) + " changed during the run, so nothing is certified");
+  }
+  return with_digests_of(files, std::move(listed));
+}
+
+std::vector<FileDigest> digest_as_certified(const std::vector<FileDigest>& certified, const Config& config) {
+  std::vector<FileDigest> listed = digest_publisher(config);
+  Named others;
+  for (const FileDigest& file : certified) {
+    const fs::path name = fs::path(file.name).lexically_normal();
+    const fs::path path = fs::path(config.folder) / name;
+    std::error_code unnameable;
+    if (name.is_absolute() || is_within(name.native(), "..") || lists_file(listed, file.name)) continue;
+    if (fs::is_regular_file(path, unnameable)) others.emplace(file.name, path);
+  }
+  return with_digests_of(others, std::move(listed));
 }
 
 std::vector<std::string> changes_between(const std::vector<FileDigest>& certified,

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/bound_files.h"
 #include "cli/console.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "reports/certificate_clauses.h"
 #include "reports/certificate_views.h"
 #include "reports/safe_text.h"
 #include "support/files.h"
@@ -44,9 +47,10 @@ SigningKey load_key(const std::string& file, SigningKey (*from_pem)(const std::s
   }
 }
 
-Certification certify(const Project& project, ProofOptions options, const OutputOptions& output,
-                      const SigningKey* key) {
+Certification certify(const Project& project, ProofOptions options, const OutputOptions& output, const SigningKey* key,
+                      bool fail_fast) {
   const fs::path out = output.out;
+  const fs::file_time_type started = fs::file_time_type::clock::now();
   const FileDigest config = digest_file(project.source.path);
   const std::vector<FileDigest> publisher = digest_publisher(project.config);
   for (const std::string& name : project.config.certify->files) {
@@ -55,23 +59,30 @@ Certification certify(const Project& project, ProofOptions options, const Output
     throw UsageError(
         printable(fmt::format("--out lies inside {}, which certify.files lists; choose another folder", name)));
   }
-  // It would test the producer of the attempts, which is the harness.
-  std::erase_if(options.checks, [](const Check& check) { return check.id == std::string_view("attempts"); });
+  for (const std::string& id : options.only) {
+    if (is_in_the_contract(id) || std::ranges::count(check_ids(), id) == 0) continue;
+    throw UsageError(fmt::format("--only: {} is no part of the publisher contract; `rerunproof run` runs it", id));
+  }
+  std::erase_if(options.checks, [](const Check& check) { return !is_in_the_contract(check.id); });
+  Footprint footprint;
+  options.on_footprint = [&](const Footprint& all) { footprint = all; };
   // The seed alone must decide the scenarios, or `verify --rerun` could not repeat them.
-  const Report report = run_project(project, options, output, {.saved = SavedCases::Ignore});
+  const Report report = run_project(project, options, output, {.saved = SavedCases::Ignore, .fail_fast = fail_fast});
   if (digest_publisher(project.config) != publisher || digest_file(project.source.path) != config) {
     throw Doubt("the publisher's files or its config changed during the run, so nothing is certified");
   }
+  std::vector<FileDigest> bound = with_files_read(publisher, footprint, project.config, started);
   publish_report(report, output);
 
   Certificate certificate = certificate_for(project.config, report, options.plan.cases);
-  certificate.publisher = publisher;
+  certificate.publisher = std::move(bound);
+  certificate.binds_files_read = true;
   certificate.config = config;
   certificate.report = digest_file(out / "report.json");
   write_file(out / kCertificateFile, make_envelope(kStatementType, render_statement(certificate), key));
   // From the saved report, which is the redacted one if that was asked for.
-  write_file(out / "report.html", render_html(load_report(out / "report.json"),
-                                              {certificate_section(certificate, key != nullptr ? key->id() : "")}));
+  write_file(out / "report.html",
+             render_certificate_page(certificate, load_report(out / "report.json"), key != nullptr ? key->id() : ""));
   print("\n" + render_clauses(certificate));
   return {certificate, report.verdict};
 }

@@ -23,6 +23,7 @@ struct Certification {
   Certificate certificate;
   Verdict verdict;
 };
-Certification certify(const Project& project, ProofOptions options, const OutputOptions& output, const SigningKey* key);
+Certification certify(const Project& project, ProofOptions options, const OutputOptions& output, const SigningKey* key,
+                      bool fail_fast = false);
 
 }  // namespace rerunproof::cli

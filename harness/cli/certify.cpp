@@ -16,6 +16,7 @@ struct CertifyArguments {
   std::string key;
   std::string level = name_of(Level::ReplaySafe);
   Effort effort = {.cases = kCertifyCases};
+  bool fail_fast = false;
   OutputOptions output = {.certificate = true};
 };
 
@@ -27,7 +28,7 @@ int run_certify(const CertifyArguments& given) {
   if (!given.key.empty()) key = load_key(given.key, SigningKey::from_private_pem);
 
   const auto [certificate, verdict] =
-      certify(open_publisher(given.config), options, given.output, key ? &*key : nullptr);
+      certify(open_publisher(given.config), options, given.output, key ? &*key : nullptr, given.fail_fast);
   print(fmt::format("Certificate: {} ({})\n",
                     printable((std::filesystem::path(given.output.out) / kCertificateFile).string()),
                     key ? "signed" : "not signed; sign it with --key"));
@@ -44,6 +45,7 @@ Action declare_certify(Arguments& arguments) {
   arguments.text("--out", given->output.out, "The folder for the certificate and the report");
   arguments.text("--level", given->level, "Exit 3 below this level: replay-safe, crash-safe or hardened");
   declare_effort(arguments, given->effort, kCertifyCases);
+  arguments.flag("--fail-fast", given->fail_fast, "Stop at the first violation");
   arguments.flag("--redact", given->output.redact, "Drop cell values and the publisher's output from the report");
   return [given] { return run_certify(*given); };
 }

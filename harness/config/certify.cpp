@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "config/contract_columns.h"
 #include "config/keys.h"
 #include "config/paths.h"
 #include "model/error.h"
@@ -16,25 +16,42 @@ using namespace contract;
 
 constexpr std::size_t kMostDatasets = 16;
 constexpr std::size_t kMostColumns = 200;
+constexpr unsigned kShortestKey = 16;
 
-std::string identifier(const Field& field) {
-  const auto fits = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  const std::string& name = field.key();
-  if (name.empty() || name.size() > 48 || !std::ranges::all_of(name, fits)) {
-    field.refuse("a name has 1 to 48 letters, digits and underscores");
+unsigned read_contract_version(const Field& certify) {
+  const Field field = certify.require("contract", std::to_string(kNewestVersion));
+  for (unsigned version = 1; version <= kNewestVersion; ++version) {
+    if (field.text() == std::to_string(version)) return version;
   }
-  return name;
+  field.refuse(
+      fmt::format("this rerunproof knows versions 1 to {} of the contract, not {}", kNewestVersion, field.text()));
 }
 
-Column read_column(const Field& field) {
-  std::string type = field.text();
-  const bool nullable = type.starts_with("nullable ");
-  if (nullable) type = trim(type.substr(type.find(' ')));
-  const auto found = std::ranges::find(config_keys::kColumnTypes, type);
-  if (found == config_keys::kColumnTypes.end()) {
-    field.refuse(fmt::format("unknown type '{}'; {}", type, suggestion_for(type, config_keys::kColumnTypes)));
+std::set<Capability> read_unclaimed(const Field& certify, const Mapping& mapping) {
+  if (mapping.version == 1) {
+    if (const auto given = certify.find("capabilities")) given->refuse("needs contract: 2; version 1 demands them all");
+    return {};
   }
-  return {identifier(field), static_cast<Type>(found - config_keys::kColumnTypes.begin()), nullable};
+  std::set<Capability> unclaimed;
+  for (std::size_t index = 0; index < capability_names().size(); ++index)
+    unclaimed.insert(static_cast<Capability>(index));
+  for (const Field& item : certify.require("capabilities", "[ledger, history], or [] for none").items()) {
+    const auto claimed = static_cast<Capability>(item.one_of(capability_names()));
+    if (unclaimed.erase(claimed) == 0) item.refuse(fmt::format("'{}' is listed twice", item.text()));
+    if (claimed == Capability::Manifest && mapping.is_delivered)
+      item.refuse("'manifest' cannot go with 'deliver', since the publisher must then read the attempt itself");
+  }
+  return unclaimed;
+}
+
+// A key that a capability needs, and that has no use without it.
+std::optional<Field> key_for(Capability capability, const Mapping& mapping, const Field& owner, const std::string& key,
+                             const std::string& example) {
+  if (mapping.claims(capability)) return owner.require(key, example);
+  if (const auto given = owner.find(key))
+    given->refuse(fmt::format("is tested only if certify.capabilities lists '{}'; add that, or leave this out",
+                              name_of(capability)));
+  return std::nullopt;
 }
 
 std::string column_named(const Field& field, const Dataset& dataset, const std::vector<Type>& types) {
@@ -46,12 +63,14 @@ std::string column_named(const Field& field, const Dataset& dataset, const std::
     for (const Type type : types) names.push_back(config_keys::kColumnTypes.at(static_cast<std::size_t>(type)));
     field.refuse(fmt::format("'{}' must have the type {}, and not be nullable", column.name, join(names, " or ")));
   }
+  if (column.type == Type::Text && column.size != 0 && column.size < kShortestKey)
+    field.refuse(fmt::format("'{}' needs room for at least {} characters", column.name, kShortestKey));
   return column.name;
 }
 
-Dataset read_own_dataset(const Field& field, const Field& columns) {
-  Dataset dataset{.name = identifier(field)};
-  for (const Field& entry : columns.entries()) dataset.columns.push_back(read_column(entry));
+Dataset read_own_dataset(const Field& field, const Field& columns, unsigned version) {
+  Dataset dataset{.name = contract_name(field)};
+  for (const Field& entry : columns.entries()) dataset.columns.push_back(read_contract_column(entry, version));
   if (dataset.columns.size() > kMostColumns) columns.refuse(fmt::format("more than the limit of {}", kMostColumns));
   const Field key = field.require("key", "[order_id]");
   for (const Field& item : key.items()) {
@@ -59,7 +78,11 @@ Dataset read_own_dataset(const Field& field, const Field& columns) {
     dataset.key.push_back(column_named(item, dataset, {Type::Integer, Type::Text}));
   }
   if (dataset.key.empty()) key.refuse("needs at least one column");
-  dataset.version = column_named(field.require("version", "updated_at"), dataset, {Type::Instant});
+  const Field newest = field.require("version", "updated_at");
+  dataset.version = column_named(newest, dataset,
+                                 version == 1 ? std::vector{Type::Instant} : std::vector{Type::Instant, Type::Integer});
+  if (dataset.is_key(dataset.version))
+    newest.refuse(fmt::format("'{}' is in the key, so no key could have two versions", dataset.version));
   if (const auto partition = field.find("partition"))
     dataset.partition = column_named(*partition, dataset, {Type::Date});
   // Otherwise nothing could show which version of a key won.
@@ -67,10 +90,10 @@ Dataset read_own_dataset(const Field& field, const Field& columns) {
   return dataset;
 }
 
-Dataset read_dataset(const Field& field) {
+Dataset read_dataset(const Field& field, unsigned version) {
   field.allow_only(config_keys::kDataset);
-  if (const auto columns = field.find("columns")) return read_own_dataset(field, *columns);
-  for (const Dataset& dataset : built_in_datasets()) {
+  if (const auto columns = field.find("columns")) return read_own_dataset(field, *columns, version);
+  for (const Dataset& dataset : built_in_datasets(version)) {
     if (dataset.name != field.key()) continue;
     for (const char* key : {"key", "version", "partition"}) {
       if (const auto given = field.find(key)) given->refuse("goes with 'columns'; the built-in dataset has its own");
@@ -92,12 +115,12 @@ std::vector<Dataset> read_datasets(const Field& field, Config& config) {
   std::vector<Dataset> datasets;
   std::size_t built_in = 0;
   for (const Field& entry : field.entries()) {
-    Dataset dataset = read_dataset(entry);
+    Dataset dataset = read_dataset(entry, config.certify->version);
     built_in += entry.find("columns") ? 0 : 1;
     dataset.facts =
         relation_for(entry.require("facts", "select * from orders"), "contract_facts_" + dataset.name, config);
-    dataset.history =
-        relation_for(entry.require("history", "select * from versions"), "contract_history_" + dataset.name, config);
+    if (const auto history = key_for(Capability::History, *config.certify, entry, "history", "select * from versions"))
+      dataset.history = relation_for(*history, "contract_history_" + dataset.name, config);
     datasets.push_back(std::move(dataset));
   }
   if (datasets.empty() || datasets.size() > kMostDatasets) field.refuse(fmt::format("needs 1 to {}", kMostDatasets));
@@ -123,16 +146,36 @@ Signal read_signal(const Field& field, bool is_success, const Config& config) {
   return signal;
 }
 
-std::map<Outcome, Signal> read_signals(const Field& field, const Config& config) {
+std::optional<Field> signal_field(const Field& outcomes, Outcome outcome, const Mapping& mapping) {
+  const std::string key = lower_case(name_of(outcome));
+  const std::string example = "{output: " + name_of(outcome) + "}";
+  switch (outcome) {
+    case Outcome::AlreadyPublished:
+      return key_for(Capability::Ledger, mapping, outcomes, key, example);
+    case Outcome::Invalid:
+      return key_for(Capability::Manifest, mapping, outcomes, key, example);
+    case Outcome::Conflict:
+      return key_for(Capability::IdReuse, mapping, outcomes, key, example);
+    case Outcome::Published:
+      break;
+  }
+  return outcomes.find(key);
+}
+
+std::map<Outcome, Signal> read_signals(const Field& certify, const Config& config) {
+  const Mapping& mapping = *config.certify;
+  const bool needs_any =
+      mapping.claims(Capability::Ledger) || mapping.claims(Capability::Manifest) || mapping.claims(Capability::IdReuse);
+  if (!needs_any && !certify.find("outcomes")) return {};
+  const Field field = certify.require("outcomes", "{invalid: {exit: 3}, ...}");
   field.allow_only(config_keys::kOutcomes);
   std::map<Outcome, Signal> signals;
   for (const Outcome outcome : {Outcome::Published, Outcome::AlreadyPublished, Outcome::Invalid, Outcome::Conflict}) {
-    const std::string key = lower_case(name_of(outcome));
-    if (outcome == Outcome::Published && !field.find(key)) continue;
-    const Field entry = field.require(key, "{output: " + name_of(outcome) + "}");
-    const Signal signal = read_signal(entry, outcome <= Outcome::AlreadyPublished, config);
+    const std::optional<Field> entry = signal_field(field, outcome, mapping);
+    if (!entry) continue;
+    const Signal signal = read_signal(*entry, outcome <= Outcome::AlreadyPublished, config);
     for (const auto& [other, known] : signals) {
-      if (known == signal) entry.refuse("cannot be told from " + lower_case(name_of(other)));
+      if (known == signal) entry->refuse("cannot be told from " + lower_case(name_of(other)));
     }
     signals[outcome] = signal;
   }
@@ -179,12 +222,14 @@ RecordsSpec records_of(const std::vector<Dataset>& datasets) {
 }  // namespace
 
 void reserve_for_contract(const Field& top, Config& config) {
-  for (const char* key : {"batches", "deliver", "extract", "raw", "manifest", "records"}) {
+  for (const char* key : {"batches", "extract", "raw", "manifest", "records"}) {
     if (const auto field = top.find(key)) field->refuse("cannot go with 'certify', which makes the attempts itself");
   }
   const auto promises = top.find("promises");
-  for (const char* key : {"atomic", "on_reuse", "on_late", "max_lateness"}) {
-    if (const auto field = promises ? promises->find(key) : std::nullopt) field->refuse("is fixed by the contract");
+  for (const Field& entry : promises ? promises->entries() : std::vector<Field>()) {
+    const bool is_known = std::ranges::count(config_keys::kPromises, entry.key()) > 0;
+    const bool is_free = entry.key() == "concurrent" || entry.key() == "durable" || entry.key() == "notices";
+    if (is_known && !is_free && promises->find(entry.key())) entry.refuse("is fixed by the contract");
   }
   config.batches.clear();
   for (const char* id : {"2026-03-01", "2026-03-02", "2026-03-03"}) {
@@ -195,18 +240,21 @@ void reserve_for_contract(const Field& top, Config& config) {
 void read_certify(const Field& top, Config& config) {
   const Field certify = *top.find("certify");
   certify.allow_only(config_keys::kCertify);
-  const Field version = certify.require("contract", "1");
-  if (version.text() != "1") {
-    version.refuse(fmt::format("this rerunproof knows version 1 of the contract, not {}", version.text()));
-  }
-  top.require("watermark", "select source, upper_bound from watermarks");
   Mapping& mapping = config.certify.emplace();
+  mapping.version = read_contract_version(certify);
+  mapping.is_delivered = static_cast<bool>(config.deliver);
+  if (mapping.is_delivered && mapping.version == 1)
+    top.find("deliver")->refuse("cannot go with 'certify' under version 1 of the contract; it needs contract: 2");
+  mapping.unclaimed = read_unclaimed(certify, mapping);
+  key_for(Capability::Watermark, mapping, top, "watermark", "select source, upper_bound from watermarks");
   mapping.datasets = read_datasets(certify.require("datasets", "{orders: {facts: ..., history: ...}}"), config);
-  mapping.ledger = relation_for(certify.require("ledger", "select batch_id from ledger"), "contract_ledger", config);
-  mapping.signals = read_signals(certify.require("outcomes", "{invalid: {exit: 3}, ...}"), config);
+  if (const auto ledger = key_for(Capability::Ledger, mapping, certify, "ledger", "select batch_id from ledger"))
+    mapping.ledger = relation_for(*ledger, "contract_ledger", config);
+  mapping.signals = read_signals(certify, config);
   read_publisher(certify, mapping, config);
   config.manifest = kManifest;
   config.records = records_of(mapping.datasets);
+  // Even if id-reuse is not claimed, since no generated scenario may then count on a replacement.
   config.promises.on_reuse = OnReuse::Reject;
 }
 

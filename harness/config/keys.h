@@ -22,12 +22,13 @@ inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discar
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable"};
 inline const Words kPromises = {"atomic", "on_reuse", "on_late", "max_lateness", "concurrent", "durable"};
-inline const Words kCertify = {"contract", "files", "programs", "datasets", "ledger", "outcomes"};
+inline const Words kCertify = {"contract", "capabilities", "files", "programs", "datasets", "ledger", "outcomes"};
 inline const Words kDataset = {"facts", "history", "columns", "key", "version", "partition"};
 inline const Words kOutcomes = {"published", "already_published", "invalid", "conflict"};
 inline const Words kSignal = {"exit", "output"};
 
-inline const Words kColumnTypes = {"integer", "text", "date", "instant"};  // In the order of contract::Type.
+// In the order of contract::Type, but for the last, which is a narrower instant.
+inline const Words kColumnTypes = {"integer", "text", "date", "instant", "decimal", "float", "boolean", "utc"};
 inline const Words kAtomic = {"together", "per-table"};
 inline const Words kOnReuse = {"reject", "replace"};
 inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.

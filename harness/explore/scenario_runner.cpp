@@ -127,7 +127,9 @@ bool ScenarioRunner::prepare(std::size_t index) {
     const std::string place = snapshot_->inputs.place_of(next.input);
     if (entry_at(place).digest() != input->digest()) put(place, *input);
   }
-  if (!snapshot_->config.deliver || !delivered_.insert(content).second) return true;
+  // A publisher's `deliver` only converts the attempt, so its output must be there for each run, as an input is.
+  const bool is_due = delivered_.insert(content).second || snapshot_->config.certify;
+  if (!snapshot_->config.deliver || !is_due) return true;
   const CachedRun delivery = run(world_, invocation(Stage::Deliver, index));
   world_ = delivery.after;
   // The delivery is the harness's doing, so its failure says nothing about the pipeline.

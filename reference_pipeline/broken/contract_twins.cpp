@@ -73,6 +73,47 @@ void commits_in_pages(Parts& parts) {
   };
 }
 
+void cuts_text(Parts& parts) {
+  parts.stage = [](Database& database, const Path& attempt, const Manifest& manifest) {
+    const std::int64_t records = stage(database, attempt, manifest);
+    database.run(sql_for(*find_dataset("customers"), "update {staged} set name = substr(name, 1, 64)"));
+    return records;
+  };
+}
+
+void short_ledger(Parts& parts) {
+  parts.record_in_ledger = [](Database& database, const std::string& batch, const std::string& fingerprint,
+                              std::int64_t records) {
+    database.run(
+        "delete from ledger where batch_id in (select batch_id from ledger order by 1 desc limit -1 offset 13)");
+    record_in_ledger(database, batch, fingerprint, records);
+  };
+}
+
+void notice_in_transaction(Parts& parts) {
+  const auto given = std::make_shared<Options>();
+  parts.around = [given](const Options& options, const std::function<Outcome()>& run) {
+    *given = options;
+    return run();
+  };
+  parts.record_in_ledger = [given](Database& database, const std::string& batch, const std::string& fingerprint,
+                                   std::int64_t records) {
+    record_in_ledger(database, batch, fingerprint, records);
+    announce(*given, fingerprint);
+  };
+}
+
+void notifies_early(Parts& parts) {
+  parts.around = [](const Options& options, const std::function<Outcome()>& run) {
+    try {
+      announce(options, fingerprint_of(read_manifest(options.raw)));
+    } catch (const Failure&) {
+      // The sound parts will try again.
+    }
+    return run();
+  };
+}
+
 void stale_lock(Parts& parts) {
   parts.around = [](const Options& options, const std::function<Outcome()>& run) {
     const Path lock = options.warehouse.string() + ".lock";
@@ -151,6 +192,10 @@ const std::vector<Twin>& contract_twins() {
       {"last-write-wins", "lets a late batch overwrite newer facts", last_write_wins},
       {"short-history", "keeps only the newest version in the history", short_history},
       {"commits-in-pages", "commits midway through a batch of over 1,000 records", commits_in_pages},
+      {"cuts-text", "keeps only the first 64 characters of a name", cuts_text},
+      {"short-ledger", "keeps only 14 batches in the ledger", short_ledger},
+      {"notice-in-transaction", "notifies inside its transaction, and rolls back if that fails", notice_in_transaction},
+      {"notifies-early", "notifies before it has published", notifies_early},
       {"stale-lock", "holds a lock file, which a kill leaves behind", stale_lock},
       {"false-success", "exits 0 when the database fails", false_success},
       {"read-before-lock", "reads the watermarks before it takes the write lock", read_before_lock},

@@ -1,8 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "model/contract_sizes.h"
 #include "scenarios/contract/attempts.h"
 #include "scenarios/contract/comparison.h"
 #include "scenarios/contract/machine.h"
+#include "scenarios/mismatch.h"
+#include "scenarios/watermarks.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -61,25 +66,32 @@ Cause cause_for(Outcome expected) {
 // Follows a history with the model, one step at a time.
 class Referee {
  public:
-  explicit Referee(const Oracle& oracle) : oracle_(oracle), model_(*oracle.config().certify) {}
+  explicit Referee(const Oracle& oracle) : oracle_(oracle), mapping_(*oracle.config().certify), model_(mapping_) {}
 
   Violations judge(const Batch& batch, const Step& step, const StepResult& result) {
     Files files = sealed(batch.files);
     if (step.damage.kind == DamageKind::DropManifest) files.erase(kManifest);
     Warehouse next = model_;
     const Ruling ruling = next.publish(batch.id, files);
+    has_had_a_kill_ |= static_cast<bool>(step.fault);
     if (step.fault) return judge_kill(batch, next, result);
 
     const Exit& exit = result.exit;
-    const auto outcome =
-        exit.timed_out ? std::nullopt : outcome_of(*oracle_.config().certify, exit.succeeded, exit.status, exit.output);
+    const auto outcome = exit.timed_out ? std::nullopt : outcome_of(mapping_, exit.succeeded, exit.status, exit.output);
     const std::optional<Warehouse> scanned = after_folder_scan(batch, next);
     // The contract lets a publisher refuse an attempt with a stray file.
     if (scanned && outcome == Outcome::Invalid && matches(model_, *result.after)) return {};
     Violations wrong = differences(next, *result.after, oracle_);
-    if (wrong.empty() && outcome == ruling.outcome) {
-      model_ = next;
-      return {};
+    // With no signal for a replay, any success will do.
+    const bool is_any_success =
+        ruling.outcome == Outcome::AlreadyPublished && !mapping_.signals.contains(ruling.outcome);
+    if (wrong.empty() && outcome == (is_any_success ? Outcome::Published : ruling.outcome)) {
+      model_ = std::move(next);
+      // After a kill, the first run may not have got as far as its notice.
+      if (outcome != Outcome::AlreadyPublished || has_had_a_kill_ || result.notices.empty()) return {};
+      return {{.cause = Cause::RepeatedNotice,
+               .summary = fmt::format("Running batch {} again repeated a side effect, in {}", batch.id,
+                                      result.notices.front())}};
     }
     if (scanned && matches(*scanned, *result.after)) {
       return blamed_on(Cause::UnlistedFile, wrong,
@@ -87,6 +99,11 @@ class Referee {
     }
     if (step.kind == StepKind::Run && ruling.outcome == Outcome::Published && outcome == ruling.outcome) {
       return as_published(batch, wrong);
+    }
+    if (is_any_success && step.kind == StepKind::Run) {
+      const std::string summary = fmt::format("Running batch {} again {}", batch.id,
+                                              wrong.empty() ? what_it_did(exit, outcome) : "changes the data");
+      return blamed_on(Cause::OldOverwritesNew, wrong, summary);
     }
     const std::string summary = fmt::format("{} {} should be {}{}; the publisher {}{}",
                                             step.kind == StepKind::Run ? "Batch" : "The retry of batch", batch.id,
@@ -100,11 +117,12 @@ class Referee {
 
   // Where loading every file of the folder would lead, if that is not where the manifest leads.
   std::optional<Warehouse> after_folder_scan(const Batch& batch, const Warehouse& next) const {
+    if (!batch.files.contains(kManifest) || next.ledger() == model_.ledger()) return std::nullopt;
     Files unlisted = batch.files;
-    if (unlisted.erase(kManifest) == 0 || next.ledger() == model_.ledger()) return std::nullopt;
+    unlisted.erase(kManifest);
     Warehouse scanned = model_;
     scanned.publish(batch.id, sealed(unlisted));
-    const Dataset& first = oracle_.config().certify->datasets.front();
+    const Dataset& first = mapping_.datasets.front();
     return scanned.history(first) == next.history(first) ? std::nullopt : std::optional(scanned);
   }
 
@@ -124,14 +142,35 @@ class Referee {
   }
 
   const Oracle& oracle_;
+  const Mapping& mapping_;
   Warehouse model_;
+  bool has_had_a_kill_ = false;
 };
+
+bool is_large(const Batch& batch) {
+  return std::ranges::any_of(batch.files,
+                             [](const auto& file) { return std::ranges::count(file.second, '\n') > kFewestRecords; });
+}
+
+// Whether a kill left all of its batch or none. The same batch is also published with no kill, and judged there, so
+// the model need not work it out again for each point.
+bool is_all_or_nothing(const StepResult& result) {
+  const auto left = [&](const StatePtr& state) {
+    return same_state(*state, *result.after) && same_watermarks(*state, *result.after);
+  };
+  return left(result.before) || left(result.unfaulted);
+}
 
 Judgement judge_model(const History& history, const Oracle& oracle) {
   Referee referee(oracle);
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     const Step& step = history.scenario.steps[index];
-    Violations violations = referee.judge(history.scenario.batches[step.batch], step, history.results[index]);
+    const Batch& batch = history.scenario.batches[step.batch];
+    const StepResult& result = history.results[index];
+    if (step.fault && history.results.size() == 1 && is_large(batch) && is_all_or_nothing(result)) return held();
+    // The contract says nothing of speed.
+    if (result.exit.timed_out && is_large(batch)) return not_judged("a large batch timed out; raise `timeout`");
+    Violations violations = referee.judge(batch, step, result);
     for (Violation& violation : violations) {
       violation.rule = "model";
       violation.step = index;

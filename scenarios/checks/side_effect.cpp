@@ -1,4 +1,5 @@
 #include "scenarios/expectations.h"
+#include "scenarios/mismatch.h"
 #include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
@@ -15,8 +16,28 @@ Plan plan_side_effect(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
+// The publisher contract asks more than a retry that heals: the run itself must have published its batch.
+std::optional<Violation> batch_held_back(const History& history, const Oracle& oracle) {
+  for (std::size_t step = 0; step < history.results.size(); ++step) {
+    if (history.scenario.steps[step].fault.kind != FaultKind::SideEffects) continue;
+    const StepResult& result = history.results[step];
+    std::optional<Violation> violation =
+        mismatch(result.unfaulted, result.after, lasting_differences(*result.unfaulted, *result.after, oracle));
+    if (!violation) continue;
+    violation->rule = "side-effect";
+    violation->step = step;
+    violation->cause = Cause::HeldBackByNotice;
+    violation->summary = "When its side effects failed, the batch was not published";
+    return violation;
+  }
+  return std::nullopt;
+}
+
 Judgement judge_side_effect(const History& history, const Oracle& oracle) {
-  return broken_rule("side-effect", history, oracle);
+  Judgement judgement = broken_rule("side-effect", history, oracle);
+  if (!judgement.violations.empty() || !oracle.config().certify) return judgement;
+  const std::optional<Violation> violation = batch_held_back(history, oracle);
+  return violation ? violated(*violation) : judgement;
 }
 
 }  // namespace

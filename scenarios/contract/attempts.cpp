@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
 #include "model/sha256.h"
+#include "scenarios/contract/values.h"
 
 namespace rerunproof::contract {
 namespace {
@@ -16,61 +16,47 @@ constexpr std::int64_t kHour = 3600;
 constexpr std::int64_t kDay = 24 * kHour;
 constexpr unsigned kNewKeysInSample = 3;
 
-constexpr std::array<std::int64_t, 5> kAwkwardNumbers = {0, -1, 2'147'483'648, -4'294'967'297, 9'007'199'254'740'993};
-constexpr std::array<const char*, 9> kAwkwardTexts = {"",
-                                                      "NULL",
-                                                      "007",
-                                                      " padded ",
-                                                      "O'Dell \"quoted\"",
-                                                      "back\\slash %s ?",
-                                                      "two\nlines\ttab",
-                                                      "Größe 雲 🙂",
-                                                      "a\u2028b"};
-
-std::string time_at(std::int64_t second) {
-  return format_instant(*parse_instant("2026-03-01") + std::chrono::seconds(second));
-}
-
-std::string date_at(std::uint64_t day) { return time_at(static_cast<std::int64_t>(day) * kDay).substr(0, 10); }
-
 // With several key columns, neighbouring keys agree in all but one.
-Json key_value(const Dataset& dataset, const Column& column, unsigned key, Salt salt) {
+std::string key_value(const Dataset& dataset, const Column& column, unsigned key, Salt salt) {
   const bool is_first = column.name == dataset.key.front();
   const unsigned part = dataset.key.size() == 1 ? key : is_first ? key / 2 : key % 2;
   const std::uint64_t number = 1001 + salt % 9000 * 10 + part;
-  return column.type == Type::Integer ? Json(number) : Json(fmt::format("K-{}", number));
+  return column.type == Type::Integer ? std::to_string(number) : fmt::format("\"K-{}\"", number);
 }
 
-Json other_value(const Column& column, const Change& change, Salt salt) {
+std::string version_value(const Column& column, const Change& change, Salt salt) {
+  if (column.type == Type::Integer) return std::to_string(change.second + 1);
+  const std::uint64_t variant = salt == 0 ? 0 : salt + change.key + static_cast<std::uint64_t>(change.second);
+  return instant_value(column, instant_at(change.second), variant);
+}
+
+std::string other_value(const Column& column, const Change& change, Salt salt) {
   DigestBuilder seed;
   seed.add(salt).add(column.name).add(change.key).add(static_cast<std::uint64_t>(change.second));
   const auto [choice, number] = seed.finish();
-  const bool is_awkward = salt != 0 && choice % 3 == 0;
-  if (column.nullable && (salt == 0 ? change.key % 3 == 1 : choice % 4 == 1)) return nullptr;
-  switch (column.type) {
-    case Type::Integer:
-      return is_awkward ? kAwkwardNumbers.at(number % kAwkwardNumbers.size())
-                        : static_cast<std::int64_t>(100 + number % 90'000);
-    case Type::Text:
-      return is_awkward ? kAwkwardTexts.at(number % kAwkwardTexts.size())
-                        : fmt::format("{} {}", column.name, number % 1000);
-    case Type::Date:
-      // Mostly a key keeps its date, which may be its partition, from one version to the next.
-      return date_at(is_awkward ? number % 40 : change.key / kNewKeysInSample % 40);
-    default:
-      break;
-  }
-  return time_at(static_cast<std::int64_t>(number % (3 * kDay)));
+  if (column.nullable && (salt == 0 ? change.key % 3 == 1 : choice % 4 == 1)) return "null";
+  if (salt != 0 && choice % 3 == 0) return awkward_value(column, number);
+  // Mostly a key keeps its date, which may be its partition, from one version to the next.
+  return plain_value(column, column.type == Type::Date ? change.key / kNewKeysInSample : number);
 }
 
+std::string value_in(const Dataset& dataset, const Column& column, const Change& change, Salt salt) {
+  if (const auto given = change.given.find(column.name); given != change.given.end()) return given->second;
+  if (dataset.is_key(column.name)) return key_value(dataset, column, change.key, salt);
+  return column.name == dataset.version ? version_value(column, change, salt) : other_value(column, change, salt);
+}
+
+// Every other record escapes what is not ASCII.
 std::string line_of(const Dataset& dataset, const Change& change, Salt salt) {
-  Json record = Json::object();
+  const auto is_wide = [](unsigned char byte) { return byte >= 0x80; };
+  std::string line;
   for (const Column& column : dataset.columns) {
-    record[column.name] = dataset.is_key(column.name)      ? key_value(dataset, column, change.key, salt)
-                          : column.name == dataset.version ? Json(time_at(change.second))
-                                                           : other_value(column, change, salt);
+    std::string value = value_in(dataset, column, change, salt);
+    if (change.key % 2 == 1 && column.type == Type::Text && std::ranges::any_of(value, is_wide))
+      value = Json::parse(value).dump(-1, ' ', /*ensure_ascii=*/true);
+    line.append(line.empty() ? "{\"" : ",\"").append(column.name).append("\":").append(value);
   }
-  return record.dump(-1, ' ', /*ensure_ascii=*/change.key % 2 == 1) + "\n";
+  return line + "}\n";
 }
 
 }  // namespace

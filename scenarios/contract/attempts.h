@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ namespace rerunproof::contract {
 struct Change {
   std::size_t dataset = 0;
   unsigned key = 0;
-  std::int64_t second = 0;  // Of the version, from 2026-03-01T00:00:00Z.
+  std::int64_t second = 0;  // Of the version, from 2026-03-01T00:00:00Z. An integer version is one more.
+  std::map<std::string, std::string> given;  // By column: JSON text that stands in for the value that would follow.
 };
 
 // With a salt of 0 the values are plain. Any other gives values of its own, with awkward ones among them.

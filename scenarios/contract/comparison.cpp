@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "scenarios/contract/cells.h"
+
 namespace rerunproof::contract {
 namespace {
 
@@ -16,39 +18,48 @@ struct View {
   std::vector<Row> expected;
 };
 
-// Stores differ in how they type and spell a number or a time. Text must come back exactly.
-Cell canonical(Cell cell, Type type) {
-  if (cell.kind == CellKind::Null || type == Type::Text) return cell;
-  if (type == Type::Integer) return {CellKind::Integer, cell.text};
-  const std::optional<Instant> instant = parse_instant(cell.text);
-  if (!instant) return cell;
-  const std::string text = format_instant(*instant);
-  return {CellKind::Text, type == Type::Date && text.ends_with("T00:00:00Z") ? text.substr(0, 10) : text};
-}
-
 // Adds the contract's columns that the relation lacks to `absent`.
 std::vector<Row> rows_of(const Dataset& shape, const State& state, const Oracle& oracle,
                          std::set<std::string>& absent) {
   std::vector<Row> rows;
   if (!state.relations.contains(shape.name)) return rows;
+  std::vector<std::size_t> places;
   oracle.scan(state, shape.name, [&](const std::vector<std::string>& columns, const Row& found) {
-    Row& row = rows.emplace_back();
-    for (const Column& column : shape.columns) {
-      const auto index = static_cast<std::size_t>(std::ranges::find(columns, column.name) - columns.begin());
-      if (index == columns.size()) absent.insert(column.name);
-      row.push_back(index == columns.size() ? Cell{} : canonical(found[index], column.type));
+    for (std::size_t i = places.size(); i < shape.columns.size(); ++i) {
+      places.push_back(static_cast<std::size_t>(std::ranges::find(columns, shape.columns[i].name) - columns.begin()));
+      if (places.back() == columns.size()) absent.insert(shape.columns[i].name);
+    }
+    Row& row = rows.emplace_back(places.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (places[i] < found.size()) row[i] = canonical(found[places[i]], shape.columns[i].type);
     }
   });
   return rows;
 }
 
-std::vector<Row> watermarks_of(const State& state) {
+std::vector<Row> watermarks_of(const State& state, const Mapping& mapping) {
   std::vector<Row> rows;
   for (const Row& row : state.watermark) {
-    if (!row.empty() && row.back().kind != CellKind::Null)
-      rows.push_back({row.front(), canonical(row.back(), Type::Instant)});
+    if (row.empty() || row.back().kind == CellKind::Null) continue;
+    const auto dataset = std::ranges::find(mapping.datasets, row.front().text, &Dataset::name);
+    const bool is_known = dataset != mapping.datasets.end();
+    const Type type = is_known ? dataset->columns[dataset->index_of(dataset->version)].type : Type::Text;
+    rows.push_back({row.front(), canonical(row.back(), type)});
   }
   return rows;
+}
+
+// Equal for the same rows in any order, and far cheaper than their diff.
+Digest sum_of(const std::vector<Row>& rows) {
+  Digest sum;
+  std::string bytes;
+  for (const Row& row : rows) {
+    bytes.clear();
+    for (const Cell& cell : row)
+      bytes.append(std::to_string(cell.text.size())).append(1, static_cast<char>(cell.kind)).append(cell.text);
+    sum += digest_of(bytes);
+  }
+  return sum;
 }
 
 void add_change(RowDiff& diff, const RowChange& change) {
@@ -89,10 +100,12 @@ std::vector<View> stored_views(const Warehouse& model, const Mapping& mapping) {
   std::vector<View> views;
   for (const Dataset& dataset : mapping.datasets) {
     views.push_back({Cause::WrongFacts, {dataset.facts, dataset.columns, dataset.key}, model.facts(dataset)});
+    if (!mapping.claims(Capability::History)) continue;
     views.push_back({Cause::WrongHistory, {dataset.history, dataset.columns, dataset.key}, model.history(dataset)});
     views.back().shape.key.push_back(dataset.version);
   }
-  views.push_back({Cause::WrongLedger, {mapping.ledger, {{kBatchColumn}}, {kBatchColumn}}, model.ledger()});
+  if (mapping.claims(Capability::Ledger))
+    views.push_back({Cause::WrongLedger, {mapping.ledger, {{kBatchColumn}}, {kBatchColumn}}, model.ledger()});
   return views;
 }
 
@@ -102,21 +115,22 @@ std::vector<Violation> differences(const Warehouse& model, const State& state, c
   if (state.unreadable) return {{.cause = Cause::Unreadable, .detail = *state.unreadable}};
   std::vector<Violation> violations;
   const auto compare = [&](const View& view, const std::vector<Row>& actual, const std::set<std::string>& absent) {
-    RowDiff diff = diff_of(view, actual);
-    if (diff.samples.empty() && absent.empty()) return;
-    violations.push_back({.cause = view.cause, .relation = view.shape.name, .diff = std::move(diff)});
+    if (absent.empty() && sum_of(actual) == sum_of(view.expected)) return;
+    violations.push_back({.cause = view.cause, .relation = view.shape.name, .diff = diff_of(view, actual)});
     if (absent.empty()) return;
     violations.back().fix =
         fmt::format("The relation has no column '{}'. Select it under that name in `certify`, and do not ignore it.",
                     *absent.begin());
   };
-  for (const View& view : stored_views(model, *oracle.config().certify)) {
+  const Mapping& mapping = *oracle.config().certify;
+  for (const View& view : stored_views(model, mapping)) {
     std::set<std::string> absent;
     const std::vector<Row> actual = rows_of(view.shape, state, oracle, absent);
     compare(view, actual, absent);
   }
+  if (!mapping.claims(Capability::Watermark)) return violations;
   const Dataset watermarks{"the watermark query", {{"dataset"}, {"bound"}}, {"dataset"}};
-  compare({Cause::WrongWatermark, watermarks, model.watermarks()}, watermarks_of(state), {});
+  compare({Cause::WrongWatermark, watermarks, model.watermarks()}, watermarks_of(state, mapping), {});
   return violations;
 }
 

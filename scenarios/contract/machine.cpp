@@ -24,8 +24,12 @@ using Published = std::vector<PlannedBatch>;
 
 class Request : public rc::state::Command<Published, Script> {
  public:
-  Request(Kind kind, PlannedBatch draft, std::size_t choice, std::size_t datasets)
-      : kind_(kind), draft_(std::move(draft)), choice_(choice), datasets_(datasets) {}
+  Request(Kind kind, PlannedBatch draft, std::size_t choice, const Mapping& mapping)
+      : kind_(kind),
+        draft_(std::move(draft)),
+        choice_(choice),
+        datasets_(mapping.datasets.size()),
+        flaws_(flaw_count(mapping)) {}
 
   void checkPreconditions(const Published& published) const override { RC_PRE(!repeats_an_id() || !published.empty()); }
 
@@ -48,7 +52,7 @@ class Request : public rc::state::Command<Published, Script> {
       case Kind::Stray:
         return script.publish_with_stray(draft);
       case Kind::Flawed:
-        return script.publish_flawed(draft, static_cast<Flaw>(choice_ % kFlawCount), choice_ / kFlawCount % datasets_);
+        return script.publish_flawed(draft, static_cast<Flaw>(choice_ % flaws_), choice_ / flaws_ % datasets_);
       case Kind::Kill:
       case Kind::KillReplay:
         return script.kill_and_retry(draft, {FaultKind::Kill, Aim::Somewhere, choice_});
@@ -72,6 +76,7 @@ class Request : public rc::state::Command<Published, Script> {
   PlannedBatch draft_;
   std::size_t choice_;
   std::size_t datasets_;
+  unsigned flaws_;
 };
 
 using RequestPtr = std::shared_ptr<const rc::state::Command<Published, Script>>;
@@ -80,7 +85,12 @@ rc::Gen<std::size_t> below(std::size_t bound) {
   return rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, bound));
 }
 
-rc::Gen<RequestPtr> requests(std::size_t datasets, const std::vector<Kind>& kinds) {
+rc::Gen<RequestPtr> requests(const Mapping& mapping, std::vector<Kind> kinds) {
+  std::erase_if(kinds, [&](Kind kind) {
+    if (kind == Kind::Reuse) return !mapping.claims(Capability::IdReuse);
+    return (kind == Kind::Stray || kind == Kind::Flawed) && !mapping.claims(Capability::Manifest);
+  });
+  const std::size_t datasets = mapping.datasets.size();
   const auto change = rc::gen::apply(
       [](std::size_t dataset, std::size_t key, std::size_t second) {
         return Change{dataset, static_cast<unsigned>(key), kSeconds.at(second)};
@@ -89,15 +99,16 @@ rc::Gen<RequestPtr> requests(std::size_t datasets, const std::vector<Kind>& kind
   const auto changes =
       rc::gen::resize(static_cast<int>(4 + 3 * datasets), rc::gen::container<std::vector<Change>>(change));
   return rc::gen::apply(
-      [=](std::size_t kind, std::vector<Change> records, std::size_t more_parts, std::size_t choice) -> RequestPtr {
+      [kinds, &mapping](std::size_t kind, std::vector<Change> records, std::size_t more_parts,
+                        std::size_t choice) -> RequestPtr {
         const PlannedBatch draft{.changes = std::move(records), .parts = static_cast<unsigned>(1 + more_parts)};
-        return std::make_shared<Request>(kinds[kind], draft, choice, datasets);
+        return std::make_shared<Request>(kinds[kind], draft, choice, mapping);
       },
       below(kinds.size()), changes, below(2), rc::gen::noShrink(below(1U << 15U)));
 }
 
 rc::Gen<Experiment> experiments(const Mapping& mapping, const std::vector<Kind>& kinds) {
-  const rc::Gen<RequestPtr> request = requests(mapping.datasets.size(), kinds);
+  const rc::Gen<RequestPtr> request = requests(mapping, kinds);
   const auto commands = rc::state::gen::commands(Published{}, [request](const Published&) { return request; });
   // Shrinking may remove every command, and a scenario needs a step.
   const auto some =

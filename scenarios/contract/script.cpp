@@ -39,13 +39,27 @@ void edit_last_record(std::string& content, Edit edit) {
   content = content.substr(0, start) + (record.is_null() ? "" : record.dump() + "\n");
 }
 
-void unlist_dataset(Files& files, const std::string& dataset) {
-  std::erase_if(files, [&](const auto& file) { return file.first == kManifest || is_within(file.first, dataset); });
+void seal_again(Files& files) {
+  files.erase(kManifest);
   files = sealed(std::move(files));
 }
 
-// `path` holds a record. `earlier` is an attempt of the same batch, with the same files, relative to this one.
-void spoil(Files& files, Flaw flaw, const Dataset& dataset, const std::string& path, const std::string& earlier) {
+// The last digit of the last version's integer or seconds, which leaves the size and the record valid.
+void alter_last_version(std::string& content, const Dataset& dataset) {
+  constexpr std::size_t kLastDigitOfSeconds = 19;
+  const std::string member = "\"" + dataset.version + "\":";
+  const std::size_t value = content.rfind(member) + member.size();
+  char& digit = content[content[value] == '"' ? value + kLastDigitOfSeconds : content.find_first_of(",}", value) - 1];
+  digit = digit == '1' ? '2' : '1';
+}
+
+// `earlier` is an attempt of the same batch, with the same files, relative to this one.
+void spoil(Files& files, Flaw flaw, const Dataset& dataset, const Column& column, const std::string& earlier) {
+  const std::string path = dataset.name + "/part-00000.jsonl";
+  const auto spoil_record = [&](const auto& edit) {
+    edit_last_record(files[path], edit);
+    seal_again(files);
+  };
   const auto add_one = [&](const char* member) {
     edit_entry(files, path, [&](Json& entry) { entry[member] = entry[member].get<std::uint64_t>() + 1; });
   };
@@ -57,19 +71,15 @@ void spoil(Files& files, Flaw flaw, const Dataset& dataset, const std::string& p
       return void(files.erase(path));
     case Flaw::CutFile:
       return edit_last_record(files[path], [](Json& record) { record = nullptr; });
-    case Flaw::AlteredFile: {
-      // The last digit of the version, which leaves the size and the record valid.
-      std::string& content = files[path];
-      char& digit = content[content.find("Z\"", content.rfind("\"" + dataset.version + "\":")) - 1];
-      digit = digit == '1' ? '2' : '1';
-      return;
-    }
+    case Flaw::AlteredFile:
+      return alter_last_version(files[path], dataset);
     case Flaw::WrongSize:
       return add_one("bytes");
     case Flaw::WrongCount:
       return add_one("rows");
     case Flaw::MissingDataset:
-      return unlist_dataset(files, dataset.name);
+      std::erase_if(files, [&](const auto& file) { return is_within(file.first, dataset.name); });
+      return seal_again(files);
     case Flaw::PathOutside:
       return point_at(earlier + "/" + path);
     case Flaw::PathOutsideInDisguise:
@@ -77,16 +87,37 @@ void spoil(Files& files, Flaw flaw, const Dataset& dataset, const std::string& p
     case Flaw::NewerManifest:
       return edit_manifest(files, [](Json& manifest) { manifest["version"] = kManifestVersion + 1; });
     case Flaw::RecordWithoutKey:
-      edit_last_record(files[path], [&](Json& record) { record[dataset.key.front()] = nullptr; });
-      files.erase(kManifest);
-      files = sealed(std::move(files));
-      return;
+      return spoil_record([&](Json& record) { record[dataset.key.front()] = nullptr; });
+    case Flaw::RecordWithoutVersion:
+      return spoil_record([&](Json& record) { record.erase(dataset.version); });
+    case Flaw::PathElsewhere: {
+      const std::string elsewhere = dataset.name + "-other/part-00000.jsonl";
+      files[elsewhere] = files.extract(path).mapped();
+      return point_at(elsewhere);
+    }
+    case Flaw::UnknownDataset:
+      files["unknown-dataset/part-00000.jsonl"] = files.at(path);
+      return seal_again(files);
+    case Flaw::PathTwice:
+      return edit_manifest(files, [&](Json& manifest) {
+        const Json listed = manifest["files"];
+        for (const Json& entry : listed) {
+          if (entry["path"] == path) manifest["files"].push_back(entry);
+        }
+      });
+    case Flaw::WrongType:
+      return spoil_record(
+          [&](Json& record) { record[column.name] = column.type == Type::Text ? Json(7) : Json("seven"); });
     case Flaw::NoManifest:
       return;  // The step's damage does it: files with no manifest would be given one.
   }
 }
 
 }  // namespace
+
+unsigned flaw_count(const Mapping& mapping) {
+  return static_cast<unsigned>(mapping.version > 1 ? Flaw::WrongType : Flaw::PathElsewhere) + 1;
+}
 
 Step& Script::run(const std::string& id, Files files) {
   const auto earlier = static_cast<unsigned>(std::ranges::count(scenario_.batches, id, &Batch::id));
@@ -98,6 +129,8 @@ Step& Script::run(const std::string& id, Files files) {
 void Script::publish(const PlannedBatch& draft) { run(draft.id, files_of(draft)); }
 
 void Script::publish_renamed(const PlannedBatch& draft) {
+  // What `deliver` makes of other names and another order need not be the same content.
+  if (mapping_.is_delivered) return publish(draft);
   Files files;
   for (const auto& [path, content] : files_of(draft)) files[replace_all(path, "/part-", "/chunk-")] = content;
   files = sealed(std::move(files));
@@ -116,7 +149,7 @@ void Script::publish_with_stray(const PlannedBatch& draft) {
   run(draft.id, std::move(files));
 }
 
-void Script::publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset) {
+void Script::publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset, const std::string& column) {
   draft.changes.insert(draft.changes.begin(), {.dataset = dataset, .key = kFlawedKey});
   const bool points_outside = flaw == Flaw::PathOutside || flaw == Flaw::PathOutsideInDisguise;
   // An abandoned attempt also gives a path outside something real to point at.
@@ -125,14 +158,19 @@ void Script::publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset) 
   const std::string earlier = points_outside ? "../" + split(scenario_.batches.back().input, '/').back() : "";
   const Dataset& struck = mapping_.datasets.at(dataset);
   Files files = sealed(files_of(draft));
-  spoil(files, flaw, struck, struck.name + "/part-00000.jsonl", earlier);
+  spoil(files, flaw, struck, struck.columns.at(struck.index_of(column.empty() ? struck.version : column)), earlier);
   run(draft.id, std::move(files));
 }
 
-void Script::kill(const PlannedBatch& draft, const Fault& fault) { run(draft.id, files_of(draft)).fault = fault; }
+void Script::publish_missing_a_file(const PlannedBatch& draft) {
+  Files files = sealed(files_of(draft));
+  const Dataset& dataset = mapping_.datasets.front();
+  spoil(files, Flaw::MissingFile, dataset, dataset.columns.front(), "");
+  run(draft.id, std::move(files));
+}
 
 void Script::kill_and_retry(const PlannedBatch& draft, const Fault& fault) {
-  kill(draft, fault);
+  run(draft.id, files_of(draft)).fault = fault;
   scenario_.steps.push_back({.kind = StepKind::Retry, .batch = scenario_.batches.size() - 1});
 }
 

@@ -27,8 +27,16 @@ enum class Flaw {
   PathOutsideInDisguise,  // orders/../../attempt_id=1/orders/...
   NewerManifest,
   RecordWithoutKey,
+  RecordWithoutVersion,
+  PathElsewhere,  // Inside the attempt, but not under its dataset's name.
+  // Version 1 does not say what these lead to.
+  UnknownDataset,
+  PathTwice,
+  WrongType,
 };
-inline constexpr unsigned kFlawCount = static_cast<unsigned>(Flaw::RecordWithoutKey) + 1;
+
+// How many of them, from the first, the mapping's version knows.
+unsigned flaw_count(const Mapping& mapping);
 
 // Writes a scenario, one request to the publisher at a time. It does not know what should come of them.
 class Script {
@@ -39,8 +47,9 @@ class Script {
   void publish(const PlannedBatch& draft);
   void publish_renamed(const PlannedBatch& draft);  // The same content under other file names, listed in another order.
   void publish_with_stray(const PlannedBatch& draft);
-  void publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset);
-  void kill(const PlannedBatch& draft, const Fault& fault);
+  // `column` is the one that gets a value of the wrong type; by default the version.
+  void publish_flawed(PlannedBatch draft, Flaw flaw, std::size_t dataset, const std::string& column = "");
+  void publish_missing_a_file(const PlannedBatch& draft);  // With the very manifest that `publish` would give it.
   void kill_and_retry(const PlannedBatch& draft, const Fault& fault);
 
   // Runs the first attempt that `publish` or `kill_and_retry` made of this batch, or else a new one.

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "model/instant.h"
 #include "model/sha256.h"
 #include "model/text.h"
+#include "scenarios/contract/cells.h"
 
 namespace rerunproof::contract {
 namespace {
@@ -20,18 +22,43 @@ void require(bool holds, const char* flaw) {
 }
 
 struct Content {
+  std::set<std::string> paths;
   std::multiset<std::pair<std::string, std::string>> digests;
   std::map<std::string, std::set<Row>> records;
 };
 
+Cell cell_of(const json& value, const Column& column) {
+  require(column.nullable || !value.is_null(), "a record lacks a value that it must have");
+  if (value.is_null()) return {};
+  const char* flaw = "a record has a value of the wrong type";
+  switch (column.type) {
+    case Type::Integer:
+      require(value.is_number_integer(), flaw);
+      return {CellKind::Integer, std::to_string(value.get<std::int64_t>())};
+    case Type::Float:
+    case Type::Boolean:
+      require(column.type == Type::Float ? value.is_number() : value.is_boolean(), flaw);
+      return canonical({CellKind::Text, value.dump()}, column.type);
+    case Type::Text:
+    case Type::Date:
+    case Type::Instant:
+    case Type::Decimal:
+      break;
+  }
+  require(value.is_string(), flaw);
+  Cell cell = canonical({CellKind::Text, value.get<std::string>()}, column.type);
+  if (column.type == Type::Decimal) require(cell.kind == CellKind::Real, flaw);
+  if (column.type == Type::Date || column.type == Type::Instant) require(parse_instant(cell.text).has_value(), flaw);
+  return cell;
+}
+
 Row row_of(const Dataset& dataset, const json& record) {
+  static const json absent;
   Row row;
+  row.reserve(dataset.columns.size());
   for (const Column& column : dataset.columns) {
-    const json value = record.value(column.name, json());
-    require(column.nullable || !value.is_null(), "a record lacks a value that it must have");
-    if (value.is_null()) row.push_back({});
-    if (value.is_number()) row.push_back({CellKind::Integer, value.dump()});
-    if (value.is_string()) row.push_back({CellKind::Text, value.get<std::string>()});
+    const auto member = record.find(column.name);
+    row.push_back(cell_of(member == record.end() ? absent : *member, column));
   }
   return row;
 }
@@ -39,7 +66,8 @@ Row row_of(const Dataset& dataset, const json& record) {
 void read_listed_file(const Dataset& dataset, const json& entry, const Files& files, Content& content) {
   const std::string path = entry.at("path");
   require(path.starts_with(dataset.name + "/") && path.find("..") == std::string::npos,
-          "the manifest lists a path outside the attempt");
+          "the manifest lists a path outside its dataset's folder");
+  require(content.paths.insert(path).second, "the manifest lists a path twice");
   require(files.contains(path), "a listed file is missing");
   const std::string& bytes = files.at(path);
   require(entry.at("bytes") == bytes.size(), "a file's size is not as listed");
@@ -63,6 +91,7 @@ Content read_attempt(const Mapping& mapping, const Files& files) {
     }
     require(content.digests.size() > before, "the manifest lists no file of one dataset");
   }
+  require(content.paths.size() == manifest.at("files").size(), "the manifest lists an unknown dataset");
   return content;
 }
 
@@ -81,22 +110,29 @@ Ruling Warehouse::publish(const std::string& batch, const Files& files) {
   return {Outcome::Published};
 }
 
-std::vector<Row> Warehouse::history(const Dataset& dataset) const {
+const std::set<Row>& Warehouse::versions_of(const Dataset& dataset) const {
+  static const std::set<Row> none;
   const auto found = versions_.find(dataset.name);
-  return found == versions_.end() ? std::vector<Row>() : std::vector<Row>(found->second.begin(), found->second.end());
+  return found == versions_.end() ? none : found->second;
+}
+
+std::vector<Row> Warehouse::history(const Dataset& dataset) const {
+  return {versions_of(dataset).begin(), versions_of(dataset).end()};
 }
 
 std::vector<Row> Warehouse::facts(const Dataset& dataset) const {
   const std::size_t version = dataset.index_of(dataset.version);
-  std::map<Row, Row> newest;
-  for (const Row& row : history(dataset)) {
-    Row key;
-    for (const std::string& column : dataset.key) key.push_back(row[dataset.index_of(column)]);
-    Row& kept = newest[key];
-    if (kept.empty() || kept[version] < row[version]) kept = row;
+  std::vector<std::size_t> key_columns;
+  for (const std::string& column : dataset.key) key_columns.push_back(dataset.index_of(column));
+  std::map<std::string, const Row*> newest;
+  for (const Row& row : versions_of(dataset)) {
+    std::string key;
+    for (const std::size_t column : key_columns) key.append(row[column].text).push_back('\0');
+    const Row*& kept = newest[key];
+    if (kept == nullptr || is_older((*kept)[version], row[version])) kept = &row;
   }
   std::vector<Row> rows;
-  for (auto& [key, row] : newest) rows.push_back(std::move(row));
+  for (const auto& [key, row] : newest) rows.push_back(*row);
   return rows;
 }
 
@@ -110,7 +146,10 @@ std::vector<Row> Warehouse::watermarks() const {
   std::vector<Row> rows;
   for (const Dataset& dataset : mapping_->datasets) {
     Cell bound;
-    for (const Row& row : history(dataset)) bound = std::max(bound, row[dataset.index_of(dataset.version)]);
+    const std::size_t version = dataset.index_of(dataset.version);
+    for (const Row& row : versions_of(dataset)) {
+      if (is_older(bound, row[version])) bound = row[version];
+    }
     if (bound.kind != CellKind::Null) rows.push_back({{CellKind::Text, dataset.name}, bound});
   }
   return rows;

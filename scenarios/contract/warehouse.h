@@ -18,7 +18,7 @@ struct Ruling {
 
 // The contract as a program: what a warehouse must hold after any sequence of attempts. It knows an attempt only by
 // its bytes, and shares no code with any publisher.
-// A row has a cell for each of its dataset's columns, in order. Dates and instants are text, spelt as in the contract.
+// A row has a cell for each of its dataset's columns, in order. Each cell is canonical.
 class Warehouse {
  public:
   explicit Warehouse(const Mapping& mapping) : mapping_(&mapping) {}
@@ -32,6 +32,8 @@ class Warehouse {
   std::vector<Row> watermarks() const;  // The dataset's name and its bound.
 
  private:
+  const std::set<Row>& versions_of(const Dataset& dataset) const;
+
   const Mapping* mapping_;
   std::map<std::string, std::multiset<std::pair<std::string, std::string>>> contents_;  // By batch.
   std::map<std::string, std::set<Row>> versions_;                                       // By dataset.

@@ -52,7 +52,12 @@ TEST(CertifyConfig, ReadsAVendorsOwnDatasetsAndTurnsQueriesIntoMetrics) {
 
 TEST(CertifyConfig, EachMistakeNamesItsLineAndCause) {
   const std::vector<std::vector<std::string>> mistakes = {
-      {"contract: 1", "contract: 2", "5: certify.contract: this rerunproof knows version 1"},
+      {"contract: 1", "contract: 3", "5: certify.contract: this rerunproof knows versions 1 to 2"},
+      {"contract: 1", "contract: 2", "'capabilities' is required"},
+      {"contract: 1", "contract: 1\n  capabilities: []", "6: certify.capabilities: needs contract: 2"},
+      {"title: text", "title: boolean", "the type 'boolean' needs contract: 2"},
+      {"title: text", "title: text(9)", "the type 'text(9)' needs contract: 2"},
+      {"watermark:", "deliver: ./convert {input}\nwatermark:", "3: deliver: cannot go with 'certify' under version 1"},
       {"[batches]", "[nothing]", "6: certify.files"},
       {"  files: [batches]\n", "", "needs 'files' or 'programs'"},
       {"title: text", "title: txt", "9: certify.datasets.sites.columns.title: unknown type 'txt'; did you mean 'text'"},
@@ -72,6 +77,61 @@ TEST(CertifyConfig, EachMistakeNamesItsLineAndCause) {
       {"watermark:", "promises: {max_lateness: 1s}\nwatermark:", "is fixed by the contract"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT([&] { parsed(replace_all(kOwnDatasets, mistake[0], mistake[1])); },
+                ThrowsMessage<UsageError>(HasSubstr(mistake[2])));
+  }
+}
+
+const std::string kSecondVersion = R"yaml(run: ./publish {batch}
+deliver: ./convert {input} {batch}
+targets: [{sqlite: w.db}]
+certify:
+  contract: 2
+  capabilities: [history]
+  files: [batches]
+  datasets:
+    prices:
+      columns: {sku: text(40), lsn: integer, price: "nullable decimal(12, 2)", weight: float, sold: boolean,
+                stock: integer(32), seen: instant, listed: utc(3)}
+      key: sku
+      version: lsn
+      facts: prices
+      history: price_log
+)yaml";
+
+TEST(CertifyConfig, VersionTwoNeedsOnlyWhatIsClaimed) {
+  const contract::Mapping mapping = *parsed(kSecondVersion).certify;
+  using enum contract::Capability;
+  EXPECT_THAT(mapping.unclaimed, ElementsAre(Manifest, Ledger, IdReuse, Watermark));
+  std::vector<std::string> types;
+  for (const contract::Column& column : mapping.datasets.at(0).columns) types.push_back(type_name(column));
+  EXPECT_THAT(types, ElementsAre("text(40)", "integer", "nullable decimal(12,2)", "float", "boolean", "integer(32)",
+                                 "instant(6)", "utc(3)"));
+  EXPECT_EQ(outcome_of(mapping, true, 0, ""), Outcome::Published);
+  EXPECT_EQ(outcome_of(mapping, false, 1, ""), std::nullopt);
+}
+
+TEST(CertifyConfig, EachMistakeUnderVersionTwoNamesItsLineAndCause) {
+  const std::vector<std::vector<std::string>> mistakes = {
+      {"[history]", "[histroy]", "6: certify.capabilities: unknown value 'histroy'; did you mean 'history'"},
+      {"[history]", "[history, history]", "listed twice"},
+      {"[history]", "[history, manifest]", "'manifest' cannot go with 'deliver'"},
+      {"[history]", "[history, ledger]", "'ledger' is required"},
+      {"[history]", "[history, watermark]", "'watermark' is required"},
+      {"[history]", "[history, id-reuse]", "'outcomes' is required"},
+      {"[history]", "[]",
+       "15: certify.datasets.prices.history: is tested only if certify.capabilities lists 'history'"},
+      {"targets:", "watermark: select 1\ntargets:", "3: watermark: is tested only if"},
+      {"\"nullable decimal(12, 2)\"", "decimal(12,2)", "put a type with a comma in quotes"},
+      {"(12, 2)", "(2, 12)", "10: certify.datasets.prices.columns.price: expected decimal(P,S)"},
+      {"(12, 2)", "", "expected decimal(P,S)"},
+      {"utc(3)", "utc(9)", "0 to 6 digits"},
+      {"integer(32)", "integer(-1)", "expected whole numbers"},
+      {"float", "float(8)", "no parentheses"},
+      {"text(40)", "text(4)", "'sku' needs room for at least 16 characters"},
+      {"version: lsn", "version: weight", "must have the type instant or integer"},
+      {"key: sku", "key: [sku, lsn]", "'lsn' is in the key"}};
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { parsed(replace_all(kSecondVersion, mistake[0], mistake[1])); },
                 ThrowsMessage<UsageError>(HasSubstr(mistake[2])));
   }
 }

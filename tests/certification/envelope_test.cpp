@@ -55,13 +55,25 @@ TEST_F(Envelope, OpensInEitherBase64Alphabet) {
   EXPECT_EQ(open_envelope(url_safe, "t", public_key("a")), "payload>>>???");
 }
 
-TEST_F(Envelope, AnyAlteredByteIsRefused) {
+TEST_F(Envelope, AnyAlteredByteOfWhatIsSignedIsRefused) {
   const SigningKey key = public_key("a");
+  envelope = replace_all(envelope, "\"keyid\":\"" + key.id() + "\",", "");
   for (std::size_t at = 0; at < envelope.size(); ++at) {
     std::string altered = envelope;
     altered[at] ^= 1;
     EXPECT_THROW(open_envelope(altered, "t", key), UsageError) << altered;
   }
+}
+
+TEST_F(Envelope, TheKeyIdIsOnlyAHint) {
+  const std::string id = public_key("a").id();
+  const std::string without = replace_all(envelope, "\"keyid\":\"" + id + "\",", "");
+  ASSERT_NE(without, envelope);
+  for (const std::string& text : {without, replace_all(envelope, id, ""), replace_all(envelope, id, "release key")})
+    EXPECT_EQ(open_envelope(text, "t", public_key("a")), "payload>>>???");
+  EXPECT_THAT([&] { open_envelope(without, "t", public_key("b")); }, Refuses("another key made it"));
+  EXPECT_THAT([&] { open_envelope(replace_all(envelope, id, public_key("b").id()), "t", public_key("b")); },
+              Refuses("does not match"));
 }
 
 TEST_F(Envelope, EachRefusalNamesItsCause) {
@@ -86,15 +98,24 @@ TEST_F(Envelope, OnlyPlainEd25519KeysAreTaken) {
 TEST(Statement, ReadsBackWhatItWroteAndRefusesANewerOne) {
   const Certificate written{.name = "x",
                             .publisher = {{"caf\xE9.py", "00"}},
+                            .contract_version = 2,
                             .seed = UINT64_MAX,
-                            .grade = {Level::CrashSafe, {{13, "Overlap", Level::Hardened, Status::Fail}}, {"why"}},
-                            .waivers = {{"overlap", "never"}}};
+                            .grade = {Level::CrashSafe,
+                                      {{13, "Overlap", Level::Hardened, Status::Fail}, {.number = 6, .claimed = false}},
+                                      {"why"}},
+                            .waivers = {{"overlap", "never"}},
+                            .binds_files_read = true,
+                            .is_delivered = true,
+                            .notices = "exactly-once",
+                            .columns = {{"a", "id integer"}},
+                            .sizes = {{"batches", 260}},
+                            .blind_spots = {{"api", "read only"}}};
   const std::string text = render_statement(written);
   const Certificate read = parse_statement(text);
   EXPECT_EQ(render_statement(read), text);
   EXPECT_TRUE(read.publisher == written.publisher && read.grade.clauses == written.grade.clauses);
   EXPECT_EQ(read.seed, UINT64_MAX);
-  EXPECT_THAT([&] { parse_statement(replace_all(text, "certificate:v1", "certificate:v2")); }, Refuses("upgrade"));
+  EXPECT_THAT([&] { parse_statement(replace_all(text, "certificate:v2", "certificate:v3")); }, Refuses("upgrade"));
 }
 
 }  // namespace

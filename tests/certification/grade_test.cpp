@@ -12,7 +12,7 @@ class Grading : public Test {
   Grading() {
     for (const std::string& id : split("determinism replay atomicity recovery watermark raw-damage id-reuse late-batch "
                                        "sequences rebatch isolation clock interrupt io-error side-effect overlap "
-                                       "schema-drift power-loss model",
+                                       "schema-drift power-loss model connection",
                                        ' ')) {
       report.checks.push_back({.id = id, .status = Status::Pass, .cases = 30, .planned = 30});
     }
@@ -20,7 +20,7 @@ class Grading : public Test {
   CheckResult& check(const std::string& id) { return *std::ranges::find(report.checks, id, &CheckResult::id); }
   void fail(const std::string& id, const std::string& cause) {
     check(id).status = Status::Fail;
-    check(id).findings.push_back({.cause = cause, .summary = "<script>"});
+    check(id).findings.push_back({.cause = cause, .summary = "<marquee>"});
   }
   Level level() const { return grade(config, report, cases).level; }
   Status clause(unsigned number) const { return grade(config, report, cases).clauses.at(number - 1).status; }
@@ -31,6 +31,7 @@ class Grading : public Test {
 };
 
 TEST_F(Grading, EveryCheckIsNeededForTheTopLevel) {
+  config.targets.push_back({.kind = "postgres"});
   EXPECT_EQ(level(), Level::Hardened);
   for (CheckResult& one : report.checks) {
     for (const Status status : {Status::Skipped, Status::Inconclusive, Status::Waived, Status::Fail}) {
@@ -95,11 +96,84 @@ TEST_F(Grading, NeitherAWildcardNorAVolatileColumnMayHideTheContract) {
   EXPECT_EQ(level(), Level::None);
 }
 
-TEST_F(Grading, AStrictRunWithABlindSpotEarnsNoLevel) {
-  report.blind_spots = {{"127.0.0.1:9000"}};
-  EXPECT_EQ(level(), Level::Hardened);
+TEST_F(Grading, ABlindSpotLowersTheLevel) {
+  report.blind_spots = {{.name = "127.0.0.1:9000", .reason = "a read-only API", .accepted = true}};
+  EXPECT_EQ(level(), Level::CrashSafe);
+  EXPECT_THAT(certificate_for(config, report, cases).blind_spots,
+              ElementsAre(Pair("127.0.0.1:9000", "a read-only API")));
+  report.blind_spots.front().accepted = false;
+  EXPECT_EQ(level(), Level::ReplaySafe);
   report.strict = true;
   EXPECT_EQ(level(), Level::None);
+}
+
+TEST_F(Grading, ACheckOutsideTheContractHasNoSay) {
+  for (const char* id : {"expect", "rebuild", "upgrade", "source-change", "completeness", "attempts"}) {
+    report.checks.push_back({.id = id});
+    fail(id, "lost-notice");
+    config.waive[id] = "why";
+  }
+  EXPECT_EQ(level(), Level::Hardened);
+}
+
+TEST_F(Grading, AWrongNoticeBreaksClauseElevenInWhicheverCheck) {
+  fail("recovery", "early-notice");
+  EXPECT_EQ(level(), Level::CrashSafe);
+  EXPECT_EQ(clause(10), Status::Pass);
+  EXPECT_EQ(clause(11), Status::Fail);
+}
+
+TEST_F(Grading, DroppedConnectionsCountOnlyWhereThereIsAServer) {
+  check("connection") = {.id = "connection", .enable = "a server target"};
+  EXPECT_EQ(level(), Level::Hardened);
+  config.targets = {{.kind = "postgres"}};
+  EXPECT_EQ(level(), Level::CrashSafe);
+  fail("connection", "false-success");
+  EXPECT_EQ(clause(12), Status::Fail);
+}
+
+TEST_F(Grading, SizesAreStatedOnlyAsFarAsTheyWereReached) {
+  const auto sizes = [&] { return sizes_reached(*config.certify, report, cases); };
+  EXPECT_THAT(sizes(), IsSupersetOf({Pair("killed_batch_records", 100'000), Pair("batches", 260),
+                                     Pair("text_characters", 70'000)}));
+  check("model").not_judged = 1;
+  EXPECT_EQ(sizes().at("batch_records"), 1'200U);
+  EXPECT_EQ(level(), Level::ReplaySafe);
+  fail("model", "partial-state");
+  EXPECT_FALSE(sizes().contains("killed_batch_records"));
+  fail("model", "wrong-facts");
+  EXPECT_THAT(sizes(), IsEmpty());
+}
+
+TEST_F(Grading, WhatIsNotClaimedIsNeitherNeededNorGranted) {
+  using enum contract::Capability;
+  config.certify->version = 2;
+  config.certify->unclaimed = {Manifest, Ledger, IdReuse, Watermark};
+  for (const char* id : {"raw-damage", "id-reuse", "watermark"}) check(id).status = Status::Skipped;
+  const Certificate certificate = certificate_for(config, report, cases);
+  EXPECT_EQ(certificate.grade.level, Level::Hardened);
+  EXPECT_TRUE(has_capability(certificate.grade, "history"));
+  EXPECT_FALSE(has_capability(certificate.grade, "ledger"));
+  EXPECT_THAT(render_clauses(certificate),
+              AllOf(HasSubstr("not claimed   3. A ledger"),
+                    HasSubstr("Capabilities claimed: history. Not claimed: manifest, ledger, id-reuse, watermark.")));
+  fail("replay", "repeated-side-effect");
+  EXPECT_EQ(level(), Level::CrashSafe);
+  fail("replay", "doubled-rows");
+  EXPECT_EQ(clause(5), Status::Fail);
+  fail("model", "wrong-history");
+  EXPECT_FALSE(has_capability(grade(config, report, cases), "history"));
+}
+
+TEST_F(Grading, ThePageIsHeadedByTheLevelAndNotByTheVerdict) {
+  report.name = "orders";
+  report.verdict = Verdict::Pass;
+  const auto page = [&] { return render_certificate_page(certificate_for(config, report, cases), report, "0a1b"); };
+  EXPECT_THAT(page(), AllOf(HasSubstr("<title>hardened: orders"), HasSubstr("<h1>orders earns the level hardened"),
+                            HasSubstr("0a1b"), HasSubstr("runs the vendor's code")));
+  cases = 1;
+  EXPECT_THAT(page(), AllOf(HasSubstr("<title>No level earned: orders"), HasSubstr("<h1>orders earns no level"),
+                            Not(HasSubstr(">PASS<"))));
 }
 
 TEST_F(Grading, OnlyPostgresAnswersForItsOwnDisk) {
@@ -132,8 +206,8 @@ TEST_F(Grading, TheViewsSayWhyAndKeepTextAsText) {
   const Certificate certificate = certificate_for(config, report, 20);
   EXPECT_THAT(render_clauses(certificate),
               AllOf(HasSubstr("It is not hardened: clause 13 is not met."), Not(HasSubstr("\x1b"))));
-  EXPECT_THAT(certificate_section(certificate, "").body.html,
-              AllOf(HasSubstr("overlap: &"), Not(HasSubstr("<script"))));
+  EXPECT_THAT(render_certificate_page(certificate, report, ""),
+              AllOf(HasSubstr("overlap: &"), Not(HasSubstr("<marquee"))));
 }
 
 }  // namespace

@@ -55,6 +55,44 @@ TEST_F(Verify, NamesWhateverWasAltered) {
                    "wrong key");
 }
 
+TEST_F(Verify, BindsWhatAnyRunReadsOrExecutesAndNothingElse) {
+  copy.write("pipeline/publish.sh", ". ./settings.sh\nlinked/engine \"$@\" || { . ./on_failure.sh; }\n");
+  copy.write("pipeline/settings.sh", "true\n");
+  copy.write("pipeline/on_failure.sh", "exit 1\n");
+  copy.write("pipeline/unread.txt", "a");
+  copy.write("shared/engine", "#!/bin/sh\nexec reference-pipeline \"$@\"\n");
+  copy.shell("chmod +x shared/engine && ln -s ../shared pipeline/linked && ln -s /bin/sh pipeline/unused");
+  certify("--only side-effect --level none");
+  std::vector<std::string> names;
+  for (const FileDigest& file : certificate_in(copy).publisher) names.push_back(file.name);
+  EXPECT_THAT(names, ElementsAre("PATH:reference-pipeline", "lib/a.txt", "linked/engine", "on_failure.sh", "publish.sh",
+                                 "settings.sh"));
+  copy.write("pipeline/unread.txt", "b");
+  EXPECT_EQ(verify("--level none --config pipeline/config.yaml").status, 0);
+  expect_rejection("pipeline/on_failure.sh", "exit 0\n", "on_failure.sh is not the file that was certified");
+  std::filesystem::remove(copy / "pipeline/settings.sh");
+  EXPECT_THAT(verify("--level none --config pipeline/config.yaml").out, HasSubstr("settings.sh is missing"));
+}
+
+TEST_F(Verify, ARerunRefusesAFileThatHasBeenSlippedIn) {
+  copy.write("pipeline/publish.sh", "if [ -e local.sh ]; then . ./local.sh; fi\n");
+  EXPECT_EQ(copy.rerunproof("certify", "--key key.pem").status, 3);
+  copy.write("pipeline/local.sh", "true\n");
+  const Finished run = verify("--level none --rerun pipeline/config.yaml");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("the certificate does not bind: local.sh"));
+}
+
+TEST(FirstRelease, ItsCertificateStillVerifiesWithEveryCapability) {
+  const Finished run =
+      Scratch().shell("cd '" SOURCE_DIR
+                      "/tests/certification/system/first_release' && "
+                      "rerunproof verify certificate.json --key public.pem --level hardened --config certify.yaml "
+                      "--capability manifest,ledger,id-reuse,history,watermark");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, AllOf(HasSubstr("earns the level hardened under version 1"), HasSubstr("does not bind")));
+}
+
 TEST_F(Verify, ARerunRepeatsTheSeedAndBearsOutAnHonestCertificate) {
   copy.write("pipeline/publish.sh", "true\n");
   EXPECT_EQ(copy.rerunproof("certify", "--key key.pem --seed 5").status, 3);
@@ -82,6 +120,7 @@ TEST_F(Verify, ARerunExposesAClaimThatTheSignerMadeUp) {
 TEST_F(Verify, BadUsageIsRefusedBeforeAnythingRuns) {
   EXPECT_THAT(copy.rerunproof("certify", "--key public.pem").err, HasSubstr("public.pem: not an unencrypted private"));
   EXPECT_THAT(copy.rerunproof("certify", "--level gold").err, HasSubstr("--level takes one of"));
+  EXPECT_THAT(copy.rerunproof("certify", "--only attempts").err, HasSubstr("no part of the publisher contract"));
   EXPECT_THAT(copy.shell("rerunproof certify pipeline/config.yaml --out pipeline/lib/out").err,
               HasSubstr("lies inside"));
   const Finished plain = ReferenceCopy("rerunproof.yaml").rerunproof("certify");

@@ -10,7 +10,7 @@ with open(f"{attempt}/manifest.json", "rb") as file:
 assert manifest["version"] == 1 and manifest["files"]
 records = []
 for entry in manifest["files"]:
-    assert ".." not in entry["path"]
+    assert entry["path"].startswith("readings/") and ".." not in entry["path"]
     with open(f"{attempt}/{entry['path']}", "rb") as file:
         data = file.read()
     assert (len(data), data.count(b"\n")) == (entry["bytes"], entry["rows"])
