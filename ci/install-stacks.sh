@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs libduckdb, DuckDB's CLI and Python's deltalake from conda-forge, once, outside the repository:
+# Installs libduckdb, DuckDB's CLI, Python's deltalake and MinIO from conda-forge, once, outside the repository:
 # into $RERUNPROOF_STACKS, or else the user's cache. The tests look there by themselves.
 # PyIceberg and boto3 do not install beside deltalake, so they go in a second folder, whose name ends in -iceberg.
 # Prints the environment that the examples need: eval "$(ci/install-stacks.sh)"
@@ -23,7 +23,7 @@ install_stack() {
   micromamba "$verb" --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${@:2}" >&2
 }
 
-install_stack "$prefix" libduckdb=1.5.1 duckdb-cli=1.5.1 deltalake=1.5.0
+install_stack "$prefix" libduckdb=1.5.1 duckdb-cli=1.5.1 deltalake=1.5.0 minio-server=2025.01.20.14.49.07
 install_stack "$prefix-iceberg" python=3.13 pyiceberg=0.11.1 sqlalchemy pyarrow boto3
 
 printf 'export RERUNPROOF_LIBDUCKDB=%q\n' "$prefix/lib/libduckdb.so"

@@ -1,4 +1,4 @@
-"""Publishes one day of orders to a Delta table: load.py append|overwrite DAY FILE."""
+"""Publishes one day of orders to a Delta table: load.py append|overwrite DAY FILE [TABLE]."""
 
 import csv
 import sys
@@ -21,14 +21,14 @@ def read_orders(file: str) -> Table:
     )
 
 
-def main(mode: str, day: str, file: str) -> None:
+def main(mode: str, day: str, file: str, table: str = "orders") -> None:
     orders = read_orders(file)
     if mode == "append":
         # The commit is atomic, but nothing tells a rerun that it has already happened.
-        write_deltalake("orders", orders, partition_by=["order_date"], mode="append")
+        write_deltalake(table, orders, partition_by=["order_date"], mode="append")
     else:
         predicate = "order_date = '{}'".format(day.replace("'", "''"))
-        write_deltalake("orders", orders, partition_by=["order_date"], mode="overwrite", predicate=predicate)
+        write_deltalake(table, orders, partition_by=["order_date"], mode="overwrite", predicate=predicate)
 
 
 if __name__ == "__main__":

@@ -195,9 +195,9 @@ Sweep Equivalence::in_states(Sweep sweep, bool keeps_all) {
   for (std::size_t i = 1; i < sweep.points.size(); ++i) {
     SweepPoint& previous = sweep.points[i - 1];
     SweepPoint& point = sweep.points[i];
-    // What a server makes of a message cannot be seen from here, so each may start a new state.
-    const bool goes_on =
-        previous.traits.effect != Effect::Send && state_key(*previous.world) == state_key(*point.world);
+    // What a server makes of a message cannot be seen from here, unless it is all in files.
+    const bool goes_on = (sweep.trusted || previous.traits.effect != Effect::Send) &&
+                         state_key(*previous.world) == state_key(*point.world);
     point.state = previous.state + (goes_on ? 0 : 1);
     if (goes_on && !keeps_all) previous.world = nullptr;
   }

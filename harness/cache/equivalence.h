@@ -45,7 +45,7 @@ class Equivalence {
   std::optional<Digest> servers_key(const State& state) const;
 
   // To a run that has left this footprint, given equal stores.
-  bool goes_by_footprint() const { return shares() && !snapshot_.has_servers; }
+  bool goes_by_footprint() const { return shares() && !snapshot_.has_servers && snapshot_.config.sources.empty(); }
   bool agree(const World& one, const World& other, const Footprint& footprint) const;
   // Equal for worlds that agree.
   Digest view_of(const World& world, const Footprint& footprint) const;

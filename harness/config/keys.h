@@ -12,13 +12,14 @@ constexpr int kVersion = 1;
 
 using Words = std::vector<std::string>;
 
-inline const Words kTop = {"version",      "name",     "setup",       "deliver",     "extract",  "raw",
-                           "run",          "env",      "timeout",     "ok_exit",     "network",  "scratch",
-                           "targets",      "batches",  "manifest",    "records",     "metrics",  "watermark",
-                           "side_effects", "promises", "ignore",      "tolerance",   "waive",    "certify",
-                           "$schema",      "strict",   "blind_spots", "passthrough", "volatile", "depth"};
+inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extract",      "raw",         "run",
+                           "env",       "timeout", "ok_exit", "network",   "scratch",      "targets",     "batches",
+                           "manifest",  "records", "metrics", "watermark", "side_effects", "promises",    "ignore",
+                           "tolerance", "waive",   "certify", "$schema",   "strict",       "blind_spots", "passthrough",
+                           "volatile",  "depth",   "sources"};
 inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
+inline const Words kSource = {"http", "postgres", "s3"};
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable"};
 inline const Words kPromises = {"atomic", "on_reuse", "on_late", "max_lateness", "concurrent", "durable"};

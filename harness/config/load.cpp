@@ -10,6 +10,8 @@
 #include "config/keys.h"
 #include "config/paths.h"
 #include "config/placeholders.h"
+#include "config/sources.h"
+#include "model/buckets.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
@@ -71,6 +73,7 @@ class Loader {
     top_.allow_only(config_keys::kTop);
     read_settings();
     read_targets();
+    read_sources(top_, config_);
     const auto certify = top_.find("certify");
     certify ? reserve_for_contract(top_, config_) : read_batches();
     read_raw();
@@ -105,6 +108,7 @@ class Loader {
 
   void require_values(const Field& field, const std::string& text, const Names& allowed) const {
     allow_placeholders(field, text, allowed);
+    require_known_sources(field, text, config_);
     for (const std::string& name : placeholders_in(text)) {
       if (const std::string why = why_valueless(name, config_); !why.empty()) field.refuse(why);
     }
@@ -169,6 +173,10 @@ class Loader {
         target.location = field.text();
         if (is_on_disk(target)) {
           target.location = blaming(field, [&] { return target_path(target, config_.folder); });
+          allow_placeholders(field, target.location, {});
+        }
+        if (is_in_a_bucket(target)) {
+          target.location = blaming(field, [&] { return bucket_location(target); });
           allow_placeholders(field, target.location, {});
         }
         if (std::count(config_.targets.begin(), config_.targets.end(), target) > 0) field.refuse("is listed twice");

@@ -1,5 +1,7 @@
 #include "exec/aftermath.h"
 
+#include "model/buckets.h"
+
 namespace rerunproof {
 namespace {
 
@@ -29,7 +31,7 @@ std::vector<std::string> litter_in(const Layout& layout, const World& faulted, c
         // A real file that was only taken over was there before.
         if (faulted.tree.at(layout.paths().mark_in_tree(path))) return;
         if (!layout.is_of_a_store(path) && !layout.is_in_an_attempt(path) && layout.role_of(path) != FileRole::Index) {
-          litter.push_back(path);
+          litter.push_back(with_bucket_urls(path));
         }
       });
   return litter;

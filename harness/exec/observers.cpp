@@ -16,6 +16,14 @@ ServerListener::~ServerListener() {
   for (Endpoint* endpoint : endpoints_) endpoint->listen(nullptr);
 }
 
+ChangeListener::ChangeListener(Worker& worker, Observer& observer) : endpoints_(worker.targets().endpoints()) {
+  for (Endpoint* endpoint : endpoints_) endpoint->report_changes(std::bind_front(&Observer::after, &observer));
+}
+
+ChangeListener::~ChangeListener() {
+  for (Endpoint* endpoint : endpoints_) endpoint->report_changes(nullptr);
+}
+
 Action RunObserver::before(const Operation& operation, bool by_first_process) {
   const std::lock_guard lock(mutex_);
   if (recovery) recovery->before(operation);
@@ -33,6 +41,11 @@ void RunObserver::after(const Operation& operation) {
   const bool repeats =
       !changes->empty() && changes->back().call == operation.call && changes->back().path == operation.path;
   if (!repeats) changes->push_back(operation);
+}
+
+void RunObserver::finish() {
+  const std::lock_guard lock(mutex_);
+  if (recorder) recorder->finish();
 }
 
 void RunObserver::taken(const std::string& path) {

@@ -24,6 +24,18 @@ class ServerListener {
   const std::vector<Endpoint*>& endpoints_;
 };
 
+// Tells an observer what the endpoints do to the scenario's files, for as long as it lives.
+class ChangeListener {
+ public:
+  ChangeListener(Worker& worker, Observer& observer);
+  ChangeListener(const ChangeListener&) = delete;
+  ChangeListener& operator=(const ChangeListener&) = delete;
+  ~ChangeListener();
+
+ private:
+  const std::vector<Endpoint*>& endpoints_;
+};
+
 // Hands an unfaulted run's operations to whatever wants them. A server's come from another thread.
 class RunObserver : public Observer {
  public:
@@ -32,6 +44,7 @@ class RunObserver : public Observer {
   Action before(const Operation& operation, bool by_first_process) override;
   void after(const Operation& operation) override;
   void taken(const std::string& path) override;
+  void finish();
 
   std::optional<Recorder> recorder;
   bool locks_are_points = false;

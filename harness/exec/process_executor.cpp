@@ -11,7 +11,9 @@
 #include "exec/fault_injector.h"
 #include "exec/observers.h"
 #include "exec/project_files.h"
+#include "model/buckets.h"
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 #include "support/cancellation.h"
 #include "support/secrets.h"
@@ -80,7 +82,7 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
                              .layout = std::move(layout),
                              .first_world = std::make_shared<World>(std::move(world)),
                              .has_servers = !servers.empty(),
-                             .has_wire_points = std::ranges::any_of(servers, &Server::has_wire_points),
+                             .has_wire_points = has_proxies(config),
                              .has_opaque_server = !std::ranges::all_of(servers, &Server::has_wire_points),
                              .is_read_by_commands = std::ranges::any_of(config.targets, has_commands)});
 
@@ -129,12 +131,13 @@ void ProcessExecutor::finish() {
 }
 
 // Mounts are quicker, so they are used until one run shows that they are not enough.
-Run ProcessExecutor::with_a_worker(const World& world, const std::function<Run(Worker&)>& attempt) {
+Run ProcessExecutor::with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt) {
   const WorkerPool::Lease worker = workers_->lease();
   for (;;) {
     if (needs_redirection_) worker->stop_mounting();
-    worker->enter(world);
+    worker->enter(request.world);
     try {
+      for (Endpoint* endpoint : worker->targets().endpoints()) endpoint->begin(request.invocation.stage);
       return attempt(*worker);
     } catch (const NeedsRedirection&) {
       needs_redirection_ = true;
@@ -146,9 +149,10 @@ Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& reques
   Launch launch = worker.launch_of(request.invocation);
   launch.timeout = request.timeout;
   launch.watch.locks = recording == Recording::Calls;
+  launch.watch.in_order = recording != Recording::None && snapshot_->has_wire_points;
   const bool is_for_kills = recording == Recording::Kills || recording == Recording::States;
-  launch.watch.sends =
-      recording == Recording::Calls ? snapshot_->has_servers : is_for_kills && snapshot_->has_opaque_server;
+  launch.watch.sends = recording == Recording::Calls ? !worker.targets().endpoints().empty()
+                                                     : is_for_kills && snapshot_->has_opaque_server;
   return launch;
 }
 
@@ -171,8 +175,8 @@ std::shared_ptr<World> ProcessExecutor::leave(Worker& worker, const RunRequest& 
   run.exit = exit_of(outcome, request.invocation.stage, snapshot_->config);
   run.took = outcome.took;
   run.processor_time = outcome.processor_time;
+  for (Endpoint* endpoint : worker.targets().endpoints()) endpoint->settle();
   for (Server* server : worker.targets().servers()) {
-    server->settle();
     if (request.invocation.stage == Stage::Setup) server->accept_setup();
   }
 
@@ -181,7 +185,7 @@ std::shared_ptr<World> ProcessExecutor::leave(Worker& worker, const RunRequest& 
   for (const std::string& path : outcome.taken)
     touched.insert({layout.paths().in_tree(path), layout.paths().mark_in_tree(path)});
   // What a server does to files is in no trace.
-  const bool is_all_traced = !request.looks_at_every_file && !snapshot_->has_servers;
+  const bool is_all_traced = !request.looks_at_every_file && worker.targets().endpoints().empty();
   const Tree tree = is_all_traced ? worker.folder().capture(touched) : worker.folder().capture();
   auto world = std::make_shared<World>(layout.successor(request.world, tree, layout.time_marks(request.world, tree)));
   run.after = world;
@@ -217,12 +221,15 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
       return Passage::Pass;
     });
   }
+  const ChangeListener changes(worker, observer);
 
   Outcome outcome = launch(watched, observer, !request.follows_a_fault);
+  // No trace shows which objects a run has read.
+  if (std::ranges::any_of(config.targets, is_in_a_bucket)) outcome.footprint.add(kBucketsFolder, Aspect::Subtree);
   Run run{.clock_blind = outcome.without_preload};
   if (std::ranges::any_of(worker.targets().servers(), &Server::may_use_own_clock))
     run.clock_blind.insert("the database server");
-  if (observer.recorder) observer.recorder->finish();
+  observer.finish();
   const std::shared_ptr<World> after = leave(worker, request, outcome, run);
   notes_.add_scratch_read(scratch_read(layout, config, request.world, *after, outcome.footprint));
   if (watched.watch.reads) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
@@ -269,13 +276,12 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
 }
 
 Run ProcessExecutor::run(const RunRequest& request) {
-  return with_a_worker(request.world, [&](Worker& worker) { return observe(worker, request); });
+  return with_a_worker(request, [&](Worker& worker) { return observe(worker, request); });
 }
 
 Run ProcessExecutor::strike(const RunRequest& request, const Fault& fault, const Invocation& other) {
   const auto strike = [&](bool by_shape) {
-    return with_a_worker(request.world,
-                         [&](Worker& worker) { return inject(worker, request, fault, other, by_shape); });
+    return with_a_worker(request, [&](Worker& worker) { return inject(worker, request, fault, other, by_shape); });
   };
   const bool by_shape = names_vary_;
   Run run = strike(by_shape);

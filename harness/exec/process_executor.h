@@ -41,7 +41,7 @@ class ProcessExecutor : public Executor {
   void finish() final;
 
  private:
-  Run with_a_worker(const World& world, const std::function<Run(Worker&)>& attempt);
+  Run with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt);
   Run observe(Worker& worker, const RunRequest& request);
   Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
   Launch launch_of(const Worker& worker, const RunRequest& request, Recording recording) const;

@@ -53,6 +53,20 @@ const Command& command_of(const Config& config, Stage stage) {
   return config.run;
 }
 
+// The addresses are the harness's own, and hold nothing that a shell would read.
+std::string with_sources(std::string text, const Config& config, const Launch& launch) {
+  for (const SourceSpec& source : config.sources)
+    text = replace_all(std::move(text), "{source." + source.name + "}", launch.env.at(source.variable()));
+  return text;
+}
+
+struct StopFlag : Observer {
+  explicit StopFlag(const std::atomic<bool>& flag) : is_set(flag) {}
+  bool wants_kill() override { return is_set; }
+
+  const std::atomic<bool>& is_set;
+};
+
 }  // namespace
 
 Worker::Worker(const Config& config, const std::shared_ptr<BlockStore>& store, const fs::path& root)
@@ -67,6 +81,7 @@ void Worker::use(Sandbox sandbox) {
 }
 
 void Worker::enter(const World& world) {
+  for (Endpoint* endpoint : targets_.endpoints()) endpoint->abandon();
   folder_.restore(world.tree);
   load_servers(world.servers);
   loaded_.reset();
@@ -79,7 +94,7 @@ void Worker::load_servers(const std::vector<std::string>& names) {
   loaded_ = names;
 }
 
-Launch Worker::launch_of(const Command& command, Placeholders values, Door door) const {
+Launch Worker::launch_of(Command command, Placeholders values, Door door) const {
   Launch launch{.sandbox = sandbox_, .timeout = config_.timeout, .skips_syncs = true};
   for (const Endpoint* endpoint : targets_.endpoints()) {
     launch.env.merge(endpoint->environment(door));
@@ -92,7 +107,9 @@ Launch Worker::launch_of(const Command& command, Placeholders values, Door door)
   if (const auto dsn = launch.env.find("RERUNPROOF_DSN"); dsn != launch.env.end()) values["dsn"] = dsn->second;
   launch.env.merge(environment_of(values));
   // The config cannot point the pipeline past the harness's own server.
-  for (const auto& [name, value] : config_.env) launch.env.emplace(name, fill_in(value, values));
+  for (const auto& [name, value] : config_.env)
+    launch.env.emplace(name, fill_in(with_sources(value, config_, launch), values));
+  for (std::string& word : command.words) word = with_sources(word, config_, launch);
   launch.argv = argv_of(command, values);
   return launch;
 }
@@ -128,13 +145,24 @@ void Worker::run_for_target(const Command& command, const std::map<std::string, 
                           without_secrets(std::string(trim(outcome.output)), launch.env)));
 }
 
+std::string Worker::serve(const Command& command, const std::atomic<bool>& must_stop) const {
+  Launch launch = launch_of(without_idle_shell(command), {}, Door::Side);
+  launch.timeout = std::chrono::years(1);
+  StopFlag observer(must_stop);
+  const Outcome outcome = supervise(launch, observer);
+  return fmt::format("exited {}: {}", outcome.status, without_secrets(std::string(trim(outcome.output)), launch.env));
+}
+
 ServerContext Worker::server_context() {
   return {.run = std::bind_front(&Worker::run_for_target, this),
-          .confine = [this](int process, const std::string& own_folder) {
-            Sandbox sandbox = sandbox_;
-            sandbox.passthrough.push_back(own_folder);
-            return std::make_shared<Confinement>(process, std::move(sandbox));
-          }};
+          .confine =
+              [this](int process, const std::string& own_folder) {
+                Sandbox sandbox = sandbox_;
+                sandbox.passthrough.push_back(own_folder);
+                return std::make_shared<Confinement>(process, std::move(sandbox));
+              },
+          .serve = std::bind_front(&Worker::serve, this),
+          .files = folder_.root() / kMirrorFolder};
 }
 
 }  // namespace rerunproof

@@ -27,6 +27,7 @@ class Worker {
 
   Folder& folder() { return folder_; }
   TargetSet& targets() { return targets_; }
+  const TargetSet& targets() const { return targets_; }
   const Sandbox& sandbox() const { return sandbox_; }
   // Where the harness finds the pipeline's working folder.
   std::string workspace() const { return sandbox_.mirror_of(config_.folder); }
@@ -45,9 +46,10 @@ class Worker {
   std::filesystem::path look_at(const Tree& target_files);
 
  private:
-  Launch launch_of(const Command& command, Placeholders values, Door door) const;
+  Launch launch_of(Command command, Placeholders values, Door door) const;
   void run_for_target(const Command& command, const std::map<std::string, std::string>& env,
                       const std::function<void(std::string_view)>& on_stdout);
+  std::string serve(const Command& command, const std::atomic<bool>& must_stop) const;
   ServerContext server_context();
 
   const Config& config_;

@@ -35,6 +35,8 @@ const Check& check_named(const std::vector<Check>& checks, const std::string& id
 // A key that the config does not use adds nothing to the digest.
 void add_optional_keys(DigestBuilder& plan, const Config& config) {
   if (config.strict) plan.add("strict");
+  for (const SourceSpec& source : config.sources)
+    plan.add("source").add(source.name).add(join(source.command.words, "\n"));
   for (const auto& [name, kind] : config.volatiles)
     plan.add("volatile").add(name).add(static_cast<std::uint64_t>(kind));
   for (const auto& [name, relative] : config.tolerance)

@@ -99,6 +99,7 @@ Demand demand_for(OptionalTool tool, const Config& config) {
   std::vector<TargetSpec> stores = config.targets;
   for (const SourceSpec& source : config.sources) {
     if (source.kind == SourceSpec::Kind::Postgres) stores.push_back({"postgres", source.location});
+    if (source.kind == SourceSpec::Kind::S3) stores.push_back({"files", source.location});
   }
   if (tool != OptionalTool::S3Server) return demand_for(tool, stores);
   return std::ranges::any_of(stores, is_in_a_bucket) ? Demand::Certain : Demand::None;

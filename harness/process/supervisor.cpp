@@ -76,8 +76,9 @@ class Tracer {
       redirector_.finish(tracee);
       // The thread may go on while the observer looks, since its next change has to wait for this one.
       const auto done = has_turn(event.thread) ? end_turn(tracee.result()) : std::nullopt;
+      if (done && launch_.watch.in_order) tell_observer(*done);
       if (!family_.doomed()) resume(tracee);
-      if (done) tell_observer(*done);
+      if (done && !launch_.watch.in_order) tell_observer(*done);
     } else if (event.kind == Event::Executed) {
       // The thread has taken over the id of its process, whose other threads are gone.
       if (event.number != event.thread) family_.remove(event.number);

@@ -53,6 +53,7 @@ struct Watch {
   bool sends = false;         // Effect::Send, for each write to a connected TCP or named Unix socket
   bool stalls = false;        // Observer::stalled
   bool short_writes = false;  // For Action::FillDisk
+  bool in_order = false;  // A thread waits until Observer::after has returned, so that nothing it sends comes first.
 };
 
 // A library that every program is to load, even one that is given an environment of its own.

@@ -39,7 +39,7 @@ Symptom tried(Symptom healthy, Level level, const std::function<std::string()>& 
 
 // With no config, anything may be needed.
 Demand demand_of(const Config* config, OptionalTool tool) {
-  return config == nullptr ? Demand::Possible : demand_for(tool, config->targets);
+  return config == nullptr ? Demand::Possible : demand_for(tool, *config);
 }
 
 Level level_if_missing(Demand demand) { return demand == Demand::Certain ? Level::Blocking : Level::Limited; }
@@ -87,6 +87,16 @@ std::optional<Symptom> starting_postgres(const Config* config) {
     rehearse("true", {"postgres", "throwaway"});
     return "a throwaway server can be started";
   });
+}
+
+std::optional<Symptom> starting_s3(const Config* config) {
+  const Demand demand = demand_of(config, OptionalTool::S3Server);
+  if (demand == Demand::None) return std::nullopt;
+  return tried({.subject = "s3", .remedy = "micromamba install --channel conda-forge minio-server"},
+               level_if_missing(demand), [] {
+                 rehearse("true", {"files", "s3://probe"});
+                 return "a throwaway server can be started";
+               });
 }
 
 std::string first_word_of(const std::string& script) {
@@ -144,7 +154,7 @@ Symptom copying(const Config& config, const Names& uncopied) {
 
 std::vector<Symptom> examine_machine(const Config* config) {
   std::vector<Symptom> symptoms = {tracing(), isolation(), moving_the_clock(config)};
-  for (const std::optional<Symptom>& store : {reading_duckdb(config), starting_postgres(config)}) {
+  for (const std::optional<Symptom>& store : {reading_duckdb(config), starting_postgres(config), starting_s3(config)}) {
     if (store) symptoms.push_back(*store);
   }
   return symptoms;
@@ -157,6 +167,9 @@ std::vector<Symptom> examine_project(const Config& config, const Names& uncopied
                                      {"extract", &config.extract},
                                      {"run", &config.run}}) {
     if (const std::optional<Symptom> symptom = program_of(key, *command, config)) symptoms.push_back(*symptom);
+  }
+  for (const SourceSpec& source : config.sources) {
+    if (const auto symptom = program_of("source " + source.name, source.command, config)) symptoms.push_back(*symptom);
   }
   return symptoms;
 }

@@ -130,6 +130,11 @@ std::string yaml_of(const Draft& draft) {
   writer.key("blind_spots", "The blind spots that are harmless, each by its name in the report, with the reason.",
              block(entry_lines(config.blind_spots)), "{\"127.0.0.1:8080\": a read-only API}");
   writer.key("targets", "Where it leaves its results.", block(target_lines(config)), "");
+  Lines buckets;
+  for (const SourceSpec& source : config.sources)
+    buckets.push_back(fmt::format("{}: {{s3: {}}}", source.name, yaml_scalar(source.location)));
+  writer.key("sources", "What it reaches over a connection, beside its targets. Each is reset, and never compared.",
+             block(buckets), "");
   writer.key("scratch", "Logs and caches: no fault strikes them, and they are not compared.",
              list_if_any(config.scratch), "[logs]");
   writer.key("passthrough", "Files and folders that are written for real, and are never reset or struck.",

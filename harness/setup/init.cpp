@@ -15,6 +15,7 @@
 #include "model/text.h"
 #include "scenarios/generated.h"
 #include "setup/batch_guess.h"
+#include "setup/bucket_guess.h"
 #include "setup/output_guess.h"
 #include "setup/records_guess.h"
 #include "setup/volatile_guess.h"
@@ -191,6 +192,7 @@ std::vector<Draft> drafts_for(Config config, const Survey& survey) {
   std::vector<Draft> drafts;
   for (Draft& draft : batch_guesses({config}, survey.written)) {
     guess_outputs(draft, survey);
+    name_buckets(draft, survey.written);
     if (draft.config.targets.empty()) {
       throw Doubt(
           fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "
@@ -208,7 +210,7 @@ Draft first_that_runs(const InitOptions& options) {
   const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
   const Config config = first_config(options);
   announce("Running the command in a scratch copy");
-  const Survey survey = with_an_executor(config, options, survey_run);
+  const Survey survey = with_an_executor(with_buckets_if_mentioned(config), options, survey_run);
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;

@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "scenarios/narration.h"
 #include "setup/batch_guess.h"
+#include "setup/bucket_guess.h"
 #include "support/files.h"
 #include "targets/table_formats.h"
 
@@ -63,7 +64,7 @@ Names files_written(const Layout& layout, const Tree& before, const Tree& after,
         path.starts_with('/') && (path.find("/.") != std::string::npos || layout.zone_of(path) == Zone::Private);
     if (to.kind() != Tree::Kind::File || Paths::is_mark(in_tree)) return;
     const std::string relative = layout.paths().relative(path);
-    if (!is_noise || (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
+    if (!is_noise || is_an_object(path) || (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
       written.push_back(relative);
   });
   return written;

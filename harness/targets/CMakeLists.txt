@@ -1,6 +1,6 @@
 add_layer(targets USES model formats support compare
           LIBRARIES SQLite::SQLite3 PkgConfig::xxhash PkgConfig::libarchive nlohmann_json::nlohmann_json
-                    Threads::Threads PkgConfig::libpq OpenSSL::SSL PkgConfig::avro ${ROARING_LIBRARY})
+                    Threads::Threads PkgConfig::libpq OpenSSL::SSL Boost::headers pugixml::pugixml PkgConfig::avro ${ROARING_LIBRARY})
 
 # The sanitizers' libraries would load the system's C++ library, which is what this program exists to avoid.
 add_executable(rerunproof-duckdb duckdb/host.c)

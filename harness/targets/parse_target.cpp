@@ -6,6 +6,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "model/buckets.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "targets/files/selection.h"
@@ -56,7 +57,8 @@ void refuse_url(const std::string& location) {
            std::string_view("+-.:").find(letter) != std::string_view::npos;
   };
   if (scheme.empty() || scheme == location || !std::ranges::all_of(scheme, is_in_scheme)) return;
-  throw UsageError(fmt::format("a target at {}:// is not supported; give a local path, or a postgres:// URI", scheme));
+  throw UsageError(
+      fmt::format("a target at {}:// is not supported; give a local path, or an s3:// or postgres:// URI", scheme));
 }
 
 std::string normal(const std::string& path) {
@@ -69,6 +71,7 @@ std::string normal(const std::string& path) {
 
 TargetSpec parse_target(const std::string& text) {
   if (const std::string kind = kind_by_scheme(text); !kind.empty()) return {kind, text};
+  if (text.starts_with(kS3Scheme)) return {kPlainFiles, bucket_location({kPlainFiles, text})};
   std::error_code unreachable;
   const bool exists = fs::exists(text, unreachable);
   const std::size_t colon = text.find(':');
@@ -78,6 +81,7 @@ TargetSpec parse_target(const std::string& text) {
     if (!named->has_location()) throw UsageError(fmt::format("a {} target needs a config file", prefix));
     if (location.empty()) throw UsageError(fmt::format("the target {} has nothing after its colon", text));
     if (named->is_server()) return {prefix, location};
+    if (location.starts_with(kS3Scheme)) return {prefix, bucket_location({prefix, location})};
     refuse_url(location.starts_with("//") ? text : location);
     return {prefix, normal(location)};
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,6 +26,13 @@ struct ServerContext {
   // Attaches to a process of the server, so that it and its children see the worker's files, but `own_folder` as it is.
   // Lasts until the process ends; destroying the result waits for that. Throws Doubt. May be empty.
   std::function<std::shared_ptr<void>(int process, const std::string& own_folder)> confine = {};
+
+  // Runs one of the user's commands in the workspace, unfaulted, until it ends or the flag is set. Says how it ended,
+  // as in "exited 1: OUTPUT". Not for the main thread.
+  std::function<std::string(const Command&, const std::atomic<bool>& must_stop)> serve = {};
+
+  // The scenario's own files lie here, each under its absolute path.
+  std::filesystem::path files = {};
 };
 
 // An endpoint whose content is not in the scenario's files, so that it is saved and restored by its own means.

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include "model/buckets.h"
+#include "model/target_kind.h"
 #include "model/text.h"
+#include "targets/http/source.h"
 #include "targets/look.h"
+#include "targets/postgres/source.h"
+#include "targets/s3/buckets.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -42,6 +47,31 @@ struct TargetSet::Parts {
   std::vector<std::unique_ptr<Store>> stores;
   std::vector<Server*> servers;
   std::vector<Endpoint*> endpoints;
+  std::vector<std::unique_ptr<Store>> source_databases;
+  std::vector<std::unique_ptr<Endpoint>> other_endpoints;  // Their content is in the scenario's files.
+
+  void add_endpoints(const ServerContext& context) {
+    if (demand_for(OptionalTool::S3Server, config) != Demand::None)
+      other_endpoints.push_back(s3::make_buckets(config, context.files));
+    for (const SourceSpec& source : config.sources) {
+      if (source.kind == SourceSpec::Kind::Http) {
+        other_endpoints.push_back(http::make_source(source, context, config.timeout));
+      } else if (source.kind == SourceSpec::Kind::Postgres) {
+        servers.push_back(source_databases.emplace_back(postgres::make_source(source, context))->server());
+      }
+    }
+    endpoints.assign(servers.begin(), servers.end());
+    for (const auto& endpoint : other_endpoints) endpoints.push_back(endpoint.get());
+  }
+
+  // A source is never compared, but a run can tell two worlds apart by it.
+  void count_sources(const fs::path& copy, State& state) const {
+    if (source_databases.empty()) return;
+    const Config no_masks;
+    State sources;
+    Look(no_masks, source_databases, copy, {}).read_tables(sources);
+    state.databases = DigestBuilder().add(state.databases).add(sources.databases).finish();
+  }
 
   Look look(const fs::path& copy, const ReadOptions& options) const { return {config, stores, copy, options}; }
   // For a look that belongs to no state.
@@ -55,14 +85,15 @@ struct TargetSet::Parts {
 TargetSet::TargetSet(const Config& config, const fs::path& scratch, const ServerContext& context)
     : parts_(new Parts{config}) {
   std::set<std::string> labels;
-  for (const TargetSpec& spec : config.targets) {
+  for (TargetSpec spec : config.targets) {
+    if (is_in_a_bucket(spec)) spec.location = fs::path(mirror_path_of(spec.location)).lexically_relative(config.folder);
     const fs::path folder = scratch / std::to_string(parts_->stores.size());
     fs::create_directories(folder);
     Store& store = *parts_->stores.emplace_back(make_store(spec, {folder, context, config.folder}));
     if (!labels.insert(store.label()).second) throw UsageError("two targets are both named " + store.label());
     if (store.server() != nullptr) parts_->servers.push_back(store.server());
   }
-  parts_->endpoints.assign(parts_->servers.begin(), parts_->servers.end());
+  parts_->add_endpoints(context);
 }
 
 TargetSet::~TargetSet() = default;
@@ -101,10 +132,11 @@ State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
   try {
     Look look = parts_->look(copy, options);
     look.read_tables(state);
+    parts_->count_sources(copy, state);
     for (const auto& [name, sql] : parts_->config.metrics) look.read_metric(name, state);
     if (!parts_->config.watermark.empty()) look.read_watermark(state);
   } catch (const Unreadable& error) {
-    state.unreadable = error.what();
+    state.unreadable = with_bucket_urls(error.what());
     state.whole = DigestBuilder().add(state.whole).add(*state.unreadable).finish();
   }
   return state;

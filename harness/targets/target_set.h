@@ -57,7 +57,7 @@ class TargetSet {
   std::string store_of(const std::string& path) const;  // The Store file that a Store, Journal or Index is part of.
   std::vector<std::string> paths() const;               // The files and folders that reading needs.
 
-  // The targets that are not files. They are read as they stand.
+  // The targets and sources that are not files. They are read as they stand.
   const std::vector<Server*>& servers() const;
   // Those, and whatever else the pipeline reaches through a proxy.
   const std::vector<Endpoint*>& endpoints() const;

@@ -26,6 +26,7 @@ const std::map<std::string, Words> kWordsByPlace = {
     {"/properties/promises/properties/on_late/enum", config_keys::kOnLate},
     {"/properties/depth/enum", config_keys::kDepth},
     {"/properties/volatile/additionalProperties/enum", config_keys::kVolatility},
+    {"/properties/sources/additionalProperties/properties", config_keys::kSource},
     {"/$defs/batch/properties", config_keys::kBatch},
     {"/$defs/target/properties", config_keys::kTarget},
     {"/$defs/target/properties/command/properties", config_keys::kCommandTarget}};

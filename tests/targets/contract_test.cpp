@@ -214,8 +214,8 @@ TEST(ParseTarget, TellsTheKindOfWhatIsNotThereYet) {
     EXPECT_THROW(parse_target(text), UsageError) << text;
   for (const char* text : {"s3a://lake/orders/", "files:s3a://lake/orders", "delta:s3a://key:secret@lake/t"}) {
     EXPECT_THAT([&] { parse_target(text); },
-                testing::ThrowsMessage<UsageError>(
-                    testing::StrEq("a target at s3a:// is not supported; give a local path, or a postgres:// URI")));
+                testing::ThrowsMessage<UsageError>(testing::StrEq(
+                    "a target at s3a:// is not supported; give a local path, or an s3:// or postgres:// URI")));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "model/buckets.h"
 #include "model/text.h"
 #include "targets/delta/log.h"
 #include "targets/files/names.h"
@@ -148,7 +149,7 @@ class DeltaStore : public Store {
  public:
   explicit DeltaStore(std::string location) : location_(std::move(location)) {}
 
-  std::string label() const override { return location_; }
+  std::string label() const override { return with_bucket_urls(location_); }
   Names paths() const override { return {location_}; }
   FileRole role_of(const std::string& path) const override {
     const bool is_inside = location_ == "." ? !is_within(path, "..") : is_within(path, location_);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "model/buckets.h"
 #include "model/text.h"
 #include "targets/files/names.h"
 
@@ -36,7 +37,7 @@ void add_loose_files(const std::vector<LooseFile>& files, const std::string& rel
   Digest rest;
   for (const LooseFile& file : files) {
     if (has_another_role(file.path, config)) continue;
-    const std::string name = steady_name(file.path);
+    const std::string name = steady_name(with_bucket_urls(file.path));
     if (!file.is_marker && !file.is_empty && (counts.contains(name) || ++spots <= kMostNamedFiles)) {
       state.blind_spots.insert({name, BlindSpot::Kind::UnreadFile,
                                 "It lies in a target, but its name tells no format, so its content is not compared."});

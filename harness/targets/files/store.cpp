@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "model/buckets.h"
 #include "targets/files/selection.h"
 #include "targets/formats/parquet.h"
 #include "targets/formats/partition.h"
@@ -29,7 +30,7 @@ void refuse_tables(const FileSelection& selection, const fs::path& root, const N
       throw UsageError(
           fmt::format("{0} is no folder of data files, since some of them may hold rows that are gone; "
                       "name the target as `{1}: {0}`",
-                      table, kind));
+                      with_bucket_urls(table), kind));
     }
   }
 }
@@ -139,7 +140,7 @@ class FilesStore : public Store {
  public:
   explicit FilesStore(const std::string& location) : location_(location), selection_(location) {}
 
-  std::string label() const override { return location_; }
+  std::string label() const override { return with_bucket_urls(location_); }
   Names paths() const override { return {selection_.base()}; }
   FileRole role_of(const std::string& path) const override {
     return selection_.selects(path) ? FileRole::Data : FileRole::None;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/buckets.h"
 #include "model/text.h"
 #include "targets/store.h"
 
@@ -39,6 +40,13 @@ fs::path Locator::find(const std::string& uri) const {
   if (is_relocated) {
     fs::path moved = found_at_.string() + plain.substr(location_.size());
     if (fs::is_regular_file(moved, absent)) return moved;
+  }
+  if (!folder_.empty() && mirror_path_of(uri) != uri) {
+    const auto in_copy = [&](const fs::path& file) {
+      return (root_ / file.lexically_relative(folder_)).lexically_normal();
+    };
+    if (fs::is_regular_file(in_copy(mirror_path_of(uri)), absent)) return in_copy(mirror_path_of(uri));
+    if (fs::exists(in_copy(kBucketsFolder), absent)) throw Unreadable(short_name(uri) + ": the file is missing");
   }
   if (!path && !is_relocated) {
     throw Doubt(fmt::format("the Iceberg table has files at {}://, which rerunproof cannot reach from this target",

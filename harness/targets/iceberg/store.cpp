@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/fingerprint.h"
+#include "model/buckets.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "targets/iceberg/catalog.h"
@@ -148,7 +149,7 @@ class IcebergStore : public Store {
     if (!folder_.empty() && fs::exists(status)) find_tables_outside();
   }
 
-  std::string label() const override { return location_; }
+  std::string label() const override { return with_bucket_urls(location_); }
 
   Names paths() const override {
     Names paths = database_->paths();

@@ -25,12 +25,12 @@ bool only_reports(const std::string& setting) {
 
 }  // namespace
 
-std::shared_ptr<Cluster> Cluster::at(const std::string& location) {
+std::shared_ptr<Cluster> Cluster::at(const std::string& location, const std::string& source) {
   static std::mutex mutex;
-  static std::map<std::string, std::weak_ptr<Cluster>> open;
+  static std::map<std::pair<std::string, std::string>, std::weak_ptr<Cluster>> open;
   const std::lock_guard lock(mutex);
-  std::shared_ptr<Cluster> cluster = open[location].lock();
-  if (!cluster) open[location] = cluster = std::make_shared<Cluster>(location);
+  std::shared_ptr<Cluster> cluster = open[{location, source}].lock();
+  if (!cluster) open[{location, source}] = cluster = std::make_shared<Cluster>(location);
   return cluster;
 }
 

@@ -20,7 +20,8 @@ namespace rerunproof::postgres {
 class Cluster {
  public:
   // `location` is "throwaway" or a DSN. Throws Doubt if the server cannot be used.
-  static std::shared_ptr<Cluster> at(const std::string& location);
+  // `source` is empty for a target. Each source has a throwaway cluster of its own.
+  static std::shared_ptr<Cluster> at(const std::string& location, const std::string& source);
 
   explicit Cluster(const std::string& location);
 

@@ -6,6 +6,7 @@
 #include "targets/postgres/cluster.h"
 #include "targets/postgres/proxy.h"
 #include "targets/postgres/reader.h"
+#include "targets/postgres/source.h"
 
 namespace rerunproof {
 namespace postgres {
@@ -37,8 +38,9 @@ class LiveStore : public Store {
 // One worker's scratch database, and the proxy through which its pipeline reaches it.
 class ScratchStore : public Store, public Server {
  public:
-  ScratchStore(const std::string& location, const ServerContext& context)
-      : cluster_(Cluster::at(location)),
+  ScratchStore(const std::string& location, const ServerContext& context, SourceSpec source = {})
+      : source_(std::move(source)),
+        cluster_(Cluster::at(location, source_.name)),
         database_(cluster_->databases().new_name()),
         proxy_(cluster_->settings_for(database_), proxy_rules(context)) {
     cluster_->databases().clone(cluster_->origin(), database_);
@@ -59,21 +61,28 @@ class ScratchStore : public Store, public Server {
 
   // The password stays out of the DSN, which is often an argument that any user can list.
   std::map<std::string, std::string> environment(Door door) const override {
-    return {{"RERUNPROOF_DSN", fmt::format("postgresql://rerunproof@{}/{}", address(door), database_)},
-            {"PGHOST", "127.0.0.1"},
-            {"PGPORT", std::to_string(proxy_.doors().port(door))},
-            {"PGUSER", "rerunproof"},
-            {"PGPASSWORD", Proxy::password()},
-            {"PGDATABASE", database_},
-            {"PGSSLMODE", "disable"},
-            {"PGGSSENCMODE", "disable"},
-            // These would lead the pipeline past the proxy, or make it refuse the proxy.
-            {"PGSERVICE", ""},
-            {"PGHOSTADDR", ""},
-            {"PGCHANNELBINDING", ""},
-            {"PGREQUIREAUTH", ""},
-            {"PGSSLROOTCERT", ""},
-            {"PGSSLNEGOTIATION", ""}};
+    const std::string dsn = fmt::format("postgresql://rerunproof@{}/{}", address(door), database_);
+    std::map<std::string, std::string> variables = {
+        {"PGPASSWORD", Proxy::password()},
+        {"PGSSLMODE", "disable"},
+        {"PGGSSENCMODE", "disable"},
+        // These would lead the pipeline past the proxy, or make it refuse the proxy.
+        {"PGSERVICE", ""},
+        {"PGHOSTADDR", ""},
+        {"PGCHANNELBINDING", ""},
+        {"PGREQUIREAUTH", ""},
+        {"PGSSLROOTCERT", ""},
+        {"PGSSLNEGOTIATION", ""}};
+    if (!source_.name.empty()) {
+      variables[source_.variable()] = dsn;
+      return variables;
+    }
+    variables.insert({{"RERUNPROOF_DSN", dsn},
+                      {"PGHOST", "127.0.0.1"},
+                      {"PGPORT", std::to_string(proxy_.doors().port(door))},
+                      {"PGUSER", "rerunproof"},
+                      {"PGDATABASE", database_}});
+    return variables;
   }
 
   bool is_shared() const override { return false; }
@@ -113,7 +122,8 @@ class ScratchStore : public Store, public Server {
               }
             },
             .owns_backends = cluster_->is_throwaway(),
-            .missed = [this](const std::string& label) { cluster_->guard().note_missed_point(label); }};
+            .missed = [this](const std::string& label) { cluster_->guard().note_missed_point(label); },
+            .source = source_.name};
   }
 
   void hang_up() {
@@ -126,6 +136,7 @@ class ScratchStore : public Store, public Server {
     run_is_over_ = false;
   }
 
+  SourceSpec source_;  // With no name for a target.
   std::shared_ptr<Cluster> cluster_;
   std::string database_;
   std::atomic<bool> run_is_over_ = false;
@@ -133,6 +144,11 @@ class ScratchStore : public Store, public Server {
 };
 
 }  // namespace
+
+std::unique_ptr<Store> make_source(const SourceSpec& spec, const ServerContext& context) {
+  return std::make_unique<ScratchStore>(spec.location, context, spec);
+}
+
 }  // namespace postgres
 
 std::unique_ptr<Store> make_postgres_store(const TargetSpec& spec, const StoreContext& context) {

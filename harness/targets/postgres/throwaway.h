@@ -1,12 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <optional>
 
-#include "support/files.h"
 #include "targets/postgres/connection.h"
+#include "targets/wire/keeper.h"
 
 namespace rerunproof::postgres {
 
@@ -19,22 +17,13 @@ class ThrowawayServer {
  public:
   // Throws Doubt.
   ThrowawayServer();
-  ThrowawayServer(const ThrowawayServer&) = delete;
-  ThrowawayServer& operator=(const ThrowawayServer&) = delete;
-  ~ThrowawayServer();
 
   // For a superuser, with no database named.
   Settings settings() const;
-  const std::filesystem::path& folder() const { return folder_; }
+  const std::filesystem::path& folder() const { return keeper_.folder(); }
 
  private:
-  void start(const std::filesystem::path& programs);
-  void await_ready(const Descriptor& log);
-  void stop();
-
-  std::filesystem::path folder_;
-  Descriptor lifeline_;
-  pid_t keeper_ = 0;
+  wire::Keeper keeper_;
 };
 
 }  // namespace rerunproof::postgres

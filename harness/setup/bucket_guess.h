@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "setup/draft.h"
+
+namespace rerunproof {
+
+// The config for a first run. If its command or the project's code speaks of S3, it gets the throwaway server, so that
+// the run finds no real bucket, and shows what it writes.
+Config with_buckets_if_mentioned(Config config);
+
+// The draft's targets were guessed from paths in the buckets' mirror; this gives them their URLs. Any other bucket
+// among the `written` paths becomes a source, so that the pipeline keeps its server.
+void name_buckets(Draft& draft, const std::vector<std::string>& written);
+
+// Whether a path, absolute or relative, is that of an object.
+bool is_an_object(const std::string& path);
+
+}  // namespace rerunproof
