@@ -10,7 +10,8 @@ find_library(REFERENCE_CRYPTO NAMES libcrypto.a crypto REQUIRED)
 target_link_libraries(reference_core PRIVATE ${REFERENCE_CRYPTO} SQLite::SQLite3 nlohmann_json::nlohmann_json)
 
 add_executable(reference-pipeline src/main.cpp)
-add_executable(reference-pipeline-broken broken/main.cpp broken/rule_twins.cpp broken/contract_twins.cpp)
+add_executable(reference-pipeline-broken broken/main.cpp broken/rule_twins.cpp broken/contract_twins.cpp
+               broken/config_twins.cpp)
 foreach(program reference-pipeline reference-pipeline-broken)
   target_link_libraries(${program} PRIVATE reference_core)
   if(NOT RERUNPROOF_SANITIZE)

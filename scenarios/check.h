@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/history.h"
@@ -50,6 +51,17 @@ enum class Cause {
   WrongShape,
   RepeatedRequest,
   IgnoredFailure,
+  PartialFailure,
+  OrphanRace,
+  NoticeLost,
+  NoticeSentTwice,
+  NoticeSentEarly,
+  UnexpectedRows,
+  RebuildDiffers,
+  RebuildFails,
+  UpgradeDiffers,
+  UpgradeFails,
+  MissedChange,
   // Against what the records say.
   MissingKeys,
   DoubledKey,
@@ -115,7 +127,9 @@ struct Judgement {
   std::vector<Violation> violations;
   // With no violation: why nothing can be said. No cell values, no batch ids and no full stop.
   std::optional<std::string> not_judged;
-  std::optional<Unmet> unmet;  // With `not_judged`: the check's other scenarios cannot make up for this one.
+  std::optional<Unmet> unmet;        // With `not_judged`: the check's other scenarios cannot make up for this one.
+  std::vector<std::string> remarks;  // What was seen and breaks no rule, in whole sentences with no cell values.
+  bool applies = true;               // If not, another check's history is not counted at all.
 
   bool is_judged() const { return !violations.empty() || !not_judged; }
 };
@@ -173,6 +187,7 @@ struct Check {
   bool judges_all = false;  // It also judges the histories of every other check.
   Phase phase = Phase::Data;
   bool sees_variation = false;  // What differs between two clean runs is not masked for it.
+  std::string_view except;      // With `judges_all`: a check whose histories it leaves alone.
 };
 
 // In the order of the report.

@@ -8,14 +8,15 @@ extern const Check kDeterminism, kReplay, kAtomicity, kRecovery, kWatermark, kRa
     kSequences, kRebatch, kIsolation, kClock, kInterrupt, kIoError, kSideEffect, kOverlap, kAttempts, kSchemaDrift,
     kPowerLoss, kModel;
 extern const Check kConnection;
+extern const Check kExpect, kRebuild, kUpgrade, kSourceChange;
 }  // namespace checks
 
 const std::vector<Check>& all_checks() {
   using namespace checks;
-  static const std::vector<Check> all = {kDeterminism, kReplay,    kAtomicity,  kRecovery,   kWatermark, kRawDamage,
-                                         kIdReuse,     kLateBatch, kSequences,  kRebatch,    kIsolation, kClock,
-                                         kInterrupt,   kIoError,   kConnection, kSideEffect, kOverlap,   kAttempts,
-                                         kSchemaDrift, kPowerLoss, kModel};
+  static const std::vector<Check> all = {
+      kDeterminism, kReplay,    kAtomicity, kRecovery,  kWatermark, kRawDamage,    kIdReuse,    kLateBatch, kSequences,
+      kRebatch,     kIsolation, kClock,     kInterrupt, kIoError,   kConnection,   kSideEffect, kOverlap,   kAttempts,
+      kSchemaDrift, kPowerLoss, kExpect,    kRebuild,   kUpgrade,   kSourceChange, kModel};
   return all;
 }
 

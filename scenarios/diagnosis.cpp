@@ -144,6 +144,37 @@ constexpr Advice kAdvice[] = {
     {Cause::IgnoredFailure, "ignored-failure",
      "A failed request is not the end of the data, a missing object or a finished write. Try it again, from the start "
      "of its transaction, or exit with a failure."},
+    {Cause::PartialFailure, "partial-failure",
+     "The run notices the failure only after it has published. Check that every step and child has succeeded, and that "
+     "a stream has reached its proper end, before the commit or the rename; and on failure leave the old data alone."},
+    {Cause::OrphanRace, "orphan-race",
+     "The lock dies with the parent while its child goes on writing. Let the child hold the lock too, or check again "
+     "inside the child's transaction whether the batch is published."},
+    {Cause::NoticeLost, "lost-notice",
+     "A retry that finds its batch published must still send what was not sent. Store each notice in the transaction "
+     "of its rows, and mark it as sent only afterwards."},
+    {Cause::NoticeSentTwice, "repeated-notice",
+     "Give each notice an id that follows from the batch, and have a retry leave out those that were sent, or write "
+     "each to a file of that name."},
+    {Cause::NoticeSentEarly, "early-notice",
+     "Send a notice only after the commit that it announces, and have a retry send whatever is still missing."},
+    {Cause::UnexpectedRows, "unexpected-rows",
+     "Trace the rows shown back through the steps to the write that made them. Change related tables in one "
+     "transaction, and remove what an update replaces."},
+    {Cause::RebuildDiffers, "rebuild-differs",
+     "The incremental run passes over something that a full one sees: a late row, an update, a delete, or an old "
+     "total. Choose rows by when they arrived, and work out again every key or partition that they touch."},
+    {Cause::RebuildFails, "rebuild-fails",
+     "A full run meets every version of every record at once. Keep each key's newest version there too."},
+    {Cause::UpgradeDiffers, "upgrade-differs",
+     "The new release reads or writes stored state in another way. Keep keys, cursors and ledger entries as the last "
+     "release spelt them, or migrate them, and fill new columns, before the first write."},
+    {Cause::UpgradeFails, "upgrade-fails",
+     "Migrate what the last release left, even by a killed run, before using it: CREATE IF NOT EXISTS adds no column "
+     "to an old table."},
+    {Cause::MissedChange, "missed-change",
+     "Read the source in one snapshot, or page by the last key read rather than by offset. Take the next cursor from "
+     "the rows that were read, and clear away only those."},
     {Cause::UnlistedFile, "unlisted-file", "Read the files that the manifest lists, and never scan the folder."},
     {Cause::InvalidAccepted, "invalid-accepted",
      "Check the manifest's version, datasets, paths, sizes, row counts and checksums first, roll back on a bad record, "

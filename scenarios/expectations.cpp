@@ -6,10 +6,12 @@
 #include <map>
 #include <set>
 
+#include "model/fault_type.h"
 #include "model/text.h"
 #include "scenarios/fault_rules.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/notices.h"
 #include "scenarios/shape.h"
 
 namespace rerunproof {
@@ -18,6 +20,9 @@ namespace {
 using Objection = std::optional<Violation>;
 
 constexpr const char* kCleanRule = "determinism";
+constexpr const char* kUnnoticedDeath =
+    "A run took the death of a child that only reads for an answer, and reported success with its work undone. In a "
+    "script, use `set -e` and `pipefail`, and assign a command's output before testing it.";
 
 Objection saying(Objection violation, std::string summary, std::optional<Cause> cause = std::nullopt) {
   if (!violation) return violation;
@@ -53,11 +58,13 @@ class StepJudge {
   JudgedSteps judge() {
     for (index_ = 0; index_ < history_.results.size() && !stopped_; ++index_) {
       replaced_ = false;
+      const bool awaited_a_retry = !unfinished_.empty();
       if (Objection violation = judge_step()) {
         stopped_ |= !step().fault;
         if (violation->rule.empty()) violation->rule = rule_;
         note(std::move(violation));
       }
+      if (!stopped_) note_notices(awaited_a_retry);
       if (rule_ != kCleanRule && !answer_.judgement.not_judged) ++answer_.departures_judged;
       // Replaced content is as if it had come first, and so is its watermark.
       if (!replaced_) note(judge_watermark(step(), result(), oracle_));
@@ -74,6 +81,16 @@ class StepJudge {
     if (!violation) return;
     violation->step = index_;
     answer_.judgement.violations.push_back(std::move(*violation));
+  }
+
+  void note_notices(bool awaited_a_retry) {
+    if (!result().sent || awaited_a_retry == !unfinished_.empty() || outlived_reader_) return;
+    const NoticesPtr due = went_on_ ? reference()->results.back().sent : history_.results[fault_index_].sent_unfaulted;
+    Judgement seen = awaited_a_retry
+                         ? judge_notices(*due, *result().sent, scenario_.steps[fault_index_].fault.kind, oracle_)
+                         : judge_early_notices(step().fault.kind, result(), oracle_);
+    for (Violation& violation : seen.violations) note(std::move(violation));
+    for (std::string& remark : seen.remarks) answer_.judgement.remarks.push_back(std::move(remark));
   }
 
   Objection give_up(const char* why) {
@@ -107,8 +124,9 @@ class StepJudge {
   }
 
   Objection judge_step() {
-    if (step().attempt == Attempt::Existing || step().fault.kind == FaultKind::Pause)
+    if (step().attempt == Attempt::Existing || pauses(step().fault))
       return give_up("no one state is right after an overlap or a second extract into one attempt");
+    if (step().stage != Stage::Run) return give_up("another command than `run` took part");
     if (!result().ran) {
       if (unfinished_.erase(step().batch) > 0) publish();
       return std::nullopt;
@@ -129,7 +147,11 @@ class StepJudge {
     if (!from_clean_state) return std::nullopt;
     fault_index_ = index_;
     went_on_ = false;
-    return judge_fault(step(), result(), oracle_);
+    outlived_reader_ = outlived_its_reader(step(), result());
+    if (outlived_reader_ && !same_state(*result().unfaulted, *result().after))
+      answer_.judgement.remarks.emplace_back(kUnnoticedDeath);
+    const Objection violation = judge_fault(step(), result(), oracle_);
+    return violation ? violation : judge_failure(history_, index_, oracle_);
   }
 
   // A pipeline may refuse to go on while a batch is unfinished, so long as both can be retried.
@@ -150,6 +172,7 @@ class StepJudge {
     unfinished_.erase(step().batch);
     publish();
     const std::string opening = fmt::format("After {} the retry", describe(scenario_.steps[fault_index_].fault.kind));
+    if (outlived_reader_) return lost_for_good(clean->last_state());
     if (!result().exit.succeeded) return stuck(failure(opening, Cause::Stuck));
     if (!unfinished_.empty()) return std::nullopt;
     Objection wrong = saying(mismatch(clean->last_state(), result().after), opening + " left the wrong data");
@@ -159,6 +182,15 @@ class StepJudge {
     if (!wrong && !same_shape(*clean->last_state(), *result().after) && is_also_reached_unfaulted(same_shape))
       return std::nullopt;
     return with_shape(std::move(wrong), *clean->last_state(), *result().after, opening, oracle_);
+  }
+
+  Objection lost_for_good(const StatePtr& clean) {
+    Objection wrong = mismatch(clean, result().after);
+    if (!wrong || wrong->cause != Cause::LostRows) return std::nullopt;
+    return saying(std::move(wrong),
+                  fmt::format("After {} the run reported success, and even a rerun leaves rows out",
+                              describe(FaultKind::KillReader)),
+                  Cause::FalseSuccess);
   }
 
   Objection stuck(Objection violation) const {
@@ -231,7 +263,7 @@ class StepJudge {
     Objection wrong = saying(mismatch(result().before, result().after), what + " changed the data");
     if (!wrong) wrong = renumbering(*result().before, *result().after, what);
     if (wrong && is_behind()) explain_changes(*wrong, Cause::OldOverwritesNew);
-    if (!wrong && !result().notices.empty()) {
+    if (!wrong && !result().notices.empty() && promises_.notices != Delivery::AtLeastOnce) {
       wrong = {.cause = Cause::RepeatedNotice,
                .summary = fmt::format("{} repeated a side effect, in {}", what, result().notices.front())};
     }
@@ -299,6 +331,7 @@ class StepJudge {
   std::set<std::size_t> unfinished_;              // Batches that await a retry.
   std::size_t fault_index_ = 0;                   // The step that left the first of them.
   bool went_on_ = false;                          // Another batch ran before the retry.
+  bool outlived_reader_ = false;                  // That step did.
   bool replaced_ = false;
   std::string rule_ = kCleanRule;  // Owns the last thing done that a clean run would not do.
   bool stopped_ = false;

@@ -90,6 +90,26 @@ std::optional<Violation> judge_success(FaultKind kind, const StepResult& result,
   return with_shape(std::move(violation), *result.unfaulted, *result.after, who + " reported success, and", oracle);
 }
 
+std::optional<Violation> destroyed_rows(const StepResult& result, const Oracle& oracle) {
+  Names shrunk = contrast_of(result, oracle).torn;
+  std::erase_if(shrunk, [&](const std::string& name) {
+    const auto rows = [&](const StatePtr& state) { return relation_in(*state, name).rows; };
+    return rows(result.after) >= std::min(rows(result.before), rows(result.unfaulted));
+  });
+  auto violation = mismatch(result.unfaulted, result.after, shrunk);
+  if (violation) {
+    violation->cause = Cause::FalseSuccess;
+    violation->summary =
+        fmt::format("After {} the run lost rows, and reported success", describe(FaultKind::KillReader));
+  }
+  return violation;
+}
+
+bool fails_like_a_kill(FaultType::Means means) {
+  using enum FaultType::Means;
+  return means == FillDisk || means == FailCall || means == KillCaller || means == FailRequest;
+}
+
 std::optional<Violation> owned_by(const std::string& rule, std::optional<Violation> violation) {
   if (violation) violation->rule = rule;
   return violation;
@@ -120,18 +140,44 @@ std::optional<Violation> judge_fault(const Step& step, const StepResult& result,
     return owned_by("power-loss", std::move(violation));
   }
   if (!result.exit.succeeded) return std::nullopt;
+  if (outlived_its_reader(step, result)) return owned_by(recovery_rule(kind), destroyed_rows(result, oracle));
   return owned_by(recovery_rule(kind), judge_success(kind, result, oracle));
 }
 
+std::optional<Violation> judge_failure(const History& history, std::size_t index, const Oracle& oracle) {
+  const Step& step = history.scenario.steps[index];
+  const StepResult& result = history.results[index];
+  if (result.exit.succeeded || !fails_like_a_kill(means_of(step.fault)) || oracle.config().waive.contains("atomicity"))
+    return std::nullopt;
+  auto violation = judge_visibility(step, result, oracle);
+  if (!violation) return violation;
+  Scenario so_far = history.scenario;
+  so_far.steps.resize(index + 1);
+  if (oracle.any_kill(so_far,
+                      [&](const StepResult& killed) { return judge_visibility(step, killed, oracle).has_value(); }))
+    return std::nullopt;
+  if (violation->cause == Cause::PartialState) {
+    violation->cause = Cause::PartialFailure;
+    violation->summary =
+        fmt::format("After {} the run failed, but left neither the old data nor the new", describe(step.fault.kind));
+  }
+  return owned_by(recovery_rule(step.fault.kind), std::move(violation));
+}
+
+bool outlived_its_reader(const Step& step, const StepResult& result) {
+  return step.fault.kind == FaultKind::KillReader && result.exit.succeeded;
+}
+
 std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Oracle& oracle) {
-  if (!result.ran || result.before->unreadable || result.after->unreadable) return std::nullopt;
+  if (!result.ran || step.stage != Stage::Run || result.before->unreadable || result.after->unreadable)
+    return std::nullopt;
   if (const auto rewind = watermark_rewind(*result.before, *result.after)) {
     return Violation{.rule = "watermark",
                      .cause = Cause::WatermarkRewinds,
                      .summary = "The watermark went back or vanished",
                      .detail = *rewind};
   }
-  const bool struck = step.fault && step.fault.kind != FaultKind::Pause;
+  const bool struck = step.fault && !pauses(step.fault) && !outlived_its_reader(step, result);
   if (!struck || same_watermarks(*result.before, *result.after)) return std::nullopt;
   const std::string summary = fmt::format("After {} the watermark is ahead of its data", describe(step.fault.kind));
   return owned_by("watermark", short_of_unfaulted(result, oracle, Cause::WatermarkAhead, summary));

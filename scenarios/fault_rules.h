@@ -19,6 +19,13 @@ Seen seen_after(const StepResult& result, const Oracle& oracle);
 // success only with the state after it.
 std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Oracle& oracle);
 
+// A run that fails by itself, after an error or the death of a child, leaves one of those two states as well. Nothing
+// if a plain kill of that run does not either, since `atomicity` then says so.
+std::optional<Violation> judge_failure(const History& history, std::size_t index, const Oracle& oracle);
+
+// Scripts often take a dead reader for an empty answer. Such a run is held only to losing no rows.
+bool outlived_its_reader(const Step& step, const StepResult& result);
+
 // The watermark never rewinds or vanishes, and a faulted run moves it only with all of its data.
 std::optional<Violation> judge_watermark(const Step& step, const StepResult& result, const Oracle& oracle);
 

@@ -25,17 +25,18 @@ const char* what_is_lost(PowerLoss loss) {
 }
 
 std::string fault_clause(const Fault& fault, const Scenario& scenario) {
-  const bool pauses = means_of(fault) == FaultType::Means::Pause;
   return fmt::format(fmt::runtime(type_of(fault.kind).clause), fmt::arg("point", describe(fault.point)),
                      fmt::arg("onwards", fault.lasting ? " and every later change" : ""),
                      fmt::arg("outage", fault.lasting ? ", and fail every later request to that server" : ""),
                      fmt::arg("loss", what_is_lost(fault.loss)),
-                     fmt::arg("other", pauses ? scenario.batches[fault.other_batch].id : ""));
+                     fmt::arg("other", pauses(fault) ? scenario.batches[fault.other_batch].id : ""));
 }
 
 std::string opening(const Scenario& scenario, std::size_t index) {
   const Step& step = scenario.steps[index];
   const std::string& id = scenario.batches[step.batch].id;
+  if (step.stage == Stage::Rebuild) return "Run `rebuild`";
+  if (step.stage == Stage::Previous) return fmt::format("Run batch {} with `previous`", id);
   if (step.kind != StepKind::Run) return "Retry batch " + id;
   if (step.attempt == Attempt::Existing) return fmt::format("Extract batch {} again into the same attempt", id);
   bool ran_before = false;
@@ -63,7 +64,13 @@ std::string sentence(const History& history, std::size_t index) {
   if (step.fault) text += ", and " + fault_clause(step.fault, history.scenario);
   if (step.fault.kind == FaultKind::Kill || step.fault.kind == FaultKind::PowerCut) return text + ".";
   text += ": " + describe(result.exit);
-  if (result.other_exit) text += "; the other " + describe(*result.other_exit);
+  if (result.other_exit) {
+    const bool is_a_run = result.other_exit->stage != Stage::Deliver;
+    text += (step.fault.kind == FaultKind::Orphan ? "; the retry "
+             : is_a_run                           ? "; the other "
+                                                  : "; ") +
+            describe(*result.other_exit);
+  }
   return text + ".";
 }
 
@@ -71,6 +78,7 @@ std::string sentence(const History& history, std::size_t index) {
 
 std::string describe(const Point& point) {
   const char* stage = point.stage == Stage::Extract ? "the extract's " : "";
+  if (point.call == "output") return fmt::format("{}write #{} of {} to a pipe", stage, point.nth, point.file);
   if (point.call == "exit") return point.stage == Stage::Extract ? "the extract's exit" : "its exit";
   const bool to_source = point.call.starts_with("source ");
   if (to_source || point.call == "postgres" || point.call == "s3") {

@@ -29,6 +29,11 @@ class Oracle {
   // The input of the config's batch with this id. Throws UsageError, naming it, if it is larger than `limit` bytes.
   virtual Files sample_files(const std::string& id, std::uint64_t limit) const = 0;
 
+  // Whether this holds of the scenario's last step, for a kill at any of its points.
+  virtual bool any_kill(const Scenario& /*scenario*/, const std::function<bool(const StepResult&)>& /*holds*/) const {
+    return false;
+  }
+
   // The clean run of the config's batches. Every step of it succeeded.
   virtual const History& clean_run() const = 0;
 

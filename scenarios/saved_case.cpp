@@ -22,7 +22,7 @@ constexpr std::size_t kMostSteps = 10000;
 
 // Each list follows its enum, and is part of the stored format.
 const Names kDamageKinds = {"none", "delete", "cut", "alter", "drop-manifest", "stray"};
-const Names kStages = {"setup", "deliver", "extract", "run"};
+const Names kStages = {"setup", "deliver", "extract", "run", "previous", "rebuild"};
 const Names kLosses = {"everything", "contents", "names"};
 const Names kStepKinds = {"run", "retry", "retry-if-failed"};
 const Names kAttempts = {"current", "new", "existing"};
@@ -116,7 +116,7 @@ Json to_json(const Fault& fault) {
                    {"shape", bytes_to_json(point.shape)},    {"shape_nth", point.shape_nth}};
   if (fault.lasting) json["lasting"] = true;
   if (fault.kind == FaultKind::PowerCut) json["loses"] = name_of(kLosses, fault.loss);
-  if (fault.kind == FaultKind::Pause) json["other_batch"] = fault.other_batch;
+  if (pauses(fault)) json["other_batch"] = fault.other_batch;
   return json;
 }
 
@@ -140,6 +140,7 @@ Json to_json(const Step& step) {
   if (step.fault) json["fault"] = to_json(step.fault);
   if (step.clock_shift != Duration::zero()) json["later"] = format_duration(step.clock_shift);
   if (!step.time_zone.empty()) json["time_zone"] = step.time_zone;
+  if (step.stage != Stage::Run) json["command"] = name_of(kStages, step.stage);
   return json;
 }
 
@@ -153,6 +154,7 @@ Step step_from(const Json& json, std::size_t batches) {
             fault_from(json.value("fault", Json::object())),
             *later,
             json.value("time_zone", "")};
+  if (json.contains("command")) step.stage = named<Stage>(kStages, json, "command");
   if (std::max(step.batch, step.fault.other_batch) >= batches)
     throw UsageError("a step names a batch that is not listed");
   return step;

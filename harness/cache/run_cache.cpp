@@ -105,7 +105,7 @@ CachedRun RunCache::strike(const WorldPtr& world, const Invocation& invocation, 
   question.add(static_cast<std::uint64_t>(fault.kind)).add(fault.lasting ? 1U : 0U);
   question.add(fault.point.call).add(fault.point.file).add(fault.point.nth);
   return answers_.get(question.finish(), [&] {
-    const bool may_hang = means_of(fault) != FaultType::Means::KillAll && means_of(fault) != FaultType::Means::Pause;
+    const bool may_hang = means_of(fault) != FaultType::Means::KillAll && !pauses(fault);
     const Duration timeout = may_hang ? budget_.admit_faulted(usual_time) : budget_.admit();
     Run run = executor_.strike(request_for(*world, invocation, timeout, !equivalence_.shares()), fault, other);
     if (!equivalence_.shares()) {

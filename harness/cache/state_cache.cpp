@@ -1,5 +1,7 @@
 #include "cache/state_cache.h"
 
+#include "exec/aftermath.h"
+
 namespace rerunproof {
 
 bool StateCache::has_masks() const {
@@ -16,6 +18,17 @@ StatePtr StateCache::state_of(const WorldPtr& world, const Equivalence& equivale
 
 void StateCache::add(const WorldPtr& world, const State& state, const Equivalence& equivalence) {
   states_.get(equivalence.reader_key(*world), [&] { return enrol(state, world); });
+}
+
+NoticesPtr StateCache::notices_of(const World& world) {
+  const Snapshot& snapshot = executor_.snapshot();
+  if (snapshot.config.side_effects.empty()) return nullptr;
+  DigestBuilder key;
+  for (const std::string& place : snapshot.config.side_effects)
+    key.add(world.tree.at(snapshot.layout.paths().in_tree(place)).digest());
+  return notices_.get(key.finish(), [&] {
+    return std::make_shared<const Notices>(notices_in(snapshot.layout, snapshot.config, *snapshot.store, world));
+  });
 }
 
 StatePtr StateCache::enrol(State state, const WorldPtr& world) {

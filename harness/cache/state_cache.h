@@ -20,6 +20,9 @@ class StateCache {
   // Takes a state that has been read anyway, with these options.
   void add(const WorldPtr& world, const State& state, const Equivalence& equivalence);
 
+  // Null without `side_effects`.
+  NoticesPtr notices_of(const World& world);
+
   // One of the worlds in which a reader sees this state.
   WorldPtr world_of(const State& state) const { return worlds_.lock()->at(state.id); }
 
@@ -29,6 +32,7 @@ class StateCache {
   Executor& executor_;
   const ReadOptions reading_;
   Memo<StatePtr> states_;
+  Memo<NoticesPtr> notices_;
   Guarded<std::vector<WorldPtr>> worlds_;  // By State::id.
 };
 

@@ -16,13 +16,14 @@ inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extr
                            "env",       "timeout", "ok_exit", "network",   "scratch",      "targets",     "batches",
                            "manifest",  "records", "metrics", "watermark", "side_effects", "promises",    "ignore",
                            "tolerance", "waive",   "certify", "$schema",   "strict",       "blind_spots", "passthrough",
-                           "volatile",  "depth",   "sources"};
+                           "volatile",  "depth",   "sources", "previous",  "rebuild",      "expect"};
 inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
 inline const Words kSource = {"http", "postgres", "s3"};
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable"};
-inline const Words kPromises = {"atomic", "on_reuse", "on_late", "max_lateness", "concurrent", "durable"};
+inline const Words kPromises = {"atomic",     "on_reuse", "on_late", "max_lateness",
+                                "concurrent", "durable",  "notices", "live_source"};
 inline const Words kCertify = {"contract", "capabilities", "files", "programs", "datasets", "ledger", "outcomes"};
 inline const Words kDataset = {"facts", "history", "columns", "key", "version", "partition"};
 inline const Words kOutcomes = {"published", "already_published", "invalid", "conflict"};
@@ -32,8 +33,9 @@ inline const Words kSignal = {"exit", "output"};
 inline const Words kColumnTypes = {"integer", "text", "date", "instant", "decimal", "float", "boolean", "utc"};
 inline const Words kAtomic = {"together", "per-table"};
 inline const Words kOnReuse = {"reject", "replace"};
-inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.
-inline const Words kDepth = {"full", "light"};            // In the order of Depth.
+inline const Words kVolatility = {"clock", "surrogate"};                          // In the order of Volatility.
+inline const Words kDepth = {"full", "light"};                                    // In the order of Depth.
+inline const Words kNotices = {"exactly-once", "at-least-once", "at-most-once"};  // In the order of Delivery.
 inline const Words kOnLate = {"apply", "reject"};
 
 }  // namespace rerunproof::config_keys

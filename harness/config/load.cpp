@@ -264,6 +264,8 @@ class Loader {
     if (const auto field = top_.find("deliver"))
       config_.deliver = command(*field, {"batch", "input", "workspace", "dsn"});
     if (const auto field = top_.find("extract")) config_.extract = command(*field, kAnyPlaceholder);
+    if (const auto field = top_.find("previous")) config_.previous = command(*field, kAnyPlaceholder);
+    if (const auto field = top_.find("rebuild")) config_.rebuild = command(*field, kAnyPlaceholder);
     const std::vector<Field> targets = items_of("targets");
     for (std::size_t i = 0; i < targets.size(); ++i) {
       if (!kind_of(config_.targets[i]).has_location())
@@ -379,6 +381,11 @@ class Loader {
     if (const auto field = given.find("max_lateness")) promises.max_lateness = field->duration();
     if (const auto field = given.find("concurrent")) promises.concurrent = field->boolean();
     if (const auto field = given.find("durable")) promises.durable = field->boolean();
+    if (const auto field = given.find("live_source")) promises.live_source = field->boolean();
+    if (const auto field = given.find("notices")) {
+      promises.notices = static_cast<Delivery>(field->one_of(config_keys::kNotices));
+      if (config_.side_effects.empty()) field->refuse("needs 'side_effects', the files that hold the notices");
+    }
   }
 
   static std::string query(const Field& field) {
@@ -388,6 +395,7 @@ class Loader {
 
   void read_queries() {
     for (const Field& entry : entries_of("metrics")) config_.metrics[entry.key()] = query(entry);
+    for (const Field& entry : entries_of("expect")) config_.expect[entry.key()] = query(entry);
     if (const auto field = top_.find("watermark")) config_.watermark = query(*field);
   }
 

@@ -1,13 +1,44 @@
 #include "exec/aftermath.h"
 
+#include <algorithm>
+
 #include "model/buckets.h"
+#include "model/text.h"
 
 namespace rerunproof {
 namespace {
 
 constexpr std::size_t kMostListed = 20;
+constexpr std::uint64_t kLargestNoticeFile = 16 << 20;
+
+bool is_staged(const std::string& below) {
+  const std::string path = "/" + lower_case(below);
+  const auto holds = [&](const char* part) { return path.find(part) != std::string::npos; };
+  return holds("/.") || holds("/tmp") || holds(".tmp") || holds("-tmp") || holds(".temp") || path.ends_with(".part") ||
+         path.ends_with(".partial") || path.ends_with(".lock");
+}
 
 }  // namespace
+
+Notices notices_in(const Layout& layout, const Config& config, const BlockStore& store, const World& world) {
+  Notices notices;
+  for (const std::string& place : config.side_effects) {
+    const auto add = [&](const std::string& below, const Tree& file) {
+      const std::string path = below.empty() ? place : place + "/" + below;
+      if (file.kind() != Tree::Kind::File || is_staged(below) || layout.is_scratch(path)) return;
+      const std::string content = file.size() <= kLargestNoticeFile ? read_content(store, file) : "";
+      if (trim(content).empty() || content.find('\0') != std::string::npos)
+        return notices.push_back({place, path, path});
+      for (const std::string& line : split(content, '\n')) {
+        if (!trim(line).empty()) notices.push_back({place, path, std::string(trim(line))});
+      }
+    };
+    const Tree entry = world.tree.at(layout.paths().in_tree(place));
+    entry.kind() == Tree::Kind::Folder ? entry.for_each_file(add) : add("", entry);
+  }
+  std::sort(notices.begin(), notices.end());
+  return notices;
+}
 
 std::vector<std::string> notices_between(const Layout& layout, const World& before, const World& after) {
   std::vector<std::string> notices;

@@ -4,6 +4,7 @@ namespace rerunproof {
 
 Recording recording_for(const Fault& fault, const Snapshot& snapshot) {
   using enum FaultType::Means;
+  if (fault.kind == FaultKind::KillReader) return Recording::Outputs;
   switch (means_of(fault)) {
     case Nothing:
     case FailSideEffects:
@@ -17,7 +18,10 @@ Recording recording_for(const Fault& fault, const Snapshot& snapshot) {
     case CutPower:
       return static_cast<Recording>(static_cast<int>(Recording::PowerCutOfEverything) + static_cast<int>(fault.loss));
     case Pause:
+    case PauseOrphan:
       return Recording::Calls;
+    case PauseForDelivery:
+      return Recording::Reads;
     case SignalAll:
     case KillFirst:
     case KillCaller:

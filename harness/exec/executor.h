@@ -46,6 +46,8 @@ enum class Recording {
   Kills,     // Changes to files, and messages to servers.
   Calls,     // Those at which the process itself can be held or signalled: changes, locks, and sends.
   Requests,  // As Kills, with the requests that only read.
+  Reads,     // As Calls, with each open or test of the scenario's files.
+  Outputs,   // As Kills, with what one process hands to another.
   PowerCutOfEverything,
   PowerCutOfContents,
   PowerCutOfNames,
@@ -101,7 +103,7 @@ class Executor {
   virtual RunNotes& notes() = 0;
 
   virtual Run run(const RunRequest& request) = 0;
-  // `other` is what runs during a Pause.
+  // `other` is what runs during a pause.
   virtual Run strike(const RunRequest& request, const Fault& fault, const Invocation& other) = 0;
 
   // As TargetSet has them.

@@ -11,7 +11,7 @@ FaultInjector::FaultInjector(const Layout& layout, Stage stage, const Fault& fau
       fault_(fault),
       by_shape_(by_shape),
       while_paused_(std::move(while_paused)),
-      namer_(layout, stage) {}
+      namer_(layout, stage, means_of(fault) == FaultType::Means::PauseForDelivery) {}
 
 Action FaultInjector::before(const Operation& operation, bool by_first_process) {
   const FaultType& type = type_of(fault_.kind);
@@ -23,6 +23,7 @@ Action FaultInjector::before(const Operation& operation, bool by_first_process) 
   }
   filling_ = false;
   if (wants_kill_) return {Action::KillAll};
+  if (std::exchange(owes_pause_, false)) while_paused_();
   if (fired_) {
     const bool fails_too =
         can_strike && layout_.is_point(operation) && (std::exchange(owes_error_, false) || fault_.lasting);
@@ -72,7 +73,11 @@ Action FaultInjector::strike() {
     case FailCall:
     case FailSideEffects:
       return {Action::Fail, type.number};
+    case PauseOrphan:
+      owes_pause_ = true;
+      return {Action::Orphan};
     case Pause:
+    case PauseForDelivery:
       while_paused_();
       return {};
     case Nothing:

@@ -12,7 +12,7 @@ namespace rerunproof {
 // Injects one fault into a run, for real.
 class FaultInjector : public Observer {
  public:
-  // `while_paused` is called for a Pause, which lasts until it returns.
+  // `while_paused` is called for a pause, which lasts until it returns.
   FaultInjector(const Layout& layout, Stage stage, const Fault& fault, bool by_shape,
                 std::function<void()> while_paused = {});
 
@@ -37,6 +37,7 @@ class FaultInjector : public Observer {
   PointNamer namer_;
   bool filling_ = false;     // The call under way was told that the disk is full.
   bool owes_error_ = false;  // It was a short write, so the error is still to come.
+  bool owes_pause_ = false;  // Until the first process has gone.
   std::atomic<bool> fired_ = false;
   std::atomic<bool> wants_kill_ = false;
 };

@@ -53,26 +53,4 @@ void RunObserver::taken(const std::string& path) {
   if (recorder) recorder->taken(path);
 }
 
-bool OverlappingRun::start(const std::function<Outcome(Observer&)>& run) {
-  outcome_ = std::async(std::launch::async, [this, run] {
-    try {
-      Outcome outcome = run(*this);
-      release(false);
-      return outcome;
-    } catch (...) {
-      release(false);
-      throw;
-    }
-  });
-  return released_.get_future().get();
-}
-
-std::optional<Outcome> OverlappingRun::finish() {
-  return outcome_.valid() ? std::optional(outcome_.get()) : std::nullopt;
-}
-
-void OverlappingRun::release(bool stalled) {
-  std::call_once(once_, [&] { released_.set_value(stalled); });
-}
-
 }  // namespace rerunproof

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <future>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -54,23 +53,6 @@ class RunObserver : public Observer {
  private:
   const Layout& layout_;
   std::mutex mutex_;
-};
-
-// A run that starts while another is paused.
-class OverlappingRun : private Observer {
- public:
-  // Returns once it has ended, or stalled: then true.
-  bool start(const std::function<Outcome(Observer&)>& run);
-  // Nothing if it never started.
-  std::optional<Outcome> finish();
-
- private:
-  void stalled() override { release(true); }
-  void release(bool stalled);
-
-  std::once_flag once_;
-  std::promise<bool> released_;
-  std::future<Outcome> outcome_;  // Last, since destroying it waits for the run.
 };
 
 }  // namespace rerunproof

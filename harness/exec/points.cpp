@@ -4,11 +4,22 @@
 
 namespace rerunproof {
 
-std::optional<Point> PointNamer::name(const Operation& operation) {
+bool PointNamer::is_point(const Operation& operation) const {
+  if (changes_state(operation.effect)) return layout_.is_point(operation);
+  if (operation.effect == Effect::Output) return true;
+  // A read begins with its first lock. A reader of a WAL always holds one, on the index.
+  if (names_reads_) return !operation.nested || operation.path.ends_with("-shm");
   // SQLite keeps a WAL's locks in its index, which is scratch otherwise.
-  const bool is_lock = operation.effect == Effect::Lock &&
-                       (!layout_.is_scratch(operation.path) || layout_.role_of(operation.path) == FileRole::Index);
-  if (!is_lock && !layout_.is_point(operation)) return std::nullopt;
+  return operation.effect == Effect::Lock &&
+         (!layout_.is_scratch(operation.path) || layout_.role_of(operation.path) == FileRole::Index);
+}
+
+std::optional<Point> PointNamer::name(const Operation& operation) {
+  if (!is_point(operation)) return std::nullopt;
+  if (operation.effect == Effect::Output) {
+    const std::uint64_t nth = ++by_file_[{"output", operation.path}].calls;
+    return Point{stage_, "output", operation.path, nth, operation.path, nth};
+  }
   Point point{.stage = stage_, .call = operation.call, .file = operation.path};
   if (operation.effect == Effect::Exit) point = {.stage = stage_, .call = "exit"};
   // A traced send names its peer, whose port differs from worker to worker.

@@ -14,7 +14,8 @@ namespace rerunproof {
 // Names the points of one command, in the order in which they come.
 class PointNamer {
  public:
-  PointNamer(const Layout& layout, Stage stage) : layout_(layout), stage_(stage) {}
+  PointNamer(const Layout& layout, Stage stage, bool names_reads = false)
+      : layout_(layout), stage_(stage), names_reads_(names_reads) {}
 
   // Nothing if the operation is no point. A lock counts as one, since only a watch for pauses reports locks.
   std::optional<Point> name(const Operation& operation);
@@ -26,8 +27,11 @@ class PointNamer {
   };
   using CallOnFile = std::pair<std::string, std::string>;
 
+  bool is_point(const Operation& operation) const;
+
   const Layout& layout_;
   Stage stage_;
+  bool names_reads_;
   std::map<CallOnFile, Count> by_file_;
   std::map<CallOnFile, std::uint64_t> by_shape_;
 };

@@ -10,6 +10,7 @@
 #include "exec/aftermath.h"
 #include "exec/fault_injector.h"
 #include "exec/observers.h"
+#include "exec/overlapping_runs.h"
 #include "exec/project_files.h"
 #include "model/buckets.h"
 #include "model/error.h"
@@ -43,7 +44,7 @@ std::vector<std::string> save_servers(Worker& worker) {
 }
 
 Exit exit_of(const Outcome& outcome, Stage stage, const Config& config) {
-  const bool is_pipeline = stage == Stage::Extract || stage == Stage::Run;
+  const bool is_pipeline = stage != Stage::Setup && stage != Stage::Deliver;
   const bool is_ok = is_pipeline ? std::ranges::count(config.ok_exit, outcome.status) > 0 : outcome.status == 0;
   return {is_ok && !outcome.timed_out, outcome.status, outcome.timed_out, stage, outcome.output};
 }
@@ -148,11 +149,14 @@ Run ProcessExecutor::with_a_worker(const RunRequest& request, const std::functio
 Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& request, Recording recording) const {
   Launch launch = worker.launch_of(request.invocation);
   launch.timeout = request.timeout;
-  launch.watch.locks = recording == Recording::Calls;
+  const bool is_for_pauses = recording == Recording::Calls || recording == Recording::Reads;
+  launch.watch.locks = is_for_pauses;
+  launch.watch.reads = recording == Recording::Reads;
+  launch.watch.outputs = recording == Recording::Outputs;
   launch.watch.in_order = recording != Recording::None && snapshot_->has_wire_points;
   const bool is_for_kills = recording == Recording::Kills || recording == Recording::States;
-  launch.watch.sends = recording == Recording::Calls ? !worker.targets().endpoints().empty()
-                                                     : is_for_kills && snapshot_->has_opaque_server;
+  launch.watch.sends =
+      is_for_pauses ? !worker.targets().endpoints().empty() : is_for_kills && snapshot_->has_opaque_server;
   return launch;
 }
 
@@ -205,13 +209,15 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   const Config& config = snapshot_->config;
   const Recording recording = request.recording;
   Launch watched = launch_of(worker, request, recording);
+  const bool locks_are_points = watched.watch.locks;
   watched.watch.locks |= request.watches_recovery;
-  watched.watch.reads = request.takes_footprint || request.watches_recovery || !config.scratch.empty();
+  watched.watch.reads |= request.takes_footprint || request.watches_recovery || !config.scratch.empty();
 
   RunObserver observer(layout);
   if (recording != Recording::None)
-    observer.recorder.emplace(layout, worker, request.world, request.invocation.stage, loss_of(recording));
-  observer.locks_are_points = recording == Recording::Calls;
+    observer.recorder.emplace(layout, worker, request.world, request.invocation.stage, loss_of(recording),
+                              recording == Recording::Reads);
+  observer.locks_are_points = locks_are_points;
   if (request.watches_recovery) observer.recovery.emplace(layout);
   if (config.extract) observer.changes.emplace();
   std::optional<ServerListener> listener;
@@ -252,11 +258,11 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
   struck.wait_for_survivors = means != FaultType::Means::KillAll;
 
   Run run;
-  OverlappingRun overlapping;
+  OverlappingRuns overlapping(worker.targets().servers());
   FaultInjector injector(snapshot_->layout, request.invocation.stage, fault, by_shape, [&] {
-    run.other_stalled = overlapping.start([&](Observer& observer) {
+    run.other_stalled = overlapping.start_second([&](Observer& observer) {
       Launch second = worker.launch_of(other);
-      second.watch.stalls = true;
+      second.watch = {.locks = true, .sends = struck.watch.sends};
       return launch(second, observer, false);
     });
   });
@@ -264,8 +270,9 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
   if (means == FaultType::Means::KillAll || recording_for(fault, *snapshot_) == Recording::Requests)
     listener.emplace(worker, [&](const Operation& message) { return injector.on_wire(message); });
 
-  Outcome outcome = launch(struck, injector, false);
-  if (std::optional<Outcome> second = overlapping.finish()) {
+  auto [outcome, second] =
+      overlapping.run_first(injector, [&](Observer& observer) { return launch(struck, observer, false); });
+  if (second) {
     run.other_exit = exit_of(*second, other.stage, snapshot_->config);
     outcome.touched.merge(second->touched);
     outcome.taken.merge(second->taken);

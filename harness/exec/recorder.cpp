@@ -16,11 +16,12 @@ DiskModel::Loss model_of(PowerLoss loss) {
 
 }  // namespace
 
-Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss)
+Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss,
+                   bool names_reads)
     : layout_(layout),
       folder_(worker.folder()),
       start_(start),
-      namer_(layout, stage),
+      namer_(layout, stage, names_reads),
       tree_(start.tree),
       time_marks_(start.time_marks),
       world_(std::make_shared<World>(start)) {

@@ -15,7 +15,8 @@ namespace rerunproof {
 class Recorder {
  public:
   // The worker must have entered `start`. With a `loss`, the fault is a power cut.
-  Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss);
+  Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss,
+           bool names_reads = false);
 
   void before(const Operation& operation, bool by_first_process);
   void after(const Operation& operation);

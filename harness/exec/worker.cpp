@@ -39,20 +39,6 @@ Command without_idle_shell(Command command) {
   return command;
 }
 
-const Command& command_of(const Config& config, Stage stage) {
-  switch (stage) {
-    case Stage::Setup:
-      return config.setup;
-    case Stage::Deliver:
-      return config.deliver;
-    case Stage::Extract:
-      return config.extract;
-    case Stage::Run:
-      break;
-  }
-  return config.run;
-}
-
 // The addresses are the harness's own, and hold nothing that a shell would read.
 std::string with_sources(std::string text, const Config& config, const Launch& launch) {
   for (const SourceSpec& source : config.sources)

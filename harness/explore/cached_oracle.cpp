@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
+#include "explore/point_selection.h"
 #include "scenarios/narration.h"
 
 namespace rerunproof {
@@ -77,7 +79,7 @@ CachedOracle::CachedOracle(Executor& executor, Policy policy, const Volatiles& v
   // Queries need the tables that other states lack, and surrogates must be the same columns in every state.
   const WorldPtr& last = clean_->first.steps.back().after;
   const auto has_surrogates = [](const auto& entry) { return !entry.second.surrogates.empty(); };
-  if (!config().metrics.empty() || !config().watermark.empty() ||
+  if (!config().metrics.empty() || !config().watermark.empty() || !config().expect.empty() ||
       std::ranges::any_of(states_->state_of(last, runs_->equivalence())->relations, has_surrogates)) {
     ReadOptions reading = states_->reading();
     reading.schema = executor.schema(*last);
@@ -141,6 +143,21 @@ std::shared_ptr<const History> CachedOracle::history_of(const Scenario& scenario
   const auto play = [&] { return std::make_shared<const History>(history_of(trace_of(scenario))); };
   const std::optional<Digest> key = clean_key(scenario);
   return key ? clean_histories_.get(*key, play) : play();
+}
+
+bool CachedOracle::any_kill(const Scenario& scenario, const std::function<bool(const StepResult&)>& holds) const {
+  const Fault kill = {FaultKind::Kill, Aim::Everywhere};
+  Scenario killed = scenario;
+  killed.steps.back().fault = kill;
+  ScenarioRunner runner(*runs_, std::move(killed));
+  if (runner.run_to_sweep() == nullptr) return false;
+  const SelectionContext context{[this](const WorldPtr& world) { return outline_of(world); }};
+  std::set<std::uint64_t> groups;
+  return std::ranges::any_of(select_points(kill, runner.recordings(), {}, context).chosen,
+                             [&](const SelectedPoint& at) {
+                               return groups.insert(at.group).second &&
+                                      holds(history_of(ScenarioRunner(runner).finish(at.point)).results.back());
+                             });
 }
 
 Digest CachedOracle::outline_of(const WorldPtr& world) const {

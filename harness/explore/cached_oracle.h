@@ -30,6 +30,7 @@ class CachedOracle : public Oracle {
   std::shared_ptr<const History> history_of(const Scenario& scenario) const override;
   void scan(const State& state, const std::string& relation, const RowVisitor& visit) const override;
   Files sample_files(const std::string& id, std::uint64_t limit) const override;
+  bool any_kill(const Scenario& scenario, const std::function<bool(const StepResult&)>& holds) const override;
   const History& clean_run() const override { return *clean_run_; }
 
   RunCache& runs() const { return *runs_; }

@@ -111,6 +111,48 @@ Candidates in_new_states(const Candidates& all, const std::vector<CachedRun>& ea
   return some_of(lasts, limit);
 }
 
+// The points at which a read of the source begins, a message leaves, or a file of the source is cleared away; and the
+// first change after the last of those, which may be a marker that says "all is read up to now".
+Candidates around_reads(const Candidates& all, const std::set<std::string>& source) {
+  const auto is_of_source = [&](const Candidate& each) {
+    const std::string& file = each.at->point.file;
+    const bool locks_index = each.at->traits.effect == Effect::Lock && file.ends_with("-shm");
+    return source.contains(locks_index ? file.substr(0, file.rfind('-')) : file);
+  };
+  std::set<std::string> locked;
+  for (const Candidate& each : all) {
+    if (each.at->traits.effect == Effect::Lock) locked.insert(each.at->point.file);
+  }
+  Candidates reads;
+  const Candidate* next_change = nullptr;
+  for (const Candidate& each : all) {
+    const Effect effect = each.at->traits.effect;
+    const bool looks = (effect == Effect::Open || effect == Effect::Probe) && !locked.contains(each.at->point.file);
+    const bool clears = effect == Effect::Truncate || effect == Effect::Remove || effect == Effect::Rename;
+    if (effect == Effect::Send || ((looks || clears || effect == Effect::Lock) && is_of_source(each))) {
+      reads.push_back(each);
+      next_change = nullptr;
+    } else if (next_change == nullptr && !reads.empty() && changes_state(effect)) {
+      next_change = &each;
+    }
+  }
+  if (next_change != nullptr) reads.push_back(*next_change);
+  return reads;
+}
+
+// Up to `limit` of each kind of call on each kind of file.
+Candidates some_of_each_kind(const Candidates& all, std::size_t limit) {
+  std::map<std::tuple<Stage, std::string, std::string>, Candidates> kinds;
+  for (const Candidate& each : all)
+    kinds[{each.at->point.stage, each.at->point.call, each.at->point.shape}].push_back(each);
+  Candidates chosen;
+  for (const auto& [kind, alike] : kinds) {
+    for (const Candidate& each : some_of(alike, limit)) chosen.push_back(each);
+  }
+  std::ranges::sort(chosen, {}, &Candidate::number);
+  return some_of(chosen, kMostKinds);
+}
+
 }  // namespace
 
 std::vector<std::size_t> evenly(std::size_t count, std::size_t limit) {
@@ -128,6 +170,10 @@ PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& r
     // A power cut is never a real one, so a second point that leaves the same disk would show nothing more.
     chosen = are_trusted(chosen) ? last_in_each_state(chosen) : Candidates();
     selection.possible = chosen.size();
+  } else if (fault.kind == FaultKind::SourceChange || fault.kind == FaultKind::KillReader) {
+    if (fault.kind == FaultKind::SourceChange) chosen = around_reads(chosen, context.source_paths);
+    selection.possible = chosen.size();
+    if (!context.is_exhaustive) chosen = some_of_each_kind(chosen, fault.limit);
   } else if (fault.aim == Aim::Spread && !context.is_exhaustive) {
     chosen = spread(chosen, fault.limit);
   } else if (fault.aim == Aim::Few) {

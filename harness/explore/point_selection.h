@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "cache/run_cache.h"
@@ -22,6 +24,7 @@ struct PointSelection {
 struct SelectionContext {
   std::function<Digest(const WorldPtr&)> outline_of;  // See Equivalence.
   bool is_exhaustive = false;
+  std::set<std::string> source_paths;  // See ScenarioRunner.
 };
 
 // `earlier` are the recordings of the step that took the fault before this one.

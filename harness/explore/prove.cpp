@@ -37,6 +37,11 @@ void add_optional_keys(DigestBuilder& plan, const Config& config) {
   if (config.strict) plan.add("strict");
   for (const SourceSpec& source : config.sources)
     plan.add("source").add(source.name).add(join(source.command.words, "\n"));
+  if (config.previous) plan.add("previous").add(join(config.previous.words, "\n"));
+  if (config.rebuild) plan.add("rebuild").add(join(config.rebuild.words, "\n"));
+  for (const auto& [name, sql] : config.expect) plan.add("expect").add(name).add(sql);
+  if (config.promises.notices) plan.add("notices").add(static_cast<std::uint64_t>(*config.promises.notices));
+  if (config.promises.live_source) plan.add("live_source");
   for (const auto& [name, kind] : config.volatiles)
     plan.add("volatile").add(name).add(static_cast<std::uint64_t>(kind));
   for (const auto& [name, relative] : config.tolerance)

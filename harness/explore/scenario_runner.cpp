@@ -69,8 +69,15 @@ Trace ScenarioRunner::finish(const std::optional<Point>& point) && {
 bool ScenarioRunner::begin_step() {
   const Step& next = step();
   if (next.kind == StepKind::RetryIfFailed && !failed_.contains(next.batch)) return result().ran = false;
-  const bool overlaps = means_of(next.fault) == Means::Pause;
-  if (!prepare(next.batch)) return false;
+  // A saved case may outlive its command.
+  if (!command_of(snapshot_->config, next.stage)) return result().fired = false;
+  if (next.stage == Stage::Deliver) {
+    if (place_input(next.batch)) deliver(next.batch);
+    return false;
+  }
+  const bool changes_source = means_of(next.fault) == Means::PauseForDelivery;
+  const bool overlaps = pauses(next.fault) && !changes_source;
+  if (!prepare(next.batch) || (changes_source && !place_input(next.fault.other_batch))) return false;
   if (overlaps && next.fault.other_batch != next.batch && !prepare(next.fault.other_batch)) return false;
   current_.before = world_;
   if (snapshot_->config.extract) result().raw = values_of(next.batch)["raw"];
@@ -92,8 +99,16 @@ void ScenarioRunner::run_commands() {
   if (options_.lists_data_files) list_data_files();
   result().notices = notices_between(snapshot_->layout, *current_.before, *world_);
   note_end(now.batch, result().exit);
-  if (result().other_exit && (now.fault.other_batch != now.batch || result().exit.succeeded))
-    note_end(now.fault.other_batch, *result().other_exit);
+  if (result().other_exit) note_other_end(*result().other_exit);
+}
+
+void ScenarioRunner::note_other_end(const Exit& exit) {
+  const Fault& fault = step().fault;
+  if (means_of(fault) == Means::PauseForDelivery) {
+    if (exit.succeeded) delivered_.insert(digest_of(batch(fault.other_batch)));
+  } else if (fault.other_batch != step().batch || result().exit.succeeded || means_of(fault) == Means::PauseOrphan) {
+    note_end(fault.other_batch, exit);
+  }
 }
 
 void ScenarioRunner::end_step() {
@@ -118,8 +133,11 @@ bool ScenarioRunner::prepare(std::size_t index) {
   const bool is_spent = attempt.content != content || (snapshot_->config.extract && !attempt.extracted);
   if (step().attempt == Attempt::New || (is_spent && step().attempt != Attempt::Existing))
     attempt = {attempt.attempt + 1, content};
-  if (step().kind != StepKind::Run) return true;
+  return step().kind != StepKind::Run || (place_input(index) && deliver(index));
+}
 
+bool ScenarioRunner::place_input(std::size_t index) {
+  const Batch& next = batch(index);
   if (!next.input.empty()) {
     const std::optional<Tree> input = snapshot_->inputs.content_of(next);
     if (!input) return result().fired = false;
@@ -127,15 +145,38 @@ bool ScenarioRunner::prepare(std::size_t index) {
     const std::string place = snapshot_->inputs.place_of(next.input);
     if (entry_at(place).digest() != input->digest()) put(place, *input);
   }
+  return true;
+}
+
+bool ScenarioRunner::deliver(std::size_t index) {
+  const Digest content = digest_of(batch(index));
   // A publisher's `deliver` only converts the attempt, so its output must be there for each run, as an input is.
   const bool is_due = delivered_.insert(content).second || snapshot_->config.certify;
   if (!snapshot_->config.deliver || !is_due) return true;
   const CachedRun delivery = run(world_, invocation(Stage::Deliver, index));
   world_ = delivery.after;
+  if (snapshot_->config.promises.live_source) deliveries_.push_back(delivery);
   // The delivery is the harness's doing, so its failure says nothing about the pipeline.
   const Exit& exit = delivery.run().exit;
   if (!exit.succeeded) result() = {.exit = exit, .fired = false};
   return exit.succeeded;
+}
+
+std::set<std::string> ScenarioRunner::source_paths() {
+  std::set<std::string> paths;
+  if (!has_begun_ || means_of(step().fault) != Means::PauseForDelivery) return paths;
+  const Paths& names = snapshot_->layout.paths();
+  const auto add = [&](const CachedRun& delivery, bool with_folders) {
+    for_each_difference(delivery.found->tree, delivery.after->tree,
+                        [&](const std::string& in_tree, const Tree& was, const Tree& is) {
+                          paths.insert(names.name_in_tree(in_tree));
+                          if (with_folders && (!was || !is))
+                            paths.insert(names.name_in_tree(in_tree.substr(0, in_tree.rfind('/'))));
+                        });
+  };
+  for (const CachedRun& delivery : deliveries_) add(delivery, false);
+  add(run(world_, invocation(Stage::Deliver, step().fault.other_batch)), true);
+  return paths;
 }
 
 bool ScenarioRunner::extract(std::size_t index) {
@@ -208,7 +249,8 @@ StepRuns ScenarioRunner::run_unfaulted() {
   StepRuns runs;
   if (extracts) runs.push_back(run(world_, invocation(Stage::Extract, step().batch), recording_of_step()));
   if (extracts && (step().attempt == Attempt::Existing || !runs.back().run().exit.succeeded)) return runs;
-  runs.push_back(run(extracts ? runs.back().after : world_, invocation(Stage::Run, step().batch), recording_of_step()));
+  runs.push_back(
+      run(extracts ? runs.back().after : world_, invocation(step().stage, step().batch), recording_of_step()));
   return runs;
 }
 
@@ -218,8 +260,8 @@ void ScenarioRunner::adopt(const CachedRun& cached) {
   current_.view = DigestBuilder().add(current_.view).add(cached.real->view).finish();
   current_.processor_time += made.processor_time;
   result().exit = made.exit;
-  result().other_exit = made.other_exit;
-  result().other_stalled = made.other_stalled;
+  if (made.other_exit) result().other_exit = made.other_exit;
+  result().other_stalled |= made.other_stalled;
   if (made.exit.stage == Stage::Extract && made.exit.succeeded) attempt_of(step().batch).extracted = true;
   if (step().fault) return;
   result().raw_changes.insert(result().raw_changes.end(), made.changes.begin(), made.changes.end());
@@ -260,7 +302,8 @@ CachedRun ScenarioRunner::struck(const CachedRun& usual) {
     if (left || cuts_power || point == nullptr)
       return {world_, left ? left : world_, std::make_shared<KnownRun>(KnownRun{world_, cut_short})};
   }
-  const Invocation other = means_of(fault) == Means::Pause ? invocation(stage, fault.other_batch) : Invocation{};
+  const Stage other_stage = means_of(fault) == Means::PauseForDelivery ? Stage::Deliver : stage;
+  const Invocation other = pauses(fault) ? invocation(other_stage, fault.other_batch) : Invocation{};
   return runs_->strike(world_, invocation(stage, step().batch), fault, other, usual.run().took);
 }
 
@@ -271,6 +314,9 @@ History history_of(const Trace& trace, StateCache& states, const Equivalence& eq
     result.before = states.state_of(step.before, equivalence);
     result.after = states.state_of(step.after, equivalence);
     result.unfaulted = step.unfaulted ? states.state_of(step.unfaulted, equivalence) : result.after;
+    result.sent_before = states.notices_of(*step.before);
+    result.sent = states.notices_of(*step.after);
+    result.sent_unfaulted = step.unfaulted ? states.notices_of(*step.unfaulted) : result.sent;
   }
   return history;
 }

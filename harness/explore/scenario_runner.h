@@ -50,6 +50,9 @@ class ScenarioRunner {
   // Those of the last step before it that had a fault.
   const StepRuns& earlier_recordings() const { return earlier_recordings_; }
 
+  // For a change of the source: the files that deliveries change, and the folders to which the next one adds.
+  std::set<std::string> source_paths();
+
   // Plays the rest, with that fault at `point`.
   Trace finish(const std::optional<Point>& point = std::nullopt) &&;
 
@@ -72,10 +75,13 @@ class ScenarioRunner {
   void end_step();
 
   bool prepare(std::size_t index);
+  bool place_input(std::size_t index);
+  bool deliver(std::size_t index);
   bool extract(std::size_t index);
   bool damage();
   void list_data_files();
   void note_end(std::size_t index, const Exit& exit);
+  void note_other_end(const Exit& exit);
 
   Tree entry_at(const std::string& path) const;
   void put(const std::string& path, const Tree& entry);
@@ -102,6 +108,7 @@ class ScenarioRunner {
   WorldPtr world_;
   std::map<std::string, AttemptState> attempts_;
   std::set<Digest> delivered_;
+  std::vector<CachedRun> deliveries_;
   std::set<std::size_t> failed_;
   std::optional<Instant> clock_;  // It never goes back, even for an old batch.
   FaultKind last_fault_ = FaultKind::None;

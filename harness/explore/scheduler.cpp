@@ -170,8 +170,9 @@ std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
     oracle.runs().budget().throw_if_spent();
     ScenarioRunner& runner = entry.runner.emplace(oracle.runs(), entry.experiment.scenario);
     runner.run_to_sweep();
-    selection = select_points(swept->fault, runner.recordings(), runner.earlier_recordings(),
-                              {[&](const WorldPtr& world) { return oracle.outline_of(world); }, plan_.exhaustive});
+    selection = select_points(
+        swept->fault, runner.recordings(), runner.earlier_recordings(),
+        {[&](const WorldPtr& world) { return oracle.outline_of(world); }, plan_.exhaustive, runner.source_paths()});
     std::map<std::uint64_t, std::uint64_t> repeats;
     for (const SelectedPoint& point : selection.chosen) tasks.push_back({&entry, point, repeats[point.group]++});
     for (Task& task : tasks) task.turn = far_apart(task.at->group, repeats.size());
@@ -263,7 +264,7 @@ void Scheduler::judge(const Task& task) {
   CheckTally& tally = all->checks[check.id];
   tally.own_cases += entry.round == Round::Saved || !judgement.is_judged() ? 0 : 1;
   for (const auto& [shape, count] : entry.experiment.shapes) all->shapes[shape] += count;
-  // An example that does not depend on timing is the one to show and save.
+  // An example in which one run simply waits for the other is the one to show and save.
   const bool is_racy = history->results[entry.swept].other_stalled;
   add_judgement(tally, judgement, played, task.order() + (is_racy ? order_of(Round::Racy, 0, 0) : 0));
   if (!is_charted) return;
@@ -288,9 +289,10 @@ void Scheduler::judge_for_others(const Task& task, const History& history, const
   const auto owner = std::ranges::find(checks_, task.entry->check, &PlannedCheck::check) - checks_.begin();
   for (const PlannedCheck& other : checks_) {
     const Check& check = *other.check;
-    if (!check.judges_all || &check == task.entry->check) continue;
+    if (!check.judges_all || &check == task.entry->check || check.except == task.entry->check->id) continue;
     guarded(check, [&] {
       const Judgement judgement = check.judge(history, oracles_.of(check));
+      if (!judgement.applies) return;
       const auto all = tally_.lock();
       ++all->checks[check.id].planned;
       add_judgement(all->checks[check.id], judgement, played,

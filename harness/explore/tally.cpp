@@ -1,5 +1,6 @@
 #include "explore/tally.h"
 
+#include <algorithm>
 #include <iterator>
 
 namespace rerunproof {
@@ -16,6 +17,9 @@ std::uint64_t order_of(Round round, std::uint64_t place, std::uint64_t point) {
 }
 
 void add_judgement(CheckTally& tally, const Judgement& judgement, const Experiment& experiment, std::uint64_t order) {
+  for (const std::string& remark : judgement.remarks) {
+    if (std::ranges::count(tally.notes, remark) == 0) tally.notes.push_back(remark);
+  }
   if (!judgement.is_judged()) {
     ++tally.not_judged;
     tally.why_not_judged.insert(*judgement.not_judged);

@@ -77,6 +77,8 @@ enum class OnReuse { Either, Reject, Replace };
 enum class OnLate { Apply, Reject };
 enum class BatchOrder { Any, Arrival /* The result may depend on when the source was seen, as a snapshot's does. */ };
 
+enum class Delivery { ExactlyOnce, AtLeastOnce, AtMostOnce };
+
 struct Promises {
   Atomic atomic = Atomic::Together;
   OnReuse on_reuse = OnReuse::Either;
@@ -85,6 +87,8 @@ struct Promises {
   bool concurrent = false;
   bool durable = false;
   BatchOrder order = BatchOrder::Any;
+  std::optional<Delivery> notices;  // Of what is under `side_effects`.
+  bool live_source = false;         // The source changes while the pipeline reads it.
 };
 
 // How far a column that differs from run to run can still be compared.
@@ -107,7 +111,9 @@ struct Config {
   Command deliver;
   Command extract;
   Command run;
-  std::string raw;  // With placeholders.
+  Command previous;  // The last release's `run`.
+  Command rebuild;   // Builds everything anew.
+  std::string raw;   // With placeholders.
   std::map<std::string, std::string> env;
   Duration timeout = std::chrono::seconds(60);
   std::vector<int> ok_exit = {0};
@@ -123,6 +129,7 @@ struct Config {
   std::string manifest;
   std::optional<RecordsSpec> records;
   std::map<std::string, std::string> metrics;
+  std::map<std::string, std::string> expect;  // name: a query that must return no row
   std::string watermark;
   std::vector<std::string> side_effects;
   Promises promises;

@@ -4,7 +4,7 @@ namespace rerunproof {
 namespace faults {
 
 extern const FaultType kKill, kTerminate, kInterrupt, kKillParent, kKillChild, kNoSpace, kIoError, kSideEffects,
-    kPowerCut, kPause;
+    kPowerCut, kPause, kKillReader, kOrphan, kSourceChange;
 
 extern const FaultType kDisconnect, kUnavailable;
 
@@ -44,6 +44,12 @@ const FaultType* find_type(FaultKind kind) {
       return &kPowerCut;
     case FaultKind::Pause:
       return &kPause;
+    case FaultKind::KillReader:
+      return &kKillReader;
+    case FaultKind::Orphan:
+      return &kOrphan;
+    case FaultKind::SourceChange:
+      return &kSourceChange;
   }
   return nullptr;
 }

@@ -33,6 +33,8 @@ struct FaultType {
     FailRequest,      // On a proxy.
     CutPower,         // Never for real: the result comes from a model of the disk.
     Pause,
+    PauseOrphan,       // Once the first process has been killed.
+    PauseForDelivery,  //
   };
 
   const char* name;    // In saved cases, so it never changes.
@@ -46,6 +48,9 @@ struct FaultType {
 
 const FaultType& type_of(FaultKind kind);
 inline FaultType::Means means_of(const Fault& fault) { return type_of(fault.kind).means; }
+
+// Whether a command of Fault::other_batch runs meanwhile.
+inline bool pauses(const Fault& fault) { return means_of(fault) >= FaultType::Means::Pause; }
 
 // In the order of FaultKind.
 const std::vector<const FaultType*>& fault_types();

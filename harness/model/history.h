@@ -20,15 +20,31 @@ struct Exit {
   std::string output;
 };
 
+// One line of a file under `side_effects`, or a whole file that holds no text.
+struct Notice {
+  std::string place;  // The entry of `side_effects`.
+  std::string file;
+  std::string text;
+
+  auto operator<=>(const Notice&) const = default;
+};
+using Notices = std::vector<Notice>;  // Sorted.
+using NoticesPtr = std::shared_ptr<const Notices>;
+
 struct StepResult {
   bool ran = true;  // False for a RetryIfFailed with nothing to retry.
   Exit exit;
   std::optional<Exit> other_exit;  // Of the run that overlapped this one.
-  bool other_stalled = false;      // That run had not ended when this one went on, so timing played a part.
+  bool other_stalled = false;      // That run had not ended when this one went on, so the two took turns.
 
   StatePtr before;     // After `deliver`, just before the pipeline's own commands.
   StatePtr after;      //
   StatePtr unfaulted;  // For a step with a fault at a point: where the same step leads without it.
+
+  // All the notices at the same three moments. Null without `side_effects`.
+  NoticesPtr sent_before;
+  NoticesPtr sent;
+  NoticesPtr sent_unfaulted;
 
   bool fired = true;                     // False if the step's fault or damage found nothing to strike.
   bool at_exit = false;                  // The fault's point is the exit of `run`, which would have succeeded.

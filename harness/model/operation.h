@@ -21,9 +21,10 @@ enum class Effect {
   Send,         // To a server.
   Exit,         // The first process is about to exit.
   // These change nothing, and are reported only on request.
-  Lock,   // flock, or an fcntl that takes or releases a lock.
-  Open,   // Any other open.
-  Probe,  // stat and access.
+  Lock,    // flock, or an fcntl that takes or releases a lock.
+  Open,    // Any other open.
+  Probe,   // stat and access.
+  Output,  // A write to another process, as through a pipe. `path` names the program that writes.
 };
 
 inline bool changes_state(Effect effect) { return effect < Effect::Lock; }
@@ -35,6 +36,9 @@ struct WireTraits {
   bool to_source = false;
   bool only_reads = false;  // A kill here leaves what it would at the next point, so only other faults strike here.
 };
+
+// Why a server has not answered a client yet.
+enum class ServerWait { None, Work, Lock };
 
 struct Operation {
   Effect effect = Effect::Write;
@@ -51,6 +55,7 @@ struct Operation {
   bool synced = false;  // A Write through O_SYNC or O_DSYNC, or a Link whose nameless file was synced.
   WireTraits wire = {};
   std::string shape = {};  // For a Send whose `path` may hold a random name: the same with a * for it.
+  bool nested = false;     // A Lock on a file on which the caller holds one already.
 };
 
 }  // namespace rerunproof

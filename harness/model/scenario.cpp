@@ -12,6 +12,24 @@ std::vector<Batch> sample_batches(const Config& config) {
   return batches;
 }
 
+const Command& command_of(const Config& config, Stage stage) {
+  switch (stage) {
+    case Stage::Setup:
+      return config.setup;
+    case Stage::Deliver:
+      return config.deliver;
+    case Stage::Extract:
+      return config.extract;
+    case Stage::Previous:
+      return config.previous;
+    case Stage::Rebuild:
+      return config.rebuild;
+    case Stage::Run:
+      break;
+  }
+  return config.run;
+}
+
 Digest digest_of(const Batch& batch) {
   DigestBuilder parts;
   parts.add(batch.id).add(batch.input).add(batch.sample);

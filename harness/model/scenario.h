@@ -48,7 +48,9 @@ std::vector<Batch> sample_batches(const Config& config);
 // Equal for batches with the same id and content.
 Digest digest_of(const Batch& batch);
 
-enum class Stage { Setup, Deliver, Extract, Run };
+enum class Stage { Setup, Deliver, Extract, Run, Previous, Rebuild };
+
+const Command& command_of(const Config& config, Stage stage);
 
 // Just before the n-th such call on a file, counted from 1. A global count would not survive threads.
 struct Point {
@@ -76,7 +78,10 @@ enum class FaultKind {
   Disconnect,   // A connection is closed before a request, or before its reply.
   Unavailable,  // The same, with a 503 from an HTTP server.
   PowerCut,
-  Pause,  // Until a run of another batch, or the same one, has ended or stalled.
+  Pause,         // Until a run of another batch, or the same one, has ended or stalled.
+  KillReader,    // SIGKILL to the child that is about to hand its output to another process.
+  Orphan,        // KillParent, and then the child is paused while the retry runs.
+  SourceChange,  // A pause between two reads, while another batch is delivered.
 };
 
 // What a power cut takes, of all that was never synced.
@@ -99,7 +104,7 @@ struct Fault {
   Point point;
   bool lasting = false;                    // Every later call, or request to that server, fails too.
   PowerLoss loss = PowerLoss::Everything;  // PowerCut
-  std::size_t other_batch = 0;             // Pause
+  std::size_t other_batch = 0;             // Pause, Orphan and SourceChange
 
   bool operator==(const Fault&) const = default;
   explicit operator bool() const { return kind != FaultKind::None; }
@@ -124,7 +129,8 @@ struct Step {
   Damage damage;  // To the input, or with `extract` to the attempt, just before `run`.
   Fault fault;
   Duration clock_shift{0};
-  std::string time_zone;  // For TZ.
+  std::string time_zone;     // For TZ.
+  Stage stage = Stage::Run;  // Previous and Rebuild take the place of `run`. With Deliver, the step ends after that.
   // Removed first, as by a person who follows a report's advice. No saved case has any.
   std::vector<std::string> clean_up;
 

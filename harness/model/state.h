@@ -59,13 +59,22 @@ struct ShapePart {
   auto operator<=>(const ShapePart&) const = default;
 };
 
+// What a query of `expect` gave in place of no row.
+struct Unexpected {
+  std::optional<std::string> error;
+  std::uint64_t rows = 0;
+  std::vector<std::string> columns;
+  std::vector<Row> shown;  // The first in sorted order.
+};
+
 // The fingerprints of everything compared, at one moment.
 struct State {
-  std::map<std::string, Relation> relations;  // Tables, files and metrics, less what is masked.
-  std::vector<Row> watermark;                 // The watermark query's rows, with cells in the query's order.
-  std::optional<std::string> unreadable;      // Why a target could not be read. Never the same as empty.
-  std::set<ShapePart> shape;                  // Less that of ignored relations.
-  std::set<BlindSpot> blind_spots;            // EmptyTarget for each target that has no row in this state.
+  std::map<std::string, Relation> relations;     // Tables, files and metrics, less what is masked.
+  std::vector<Row> watermark;                    // The watermark query's rows, with cells in the query's order.
+  std::map<std::string, Unexpected> unexpected;  // By the name of the query.
+  std::optional<std::string> unreadable;         // Why a target could not be read. Never the same as empty.
+  std::set<ShapePart> shape;                     // Less that of ignored relations.
+  std::set<BlindSpot> blind_spots;               // EmptyTarget for each target that has no row in this state.
   // Every stored row and schema object, masked or not: equal only if a pipeline would find the same.
   Digest whole;
   // The same for databases alone, with their rows as they are ordered and numbered. That is no difference to a reader,

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -51,6 +52,17 @@ Redirection cut_short(const Stop& stop, std::uint64_t offset, std::uint64_t size
     if (is_cut) return {.values = {{2, index + 1}}, .bytes = {{1, pieces}}};
   }
   return {};
+}
+
+// A socket counts only as standard output, which is how Node joins its children. Messages for people do not count.
+bool feeds_a_process(const Stop& stop) {
+  const auto end_of = [&](int descriptor) {
+    return procfs::link_target(procfs::descriptor_entry(stop.thread(), descriptor));
+  };
+  const std::string end = end_of(stop.descriptor());
+  const bool is_channel =
+      end.starts_with("pipe:") || (end.starts_with("socket:") && stop.descriptor() == STDOUT_FILENO);
+  return is_channel && end != end_of(STDERR_FILENO);
 }
 
 Aspect aspect_of_open(std::uint64_t flags) {
@@ -215,6 +227,9 @@ Intent Decoder::open(const Stop& stop) {
 
 Intent Decoder::write(const Stop& stop) {
   Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
+  if (launch_.watch.outputs && feeds_a_process(stop)) {
+    return {.operation = stop.operation(Effect::Output, procfs::program_name(stop.thread()))};
+  }
   if (file.kind == Place::Socket) return sockets_.send(stop, file);
   if (!S_ISREG(file.type()) || file.entry.layer != Layer::Mirror) return {};
   Intent intent = touch(stop, Effect::Write, file, Use::Look);
@@ -344,7 +359,10 @@ Intent Decoder::lock(const Stop& stop) {
     if (!request || request->l_type == F_UNLCK) return {};
   }
   Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
-  return touch(stop, Effect::Lock, file, Use::Look);
+  Intent intent = touch(stop, Effect::Lock, file, Use::Look);
+  if (intent.operation && launch_.watch.reads)
+    intent.operation->nested = procfs::holds_lock(stop.thread(), stop.descriptor());
+  return intent;
 }
 
 // A read-only mapping of a file that is open for writing counts too: mprotect can make it writable, unseen.

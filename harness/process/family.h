@@ -33,9 +33,10 @@ class Family {
 
   bool is_idle() const;
   std::set<std::string> program_names() const;
+  // Each thread, with its process.
+  std::unordered_map<pid_t, pid_t> members() const;
 
  private:
-  std::unordered_map<pid_t, pid_t> members() const;
   void reap_orphans();
 
   const pid_t first_;

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -84,6 +85,19 @@ bool is_idle(pid_t thread) {
   const std::string text = start_of(fmt::format("/proc/{0}/task/{0}/stat", thread));
   const std::size_t name_end = text.rfind(") ");
   return name_end == std::string::npos || std::string_view("SZX").find(text[name_end + 2]) != std::string_view::npos;
+}
+
+Wait wait_of(pid_t thread) {
+  // The call's number, and then its arguments.
+  const std::string text = start_of(fmt::format("/proc/{0}/task/{0}/syscall", thread));
+  const std::uint64_t call = number_after(text, "").value_or(0);
+  if (call == SYS_flock || call == SYS_fcntl) return Wait::Lock;
+  const bool selects_nothing = call == SYS_pselect6 && number_after(text, " 0x", 16) == 0U;
+  return call == SYS_nanosleep || call == SYS_clock_nanosleep || selects_nothing ? Wait::Time : Wait::Other;
+}
+
+bool holds_lock(pid_t thread, int descriptor) {
+  return start_of(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor)).find("\nlock:") != std::string::npos;
 }
 
 bool ignores_preload(pid_t thread) {

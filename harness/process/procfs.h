@@ -25,6 +25,13 @@ std::string program_name(pid_t thread);
 // Asleep, waiting for something other than the disk or the tracer; or dead.
 bool is_idle(pid_t thread);
 
+// What an idle thread is waiting for.
+enum class Wait { Other, Time, Lock };
+Wait wait_of(pid_t thread);
+
+// Whether a lock was taken through this descriptor, and is still held.
+bool holds_lock(pid_t thread, int descriptor);
+
 // Whether its program is static or written in Go, so that a preloaded library cannot replace its clock.
 bool ignores_preload(pid_t thread);
 

@@ -60,6 +60,7 @@ class Tracer {
 
   void handle(const Event& event) {
     const Tracee tracee(event.thread);
+    watchdog_.saw_event();
     if (event.kind == Event::Gone) {
       if (event.thread == family_.first() && family_.first_lives()) outcome_.status = event.number;
       outcome_.processor_time = std::max<Duration>(outcome_.processor_time, event.processor_time);
@@ -101,8 +102,10 @@ class Tracer {
 
   bool has_turn(pid_t thread) const { return turn_ && turn_->thread == thread; }
 
+  bool awaits_first() const { return orphaning_ && family_.first_lives(); }
+
   void admit_waiting() {
-    while (!turn_ && !waiting_.empty() && !family_.doomed()) {
+    while (!turn_ && !awaits_first() && !waiting_.empty() && !family_.doomed()) {
       const Tracee next(waiting_.front());
       waiting_.pop_front();
       enter(next);
@@ -122,7 +125,7 @@ class Tracer {
     const bool is_exit = call.effect == Effect::Exit;
     if (is_exit && !is_first(tracee)) return tracee.resume();
     // What a name means can change with the call that is under way, so names are resolved only after it.
-    if (turn_ && call.effect != Effect::Write) return waiting_.push_back(tracee.thread());
+    if (awaits_first() || (turn_ && call.effect != Effect::Write)) return waiting_.push_back(tracee.thread());
     try {
       Intent intent = decoder_.decode({tracee, call, *entry});
       for (const std::string& path : decoder_.newly_taken()) {
@@ -201,6 +204,11 @@ class Tracer {
         if (family_.first_lives()) ::kill(family_.first(), SIGKILL);
         if (by_first) return false;
         break;
+      case Action::Orphan:
+        if (family_.first_lives()) ::kill(family_.first(), SIGKILL);
+        orphaning_ = true;
+        waiting_.push_front(tracee.thread());
+        return false;
       case Action::KillCaller:
         ::kill(tracee.thread(), SIGKILL);
         return false;
@@ -264,6 +272,7 @@ class Tracer {
   Watchdog watchdog_;
   std::optional<Turn> turn_;
   std::deque<pid_t> waiting_;
+  bool orphaning_ = false;
   std::unordered_set<pid_t> inspected_;  // Processes whose present program has been looked at.
 };
 

@@ -22,6 +22,7 @@ struct Action {
     KillAll,     // SIGKILL to every process. The call does not happen, nor any later one.
     SignalAll,   // The signal in `number` to the whole process group. The call goes on.
     KillFirst,   // SIGKILL to the first process alone.
+    Orphan,      // The same, and every call waits until it has gone. The observer then hears of this one again.
     KillCaller,  // SIGKILL to the calling process alone.
   };
   Kind kind = Proceed;
@@ -42,7 +43,9 @@ class Observer {
 
   // Polled from another thread every few milliseconds: true kills every process, as KillAll does.
   virtual bool wants_kill() { return false; }
-  // From another thread, if Watch::stalls: every thread has been asleep or blocked for some tens of milliseconds.
+  // From another thread, while `minds_stalls`: the run is waiting for something outside itself. See StallWatch.
+  virtual bool minds_stalls() { return false; }
+  virtual ServerWait server_wait() { return ServerWait::None; }
   virtual void stalled() {}
 };
 
@@ -51,7 +54,7 @@ struct Watch {
   bool locks = false;         // Effect::Lock, except unlocking
   bool reads = false;         // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
   bool sends = false;         // Effect::Send, for each write to a connected TCP or named Unix socket
-  bool stalls = false;        // Observer::stalled
+  bool outputs = false;       // Effect::Output
   bool short_writes = false;  // For Action::FillDisk
   bool in_order = false;  // A thread waits until Observer::after has returned, so that nothing it sends comes first.
 };

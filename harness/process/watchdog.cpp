@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kTick = 5ms;
-constexpr auto kStall = 40ms;
+constexpr auto kDaemonIdle = 40ms;
 constexpr auto kDaemonGrace = 3s;
 constexpr auto kSurvivorIdle = 1s;
 
@@ -67,15 +67,12 @@ void Watchdog::inspect() {
   if (cancelling_signal() != 0 || observer_.wants_kill()) return family_.kill_all();
   // The tracer swallows the signal, and the kernel then restarts the call.
   if (const pid_t thread = blocked_.exchange(0)) ::syscall(SYS_tkill, thread, SIGSTOP);
+  stalls_.sample();
   const Clock::duration now = run_time();
   if (!family_.first_lives()) return inspect_survivors(now);
   if (now >= launch_.timeout) {
     timed_out_ = true;
-    return family_.kill_all();
-  }
-  if (launch_.watch.stalls && idle_time(now) >= kStall) {
-    idle_since_.reset();
-    observer_.stalled();
+    family_.kill_all();
   }
 }
 
@@ -86,7 +83,7 @@ void Watchdog::inspect_survivors(Clock::duration now) {
   }
   const Clock::duration idle = idle_time(now);
   const bool enough =
-      launch_.wait_for_survivors ? idle >= kSurvivorIdle : idle >= kStall || now - *first_gone_at_ >= kDaemonGrace;
+      launch_.wait_for_survivors ? idle >= kSurvivorIdle : idle >= kDaemonIdle || now - *first_gone_at_ >= kDaemonGrace;
   if (!enough && now < launch_.timeout) return;
   daemons_ = family_.program_names();
   family_.kill_all();

@@ -9,6 +9,7 @@
 
 #include "process/family.h"
 #include "process/output.h"
+#include "process/stall_watch.h"
 #include "process/supervisor.h"
 
 namespace rerunproof {
@@ -35,7 +36,11 @@ class Watchdog {
   };
 
   // The tree has changed something, so it is not idle, however it looks when sampled.
-  void saw_progress() { progressed_ = true; }
+  void saw_progress() {
+    progressed_ = true;
+    stalls_.saw_progress();
+  }
+  void saw_event() { stalls_.saw_event(); }
 
   // Makes this thread leave the call that it is blocked in, soon, and start that call again. 0 withdraws the request.
   void dislodge(pid_t thread) { blocked_ = thread; }
@@ -57,6 +62,8 @@ class Watchdog {
   Observer& observer_;
   Family& family_;
   Output& output_;
+
+  StallWatch stalls_{family_, observer_};
 
   std::mutex clock_mutex_;
   Clock::time_point start_ = Clock::now();  // Moves on by the length of each pause.

@@ -171,6 +171,23 @@ bool is_named_like_data(const std::string& name) {
   return kExtensions.contains((path.extension() == ".gz" ? path.stem() : path).extension());
 }
 
+std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string>& patterns, const Names& written) {
+  for (const fs::path pattern : patterns) {
+    Names names = entries_of(draft.config.folder / pattern.parent_path());
+    std::erase_if(names, [&](const std::string& name) { return !matches_wildcard(pattern.filename().string(), name); });
+    if (names.empty()) continue;
+    const auto files = candidate_for(pattern.parent_path() / std::ranges::max(names), draft.config.folder, written);
+    if (!files || files->batches.size() < 2) continue;
+    const auto count = static_cast<std::ptrdiff_t>(std::min(files->batches.size(), kMostBatches));
+    draft.config.batches.assign(files->batches.end() - count, files->batches.end());
+    draft.config.deliver = {{"true"}, false};
+    draft.notes["deliver"].push_back(fmt::format(
+        "The source is {}. Each batch's file appears there by itself, so this has nothing to do.", pattern.string()));
+    return with_portable_paths(std::move(draft));
+  }
+  return std::nullopt;
+}
+
 std::vector<Draft> batch_guesses(const Draft& draft, const Names& written) {
   std::vector<Draft> guesses;
   if (const std::optional<Candidate> best = best_candidate(draft.config, written)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,5 +16,10 @@ std::vector<Draft> batch_guesses(const Draft& draft, const std::vector<std::stri
 
 // Whether the name ends like a file of rows: .csv, .jsonl, .parquet and so on, compressed or not.
 bool is_named_like_data(const std::string& name);
+
+// For a command that names no input, but reads every file that fits one of these patterns: the newest of those files
+// as batches, each of which appears when its turn comes. Nothing unless there are at least two.
+std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string>& patterns,
+                                         const std::vector<std::string>& written);
 
 }  // namespace rerunproof

@@ -8,6 +8,7 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "support/files.h"
+#include "targets/store.h"
 
 namespace rerunproof {
 namespace {
@@ -27,6 +28,11 @@ bool is_wanted(int depth, json::parse_event_t event, const json& parsed) {
 std::string text_at(const json& object, const char* key) {
   const auto found = object.find(key);
   return found != object.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+json object_at(const json& object, const char* key) {
+  const auto found = object.find(key);
+  return found != object.end() && found->is_object() ? *found : json::object();
 }
 
 // From an address that ends in /manifest/v12.json. 0 if it is anything else.
@@ -51,11 +57,62 @@ std::vector<std::string> columns_in(const json& unique_key) {
   return columns;
 }
 
+// Empty for what is no table or view of the project: a source, or an ephemeral model.
+std::string dbt_table_of(const json& nodes, const std::string& id) {
+  const auto node = nodes.find(id);
+  if (node == nodes.end() || text_at(node->at("config"), "materialized") == "ephemeral") return "";
+  const auto spelt = [&](const char* key) {
+    const std::string name = text_at(*node, key);
+    const bool is_plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    return is_plain ? name : quote_name(name);
+  };
+  return spelt("schema") + "." + spelt("alias");
+}
+
+// Empty unless it is one of dbt's own three, and a single row fails the build.
+std::string dbt_test_query(const json& nodes, const json& test) {
+  const json metadata = object_at(test, "test_metadata");
+  const json arguments = object_at(metadata, "kwargs");
+  const json config = object_at(test, "config");
+  const std::string threshold = replace_all(text_at(config, "error_if"), " ", "");
+  const bool is_strict = lower_case(text_at(config, "severity")) != "warn" &&
+                         (threshold.empty() || threshold == "!=0" || threshold == ">0");
+  const std::string model = text_at(test, "attached_node");
+  const std::string column = text_at(arguments, "column_name");
+  const std::string table = dbt_table_of(nodes, model);
+  if (!is_strict || !text_at(metadata, "namespace").empty() || column.empty() || table.empty()) return "";
+
+  const std::string filter = text_at(config, "where");
+  const std::string rows = fmt::format("from {} where {}", table, filter.empty() ? "" : "(" + filter + ") and ");
+  const std::string kind = text_at(metadata, "name");
+  if (kind == "not_null") return fmt::format("select * {}{} is null", rows, column);
+  if (kind == "unique")
+    return fmt::format("select {0}, count(*) as copies {1}{0} is not null group by {0} having count(*) > 1", column,
+                       rows);
+  if (kind != "relationships") return "";
+  std::string parent = model;
+  for (const json& id : test.at("depends_on").at("nodes")) {
+    if (id != model) parent = id.get<std::string>();
+  }
+  const std::string parents = dbt_table_of(nodes, parent);
+  if (parents.empty()) return "";
+  return fmt::format("select {0} {1}{0} is not null and {0} not in (select {2} from {3} where {2} is not null)", column,
+                     rows, text_at(arguments, "field"), parents);
+}
+
 DbtManifest manifest_in(const json& document) {
   DbtManifest manifest{text_at(document.at("metadata"), "adapter_type")};
   for (const json& node : document.at("nodes")) {
     const std::string type = text_at(node, "resource_type");
+    if (type == "test") {
+      const std::string query = dbt_test_query(document.at("nodes"), node);
+      if (!query.empty() && query.find("{{") == std::string::npos) manifest.tests[text_at(node, "name")] = query;
+    }
     if (type != "model" && type != "seed" && type != "snapshot") continue;
+    for (const std::string& text : split(text_at(node, "compiled_code") + text_at(node, "raw_code"), '\'')) {
+      if (text.find('*') != std::string::npos && text.find_first_of(" \n") == std::string::npos)
+        manifest.file_patterns.insert(text);
+    }
     const json& config = node.at("config");
     const std::string materialized = text_at(config, "materialized");
     if (materialized == "view" || materialized == "ephemeral") continue;

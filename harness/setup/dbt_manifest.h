@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,9 @@ struct DbtRelation {
 struct DbtManifest {
   std::string adapter;  // duckdb, postgres, snowflake...; empty if the manifest does not say.
   std::vector<DbtRelation> relations;
+  // Its unique, not_null and relationships tests that fail on any row, by name, each as a query for such rows.
+  std::map<std::string, std::string> tests;
+  std::set<std::string> file_patterns;  // With a *, as its models' SQL spells them: landing/*.csv.
 };
 
 // Reads dbt's target/manifest.json. `shown_as` names it in messages. Throws UsageError if it is not a manifest, or has

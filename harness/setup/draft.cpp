@@ -121,6 +121,12 @@ std::string yaml_of(const Draft& draft) {
   writer.key("run", "The pipeline. It runs many times, always on private copies of the files that it writes.",
              config.run.is_script ? quoted_text(config.run.words.front()) : list_of(config.run.words), "");
   writer.key("setup", "Runs once in the copy, before the first batch.", list_if_any(config.setup.words), "");
+  writer.key("deliver", "Brings each new batch to the source that the pipeline reads.",
+             list_if_any(config.deliver.words), "");
+  writer.key("rebuild", "Builds everything anew. It must give what the incremental runs gave.",
+             config.rebuild.is_script ? quoted_text(config.rebuild.words.front()) : list_if_any(config.rebuild.words),
+             "");
+  writer.key("previous", "The last release. This one must work on what it wrote.", "", "./last-release/load");
   writer.key("env", "Variables for the pipeline.", block(entry_lines(config.env)), "");
   writer.key("timeout", "For one run.", format_duration(config.timeout), "");
   writer.key("depth", "How large the samples of faults and generated batches are: full or light. --depth outranks it.",
@@ -150,6 +156,8 @@ std::string yaml_of(const Draft& draft) {
              block(records_lines(config)), "{key: [order_id], version: updated_at}");
   writer.key("metrics", "Queries that are compared like tables, and shown by value.", "",
              "{revenue: \"select order_date, sum(total) from orders group by 1\"}");
+  writer.key("expect", "Queries that must return no row after any successful run.", block(entry_lines(config.expect)),
+             "{no negative totals: \"select * from orders where total < 0\"}");
   writer.key("watermark", "A query for the pipeline's own record of how far it has got. Its last column is the bound.",
              "", "select source, upper_bound from watermarks");
   writer.key("promises", "What the pipeline claims. concurrent: runs may overlap. durable: it survives a power cut.",

@@ -16,6 +16,7 @@
 #include "scenarios/generated.h"
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
+#include "setup/dbt_guess.h"
 #include "setup/output_guess.h"
 #include "setup/records_guess.h"
 #include "setup/volatile_guess.h"
@@ -157,6 +158,7 @@ Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
     oracle.require_a_change();
     draft.config.depth = depth_for(oracle);
     guess_volatiles(draft, oracle);
+    keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, oracle, survey);
     keep_only_true_scratch(draft, oracle);
     executor.finish();
@@ -190,7 +192,12 @@ std::optional<Draft> starting_empty(Draft draft) {
 std::vector<Draft> drafts_for(Config config, const Survey& survey) {
   config.timeout = std::max<Duration>(1min, std::chrono::ceil<std::chrono::minutes>(survey.took * kTimeoutInRuns));
   std::vector<Draft> drafts;
-  for (Draft& draft : batch_guesses({config}, survey.written)) {
+  std::vector<Draft> guesses = batch_guesses({config}, survey.written);
+  if (survey.dbt && guesses.front().config.batches.front().input.empty()) {
+    if (const auto arriving = with_arriving_files({config}, survey.dbt->file_patterns, survey.written))
+      guesses.insert(guesses.begin(), *arriving);
+  }
+  for (Draft& draft : guesses) {
     guess_outputs(draft, survey);
     name_buckets(draft, survey.written);
     if (draft.config.targets.empty()) {
@@ -200,6 +207,7 @@ std::vector<Draft> drafts_for(Config config, const Survey& survey) {
                       config.folder, draft.notes["targets"].empty() ? "" : draft.notes["targets"].front() + " "));
     }
     if (survey.dbt) note_dbt_relations(draft, *survey.dbt);
+    if (survey.dbt) guess_dbt_checks(draft, *survey.dbt);
     drafts.push_back(draft);
     if (const std::optional<Draft> emptied = starting_empty(draft)) drafts.push_back(*emptied);
   }

@@ -11,6 +11,7 @@ namespace rerunproof {
 namespace {
 
 constexpr std::size_t kShownRows = 50;
+constexpr std::size_t kUnexpectedRowsShown = 5;
 constexpr std::size_t kMostWatermarkRows = 100'000;
 using Names = std::vector<std::string>;
 
@@ -167,6 +168,22 @@ void Look::read_watermark(State& state) {
   std::sort(state.watermark.begin(), state.watermark.end(), sorts_before);
 }
 
+// A query that fails leaves the target readable, since no other check depends on it.
+void Look::read_expectation(const std::string& name, State& state) {
+  Unexpected found;
+  std::optional<CellSink> cells;
+  const auto keep_first = [&found](const Names& columns, const Row& row) {
+    if (found.rows++ == 0) found.columns = columns;
+    found.shown.insert(std::ranges::upper_bound(found.shown, row, sorts_before), row);
+    if (found.shown.size() > kUnexpectedRowsShown) found.shown.pop_back();
+  };
+  const std::optional<QueryFailed> failure = try_query(config_.expect.at(name), [&](const Names& columns) -> RowSink& {
+    return cells.emplace(Projection(columns, {}), keep_first);
+  });
+  if (failure) found.error = failure->what();
+  if (failure || found.rows > 0) state.unexpected[name] = std::move(found);
+}
+
 void Look::scan(const std::string& relation, const RowVisitor& visit, const RowSieve& sieve) {
   if (config_.metrics.contains(relation)) {
     if (masks_.hides({relation})) return;
@@ -250,8 +267,12 @@ void Look::ask_metric(const std::string& name, const ResultReceiver& receive) {
   ask("metric " + name, config_.metrics.at(name), receive);
 }
 
-// Gives the query to the first target that can start it.
 void Look::ask(const std::string& what, const std::string& sql, const ResultReceiver& receive) {
+  if (const auto failure = try_query(sql, receive)) throw Unreadable(fmt::format("{}: {}", what, failure->what()));
+}
+
+// Gives the query to the first target that can start it.
+std::optional<QueryFailed> Look::try_query(const std::string& sql, const ResultReceiver& receive) {
   std::optional<QueryFailed> failure;
   bool lacks_table = false;
   bool started = false;
@@ -263,14 +284,14 @@ void Look::ask(const std::string& what, const std::string& sql, const ResultRece
     Query query{.sql = sql, .timeout = config_.timeout};
     if (options_.schema) query.stand_ins = options_.schema->targets.at(target).tables;
     try {
-      return in_target(target, [&](Opened& opened) { opened.reader->query(query, start); });
+      in_target(target, [&](Opened& opened) { opened.reader->query(query, start); });
+      return std::nullopt;
     } catch (const QueryFailed& error) {
       lacks_table = lacks_table || error.lacks_table;
       if (!failure || failure->lacks_table || started) failure = error;
     }
   }
-  if (!failure || (lacks_table && !started && !options_.schema)) return;
-  throw Unreadable(fmt::format("{}: {}", what, failure->what()));
+  return lacks_table && !started && !options_.schema ? std::nullopt : failure;
 }
 
 }  // namespace rerunproof

@@ -32,6 +32,7 @@ class Look {
   void read_tables(State& state);
   void read_metric(const std::string& name, State& state);
   void read_watermark(State& state);
+  void read_expectation(const std::string& name, State& state);
   void scan(const std::string& relation, const RowVisitor& visit, const RowSieve& sieve);
   std::vector<std::string> key_of(const std::string& relation);
   KnownSchema schema();
@@ -52,6 +53,7 @@ class Look {
   std::vector<std::string> names_of(std::size_t target, const std::string& table) const;
   std::optional<ColumnRules> rules_with_surrogates(const std::string& metric);
   void ask_metric(const std::string& name, const ResultReceiver& receive);
+  std::optional<QueryFailed> try_query(const std::string& sql, const ResultReceiver& receive);
   void ask(const std::string& what, const std::string& sql, const ResultReceiver& receive);
 
   const Config& config_;

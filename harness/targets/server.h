@@ -44,6 +44,9 @@ class Server : public Endpoint {
   // False only if nothing so far could have asked the server for the time, which the harness cannot move.
   virtual bool may_use_own_clock() const { return true; }
 
+  // During a run, from any thread. Work outranks a lock, which that work may end.
+  virtual ServerWait wait() { return ServerWait::None; }
+
   // After settle(), if that run was `setup`: what it has changed beside the content is where every scenario starts.
   virtual void accept_setup() {}
 

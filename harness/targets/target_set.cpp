@@ -135,6 +135,7 @@ State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
     parts_->count_sources(copy, state);
     for (const auto& [name, sql] : parts_->config.metrics) look.read_metric(name, state);
     if (!parts_->config.watermark.empty()) look.read_watermark(state);
+    for (const auto& [name, sql] : parts_->config.expect) look.read_expectation(name, state);
   } catch (const Unreadable& error) {
     state.unreadable = with_bucket_urls(error.what());
     state.whole = DigestBuilder().add(state.whole).add(*state.unreadable).finish();

@@ -34,6 +34,7 @@ int main(int argc, char** argv) {
   using namespace reference;
   std::vector<broken::Twin> twins = broken::rule_twins();
   twins.insert(twins.end(), broken::contract_twins().begin(), broken::contract_twins().end());
+  twins.insert(twins.end(), broken::config_twins().begin(), broken::config_twins().end());
   const std::string name = argc > 1 ? argv[1] : "";
   for (const broken::Twin& twin : twins) {
     if (name != twin.name) continue;

@@ -49,4 +49,7 @@ const std::vector<Twin>& rule_twins();
 // For the clauses of the publisher contract that those leave unbroken.
 const std::vector<Twin>& contract_twins();
 
+// For what its config says beside those: `expect`, `rebuild`, `previous` and the promise about notices.
+const std::vector<Twin>& config_twins();
+
 }  // namespace reference::broken

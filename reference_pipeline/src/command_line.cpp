@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kUsage = R"(Usage:
   reference-pipeline extract --batch ID (--attempt ID | --raw FOLDER) --source FOLDER
   reference-pipeline publish --batch ID (--attempt ID | --raw FOLDER) [OPTION...]
+  reference-pipeline rebuild [--warehouse FILE]
 
   --attempt ID          short for --raw raw/batch_id=BATCH/attempt_id=ID
   --source FOLDER       holds customers.jsonl and orders.jsonl
@@ -68,7 +69,7 @@ Path folder_from(const std::string& text) {
   return path.has_filename() ? path : path.parent_path();
 }
 
-Options parse_options(int argc, char** argv) {
+Options parse_options(int argc, char** argv, bool needs_batch) {
   Options options;
   std::string attempt;
   opterr = 0;
@@ -88,6 +89,7 @@ Options parse_options(int argc, char** argv) {
     if (code == 'A') options.audit = folder_from(value);
   }
   if (optind < argc) misuse(std::string("unexpected argument ") + argv[optind]);
+  if (!needs_batch) return options;
   if (options.batch.empty()) misuse("--batch is required");
   if (as_file_name(options.batch).size() > kMaxIdBytes) misuse("the batch id is too long");
   if (attempt.empty() == options.raw.empty()) misuse("give either --attempt or --raw");
@@ -102,8 +104,13 @@ void run_stage(int argc, char** argv, const Stages& stages) {
     std::fputs(kUsage, stdout);
     return;
   }
-  if (stage != "extract" && stage != "publish") misuse("the first argument must be extract or publish");
-  const Options options = parse_options(argc - 1, argv + 1);
+  if (stage == "rebuild") {
+    rebuild_warehouse(parse_options(argc - 1, argv + 1, false));
+    std::puts("REBUILT");
+    return;
+  }
+  if (stage != "extract" && stage != "publish") misuse("the first argument must be extract, publish or rebuild");
+  const Options options = parse_options(argc - 1, argv + 1, true);
   const char* outcome = "EXTRACTED";
   if (stage == "extract") {
     if (options.source.empty()) misuse("--source is required");

@@ -72,4 +72,6 @@ void update_facts(Database& database, const Dataset& dataset, const Options& opt
   }
 }
 
+void rebuild_facts(Database& database, const Dataset& dataset) { rebuild(database, dataset, "true"); }
+
 }  // namespace reference

@@ -19,4 +19,7 @@ void append_history(Database& database, const Dataset& dataset);
 // the result. A dataset without partitions is always merged.
 void update_facts(Database& database, const Dataset& dataset, const Options& options);
 
+// Makes all the facts anew from the history.
+void rebuild_facts(Database& database, const Dataset& dataset);
+
 }  // namespace reference

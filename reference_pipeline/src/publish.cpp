@@ -41,4 +41,12 @@ Outcome publish(const Options& options) {
   return outcome;
 }
 
+void rebuild_warehouse(const Options& options) {
+  Database database(options.warehouse, options.lock_wait_seconds);
+  Transaction transaction(database);
+  ensure_schema(database);
+  for (const Dataset& dataset : datasets()) rebuild_facts(database, dataset);
+  transaction.commit();
+}
+
 }  // namespace reference

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "model/fault_type.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/notices.h"
 #include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
@@ -31,38 +33,69 @@ Plan plan_overlap(const Oracle& oracle, const PlanOptions& options) {
     add(run, run.batch());
     if (run.next) add(run, *run.next);
   }
+  const StruckRun usual = usual_run(oracle);
+  const Fault orphan = {.kind = FaultKind::Orphan, .aim = Aim::Spread, .other_batch = usual.batch()};
+  plan.experiments.push_back({usual.retried(orphan, StepKind::RetryIfFailed)});
   return plan;
+}
+
+// A retry that goes wrong even once the children have ended is for `interrupt` to report.
+bool is_wrong_after_waiting_too(const History& history, std::size_t paused, const Oracle& oracle) {
+  Scenario waited = history.scenario;
+  waited.steps[paused].fault = {.kind = FaultKind::KillParent, .point = waited.steps[paused].fault.point};
+  const auto control = oracle.history_of(waited);
+  return control->fired() && control->results.back().exit.succeeded == history.results.back().exit.succeeded &&
+         same_state(*control->last_state(), *history.last_state());
+}
+
+// The steps before the pause, and then these batches, with no overlap.
+std::shared_ptr<const History> in_turn(const Scenario& scenario, std::size_t paused,
+                                       const std::vector<std::size_t>& batches, const Oracle& oracle) {
+  Scenario serial{scenario.batches, scenario.steps};
+  serial.steps.resize(paused);
+  for (const std::size_t batch : batches) serial.steps.push_back({.batch = batch});
+  return oracle.history_of(serial);
 }
 
 Judgement judge_overlap(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
-  const auto paused = std::find_if(scenario.steps.begin(), scenario.steps.end(),
-                                   [](const Step& step) { return step.fault.kind == FaultKind::Pause; });
-  if (paused == scenario.steps.end()) return not_judged("no run was paused");
-  const auto serial = [&](std::size_t first, std::size_t second) {
-    Scenario in_turn{scenario.batches, {scenario.steps.begin(), paused}};
-    in_turn.steps.push_back({.batch = first});
-    in_turn.steps.push_back({.batch = second});
-    return oracle.history_of(in_turn);
-  };
-  const auto forwards = serial(paused->batch, paused->fault.other_batch);
-  const auto failed_retry =
-      std::find_if(history.results.begin() + (paused - scenario.steps.begin()) + 1, history.results.end(),
-                   [](const StepResult& result) { return !result.exit.succeeded; });
-  const bool all_done = failed_retry == history.results.end();
+  const auto paused = static_cast<std::size_t>(
+      std::ranges::find_if(scenario.steps, [](const Step& step) { return pauses(step.fault); }) -
+      scenario.steps.begin());
+  if (paused == scenario.steps.size()) return not_judged("no run was paused");
+  const std::size_t one = scenario.steps[paused].batch;
+  const Fault& fault = scenario.steps[paused].fault;
+  const bool is_orphan = fault.kind == FaultKind::Orphan;
+  std::size_t step = paused + 1;
+  while (step < history.results.size() && history.results[step].exit.succeeded) ++step;
+  const bool all_done = step == history.results.size();
+  if (all_done) --step;
+
+  // A killed run and its retry may count as one run, or as two.
+  const auto expected =
+      in_turn(scenario, paused, is_orphan ? std::vector{one} : std::vector{one, fault.other_batch}, oracle);
   const auto explains = [&](const History& order) {
     return (all_done || !order.succeeded()) && same_state(*order.last_state(), *history.last_state());
   };
-  if (explains(*forwards) || explains(*serial(paused->fault.other_batch, paused->batch))) return held();
+  const auto order = explains(*expected) ? expected : in_turn(scenario, paused, {fault.other_batch, one}, oracle);
+  if (explains(*order)) {
+    const NoticesPtr& sent = history.results.back().sent;
+    Judgement judgement =
+        sent && all_done ? judge_notices(*order->results.back().sent, *sent, fault.kind, oracle) : held();
+    for (Violation& violation : judgement.violations) violation.step = step;
+    return judgement;
+  }
+  if (is_orphan && is_wrong_after_waiting_too(history, paused, oracle))
+    return not_judged("the retry goes wrong in the same way once the orphan has ended");
 
-  Violation violation = mismatch(forwards->last_state(), history.last_state()).value_or(Violation{});
+  Violation violation = mismatch(expected->last_state(), history.last_state()).value_or(Violation{});
   violation.rule = "overlap";
-  violation.step =
-      all_done ? history.results.size() - 1 : static_cast<std::size_t>(failed_retry - history.results.begin());
-  violation.cause = all_done ? Cause::Race : Cause::Stuck;
+  violation.step = step;
+  violation.cause = !all_done ? Cause::Stuck : is_orphan ? Cause::OrphanRace : Cause::Race;
   violation.summary =
-      all_done ? "Two overlapping runs left data that neither order of the two gives"
-               : fmt::format("After two runs overlapped, the retry failed ({})", describe(failed_retry->exit));
+      !all_done ? fmt::format("After two runs overlapped, the retry failed ({})", describe(history.results[step].exit))
+      : is_orphan ? "A retry that started beside the killed run's child left the wrong data"
+                  : "Two overlapping runs left data that neither order of the two gives";
   return violated(violation);
 }
 

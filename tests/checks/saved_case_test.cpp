@@ -28,6 +28,9 @@ SavedCase every_feature() {
                     {.kind = StepKind::Retry, .fault = {.kind = FaultKind::IoError, .point = point, .lasting = true}},
                     {.fault = {.kind = FaultKind::PowerCut, .point = point, .loss = PowerLoss::Names}},
                     {.fault = {.kind = FaultKind::Pause, .point = point, .other_batch = 1}},
+                    {.fault = {.kind = FaultKind::SourceChange, .point = point, .other_batch = 1}},
+                    {.fault = {.kind = FaultKind::Kill, .point = {Stage::Previous, "exit"}}, .stage = Stage::Previous},
+                    {.stage = Stage::Rebuild},
                     {.fault = {FaultKind::SideEffects}, .clock_shift = std::chrono::days(7), .time_zone = "UTC"}},
           .reference = {generated},
           .apart = true}};

@@ -110,5 +110,27 @@ TEST_F(Drafting, ADbtManifestGivesStoredRelationsAndTheirKeys) {
   EXPECT_THROW(manifest("v12", "torn"), UsageError);
 }
 
+TEST_F(Drafting, DbtsOwnStrictTestsBecomeQueriesForTheRowsThatFailThem) {
+  const auto test = [](const std::string& name, const std::string& kind, const std::string& config) {
+    return R"(, "test.p.)" + name + R"(": {"resource_type": "test", "name": ")" + name + R"(",
+        "attached_node": "model.p.a", "depends_on": {"nodes": ["model.p.b", "model.p.a"]}, "config": {)" +
+           config + R"(}, "test_metadata": {"name": ")" + kind + R"(", "kwargs": {"column_name": "x", "field": "y"}}})";
+  };
+  const DbtManifest read = manifest(
+      "v12", R"json("model.p.a": {"resource_type": "model", "schema": "main", "alias": "a", "config": {},
+                            "compiled_code": "select * from read_csv('in/*.csv')"},
+              "model.p.b": {"resource_type": "model", "schema": "main", "alias": "B b", "config": {}})json" +
+                 test("once", "unique", R"("where": "x > 0")") + test("given", "not_null", R"("error_if": "!= 0")") +
+                 test("known", "relationships", "") + test("warns", "unique", R"("severity": "WARN")") +
+                 test("lenient", "unique", R"("error_if": "> 9")") + test("other", "accepted_values", ""));
+  EXPECT_THAT(read.file_patterns, ElementsAre("in/*.csv"));
+  std::string script =
+      "create table a (x); insert into a values (0), (0), (1), (1), (2), (null);\n"
+      "create table \"B b\" (y); insert into \"B b\" values (0), (1), (null);\n.nullvalue null\n";
+  for (const auto& [name, query] : read.tests) script += ".print " + name + "\n" + query + ";\n";
+  scratch_.write("tests.sql", script);
+  EXPECT_EQ(scratch_.shell("sqlite3 -bail < tests.sql").out, "given\nnull\nknown\n2\nonce\n1|2\n");
+}
+
 }  // namespace
 }  // namespace rerunproof

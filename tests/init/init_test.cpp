@@ -135,6 +135,33 @@ TEST_F(Init, ReadsADbtProjectsManifest) {
   EXPECT_THAT(remote.err, HasSubstr("runs on snowflake"));
 }
 
+TEST_F(Init, GivesADbtProjectItsBatchesItsTestsAndARebuildThatFindsALateRow) {
+  scratch_.write("dbt_project.yml", "name: shop\n");
+  scratch_.write("landing/day-1.csv", "1,2026-03-01 10:00:00\n");
+  scratch_.write("landing/day-2.csv", "2,2026-03-01 09:00:00\n3,2026-03-02 10:00:00\n");
+  scratch_.write("made.json", R"json({"metadata": {"dbt_schema_version": "dbt/manifest/v12.json"}, "nodes": {
+    "model.shop.t": {"resource_type": "model", "schema": "main", "alias": "t", "compiled_code": "from 'landing/*.csv'",
+                     "config": {"materialized": "incremental"}},
+    "test.shop.a": {"resource_type": "test", "name": "has_id", "attached_node": "model.shop.t",
+                    "test_metadata": {"name": "not_null", "kwargs": {"column_name": "id"}}},
+    "test.shop.b": {"resource_type": "test", "name": "misfit", "attached_node": "model.shop.t",
+                    "test_metadata": {"name": "not_null", "kwargs": {"column_name": "gone"}}}}})json");
+  scratch_.write("bin/dbt", R"sh(#!/bin/sh
+mkdir -p target; cp made.json target/manifest.json
+cat landing/*.csv | sqlite3 -bail shop.db 'create table if not exists t (id, at); create temp table s (id, at)' \
+  '.import --csv --schema temp /dev/stdin s' "delete from t where '$2' = '--full-refresh'" \
+  "insert into t select * from s where at > (select ifnull(max(at), '') from t)"
+)sh");
+  const test::Finished finished = scratch_.shell("chmod +x bin/dbt; PATH=bin:$PATH rerunproof init");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  const std::string config = scratch_.read("rerunproof.yaml");
+  EXPECT_THAT(config, HasSubstr("\nrebuild: [dbt, build, --full-refresh]\n"));
+  EXPECT_THAT(config, HasSubstr("\nexpect:\n  has_id: \"select * from main.t where id is null\"\n\n"));
+  EXPECT_THAT(config, HasSubstr("misfit is left out"));
+  const test::Finished run = scratch_.shell("PATH=bin:$PATH rerunproof run --only rebuild");
+  EXPECT_EQ(run.status, 1) << config << run.out << run.err;
+}
+
 TEST_F(Init, NeverOverwritesAConfig) {
   scratch_.write("rerunproof.yaml", "mine");
   const test::Finished finished = scratch_.shell("rerunproof init -- sh load.sh data/orders-2026-03-01.csv");

@@ -99,12 +99,12 @@ TEST_P(Supervised, CleansUpWhenTheObserverThrows) {
 
 TEST_P(Supervised, ReportsAStallAndKillsOnRequest) {
   struct : Observer {
+    bool minds_stalls() override { return true; }
     void stalled() override { seen = true; }
     bool wants_kill() override { return seen; }
     std::atomic<bool> seen = false;
   } impatient;
-  launch.watch.stalls = true;
-  const Outcome outcome = run({"sleep", "100"}, impatient);
+  const Outcome outcome = run({"sh", "-c", "while sleep 0.02; do :; done"}, impatient);
   EXPECT_EQ(outcome.status, 128 + SIGKILL);
   EXPECT_FALSE(outcome.timed_out);
 }

@@ -67,6 +67,16 @@ void ScratchDatabases::evict(const std::string& name) {
              admin_.literal(name));
 }
 
+ServerWait ScratchDatabases::wait_in(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const TextRows all_blocked = admin_.run(
+      "select bool_and(wait_event_type is not distinct from 'Lock') from pg_stat_activity where state = 'active' and "
+      "wait_event_type is distinct from 'Client' and datname = " +
+      admin_.literal(name));
+  const std::string& answer = all_blocked.at(0).at(0);
+  return answer.empty() ? ServerWait::None : answer == "t" ? ServerWait::Lock : ServerWait::Work;
+}
+
 bool ScratchDatabases::roll_back_prepared_transactions(const std::string& name) {
   const std::lock_guard lock(mutex_);
   return roll_back_prepared(admin_, name);

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "model/operation.h"
 #include "targets/postgres/connection.h"
 
 namespace rerunproof::postgres {
@@ -28,6 +29,9 @@ class ScratchDatabases {
 
   // Ends every session in one.
   void evict(const std::string& name);
+
+  // What the sessions in one are doing.
+  ServerWait wait_in(const std::string& name);
 
   // False if it had none. A database that has one can be neither cloned nor dropped.
   bool roll_back_prepared_transactions(const std::string& name);

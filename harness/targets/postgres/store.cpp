@@ -95,6 +95,8 @@ class ScratchStore : public Store, public Server {
     cluster_->end_run(database_);
   }
 
+  ServerWait wait() override { return cluster_->databases().wait_in(database_); }
+
   void accept_setup() override { cluster_->accept_setup(); }
   std::set<BlindSpot> blind_spots() const override { return cluster_->guard().blind_spots(); }
 

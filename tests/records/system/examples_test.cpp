@@ -49,5 +49,13 @@ TEST_F(SqlExample, LookbackLosesEventsPastThreeHours) {
   expect_fix_passes("lookback", "rebatch");
 }
 
+TEST_F(SqlExample, LiveSourceLosesWhatArrivesBetweenTwoReads) {
+  const test::Verdict broken = run("live-source.broken", "--only source-change --depth light");
+  ASSERT_EQ(broken.finished.status, 1) << broken.text();
+  EXPECT_EQ(broken["source-change"]["findings"][0]["cause"], "missed-change");
+  const test::Verdict fixed = run("live-source.fixed", "--only source-change --depth light");
+  EXPECT_EQ(fixed["source-change"]["status"], "pass") << fixed.text();
+}
+
 }  // namespace
 }  // namespace rerunproof

@@ -51,7 +51,12 @@ INSTANTIATE_TEST_SUITE_P(Twins, BrokenTwin,
                                                      {"ledger-by-id", "id-reuse", "reuse-ignored"},
                                                      {"wall-clock", "determinism", "clock-column"},
                                                      {"republish", "side-effect", "doubled-rows"},
-                                                     {"reused-attempt", "attempts", "unsafe-attempt"}}),
+                                                     {"reused-attempt", "attempts", "unsafe-attempt"},
+                                                     {"never-updates", "expect", "unexpected-rows"},
+                                                     {"skips-late-rows", "rebuild", "rebuild-differs"},
+                                                     {"new-fingerprint", "upgrade", "upgrade-fails"},
+                                                     {"appends-notices", "recovery", "repeated-notice"},
+                                                     {"forgets-notices", "side-effect", "lost-notice"}}),
                          [](const auto& one) { return as_test_name(one.param.twin); });
 
 TEST(Demo, PassesThePipelineAndCatchesTheTwinFromAnEmptyFolder) {

@@ -1,0 +1,65 @@
+#include "setup/dbt_guess.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "config/placeholders.h"
+#include "model/text.h"
+#include "scenarios/narration.h"
+
+namespace rerunproof {
+namespace {
+
+// A script of the user's passes dbt no flag, but it does pass its environment.
+Command with_full_refresh(Command command) {
+  std::vector<std::string>& words = command.words;
+  const auto builds = [](const std::string& word) { return word == "build" || word == "run"; };
+  if (command.is_script) {
+    words.front().insert(0, "export DBT_FULL_REFRESH=true; ");
+  } else if (std::filesystem::path(words.front()).filename() == "dbt" && std::ranges::any_of(words, builds)) {
+    words.emplace_back("--full-refresh");
+  } else {
+    words.insert(words.begin(), {"env", "DBT_FULL_REFRESH=true"});
+  }
+  return command;
+}
+
+// Empty if it is of use.
+std::string why_no_rebuild(const CachedOracle& oracle) {
+  Scenario scenario = oracle.clean_run().scenario;
+  scenario.steps.push_back({.batch = scenario.batches.size() - 1, .stage = Stage::Rebuild});
+  const StepResult rebuilt = oracle.history_of(scenario)->results.back();
+  if (!rebuilt.exit.succeeded) return describe(rebuilt.exit);
+  const bool is_given_a_batch = !placeholders_in(join(oracle.config().rebuild.words, " ")).empty();
+  const bool loses_rows = std::ranges::any_of(rebuilt.before->relations, [&](const auto& entry) {
+    return relation_in(*rebuilt.after, entry.first).rows < entry.second.rows;
+  });
+  return is_given_a_batch && loses_rows ? "left fewer rows, so it may see only the batch that it is given" : "";
+}
+
+}  // namespace
+
+void guess_dbt_checks(Draft& draft, const DbtManifest& manifest) {
+  for (const auto& [name, query] : manifest.tests) {
+    if (placeholders_in(query).empty()) draft.config.expect[name] = query;
+  }
+  if (std::ranges::count(manifest.relations, "incremental", &DbtRelation::materialized) > 0)
+    draft.config.rebuild = with_full_refresh(draft.config.run);
+}
+
+void keep_dbt_checks_that_work(Draft& draft, const CachedOracle& oracle) {
+  for (const auto& [name, found] : oracle.clean_run().last_state()->unexpected) {
+    if (!found.error) continue;
+    draft.config.expect.erase(name);
+    draft.notes["expect"].push_back(
+        fmt::format("dbt's test {} is left out, as it cannot run on the targets alone: {}", name, *found.error));
+  }
+  if (const std::string why = draft.config.rebuild ? why_no_rebuild(oracle) : ""; !why.empty()) {
+    draft.config.rebuild = {};
+    draft.notes["rebuild"].push_back(fmt::format("This is left out, as the command with a full refresh {}.", why));
+  }
+}
+
+}  // namespace rerunproof
