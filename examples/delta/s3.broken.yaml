@@ -1,4 +1,4 @@
-name: Delta append (broken)
+name: Delta append on S3 (broken)
 run: [python3, load.py, append, "{batch}", "{input}", "s3://lake/orders"]
 targets:
   - delta: s3://lake/orders

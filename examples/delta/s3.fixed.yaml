@@ -1,4 +1,4 @@
-name: Delta overwrite (fixed)
+name: Delta overwrite on S3 (fixed)
 run: [python3, load.py, overwrite, "{batch}", "{input}", "s3://lake/orders"]
 targets:
   - delta: s3://lake/orders
