@@ -14,11 +14,11 @@ PART = 5 << 20
 s3 = boto3.client("s3", endpoint_url=ENDPOINT)
 
 
-def is_refused(**condition):
+def is_refused(**condition: str) -> bool:
     try:
         s3.put_object(Bucket="lake", Key="lock", Body=b"again", **condition)
     except ClientError as error:
-        return error.response["Error"]["Code"] == "PreconditionFailed"
+        return bool(error.response["Error"]["Code"] == "PreconditionFailed")
     return False
 
 
