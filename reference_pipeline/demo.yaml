@@ -1,9 +1,11 @@
-# What `rerunproof demo` runs: a quicker cut of rerunproof.yaml, in which faults strike only the transaction.
+# What `rerunproof demo` runs: a quicker cut of rerunproof.yaml, with two batches and no generated ones.
 name: reference-pipeline
 
-deliver: [reference-pipeline, extract, --batch, "{batch}", --attempt, "1", --source, "{input}"]
-run: [reference-pipeline, publish, --batch, "{batch}", --attempt, "1"]
-scratch: [outbox/, audit/]
+extract: [reference-pipeline, extract, --batch, "{batch}", --source, "{input}", --raw, "{raw}"]
+raw: raw/batch_id={batch}/attempt_id={attempt}
+manifest: manifest.json
+run: [reference-pipeline, publish, --batch, "{batch}", --raw, "{raw}"]
+side_effects: [outbox/, audit/]
 
 targets:
   - sqlite: warehouse.db
@@ -14,3 +16,6 @@ batches:
 
 metrics:
   revenue: select order_date, count(*) as orders, sum(total_cents) as cents from orders group by 1
+
+promises:
+  on_reuse: reject

@@ -6,6 +6,7 @@
 #include "reports/blind_spots.h"
 #include "reports/damage.h"
 #include "reports/names.h"
+#include "reports/next_step.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 
@@ -75,12 +76,20 @@ std::string render_annotations(const Report& report) {
   std::vector<Annotation> errors;
   std::vector<Annotation> warnings;
   std::vector<Annotation> notices;
-  for (const auto& [check, finding] : listed_findings(report)) {
-    (is_blocking(report, check, finding) ? errors : warnings).push_back(annotation_of(report, check, finding));
+  const std::vector<ListedFinding> findings = listed_findings(report);
+  for (const Flaw& flaw : flaws_among(report, findings)) {
+    const auto& [check, finding] = findings[flaw.front()];
+    Annotation annotation = annotation_of(report, check, finding);
+    for (std::size_t i = 1; i < flaw.size(); ++i)
+      annotation.lines.push_back("Also seen by " + findings[flaw[i]].check.id + ": " +
+                                 findings[flaw[i]].finding.summary);
+    (is_blocking(report, check, finding) ? errors : warnings).push_back(std::move(annotation));
   }
-  const bool lost_checks = report.baseline && !report.baseline->lost_checks.empty();
-  if (report.verdict != Verdict::Pass && (errors.empty() || lost_checks)) {
-    errors.insert(errors.begin(), {lower_case(verdict_word(report.verdict)), {verdict_sentence(report)}});
+  const bool tests_less =
+      report.baseline && !(report.baseline->lost_checks.empty() && report.baseline->loosened.empty());
+  if (report.verdict != Verdict::Pass && (errors.empty() || tests_less)) {
+    errors.insert(errors.begin(),
+                  {lower_case(verdict_word(report.verdict)), {verdict_sentence(report), next_step(report)}});
   }
   if (const std::optional<BlindSpotNotice> notice = blind_spot_notice(report)) {
     std::vector<Annotation>& level = report.strict ? errors : warnings;

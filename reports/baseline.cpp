@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "reports/check_profile.h"
 #include "reports/damage.h"
+#include "reports/loosening.h"
 
 namespace rerunproof {
 namespace {
@@ -26,7 +27,7 @@ std::optional<RelationDiff> counterpart(const Finding& holder, const Finding& fi
   const bool one_cause = holder.cause == finding.cause && !is_row_cause(finding.cause);
   std::optional<RelationDiff> found;
   for (RelationDiff& each : relations_of(holder)) {
-    if (each.relation != wanted.relation) continue;
+    if (!is_same_name(each.relation, wanted.relation)) continue;
     if (!one_cause && plain_cause(each.cause) != plain_cause(wanted.cause)) continue;
     if (!found || (!has_rows(found->diff) && has_rows(each.diff))) found = std::move(each);
   }
@@ -39,9 +40,10 @@ std::vector<const Finding*> matches_in(const CheckResult* check, const Finding& 
   std::vector<const Finding*> matches;
   if (check == nullptr) return matches;
   for (const Finding& each : check->findings) {
-    if (each.key == finding.key) {
+    if (is_same_name(each.key, finding.key)) {
       matches.insert(matches.begin(), &each);
-    } else if (each.relation != finding.relation && counterpart(each, finding, {finding.relation, finding.cause})) {
+    } else if (!is_same_name(each.relation, finding.relation) &&
+               counterpart(each, finding, {finding.relation, finding.cause})) {
       matches.push_back(&each);
     }
   }
@@ -90,7 +92,8 @@ std::vector<std::string> new_places(const Finding& finding, const std::vector<co
 
 class Comparer {
  public:
-  Comparer(const Report& report, const Report& baseline) : report_(report), baseline_(baseline) {}
+  Comparer(const Report& report, const Report& baseline, bool compares_less)
+      : report_(report), baseline_(baseline), compares_less_(compares_less) {}
 
   bool same_batches() const { return report_.batches_digest == baseline_.batches_digest; }
 
@@ -107,10 +110,27 @@ class Comparer {
             is_unsure ? "the baseline lists no other relations, so they were not compared; renew it" : ""};
   }
 
-  // A finding's absence proves nothing unless the whole of its check ran.
-  bool shows_fixes(const CheckResult* check) const {
-    return ran(report_, check) && (check->status == Status::Waived || !check->reason) && report_.shard.count == 1 &&
-           !report_.reason && !is_incomplete(report_);
+  // Why a finding's absence proves nothing. Empty if this run tried all that the baseline's did.
+  std::string why_untried(const CheckResult& old, const Finding& finding) const {
+    const CheckResult* check = find_check(report_, old.id);
+    if (!ran(report_, check) || (check->status != Status::Waived && check->reason) || report_.reason ||
+        is_incomplete(report_))
+      return "its check did not run in full";
+    if (compares_less_) return "less is compared";
+    if (!same_batches()) return "the batches differ";
+    if (check->not_judged > old.not_judged) return "fewer of its check's cases could be judged";
+    const Coverage& now = report_.coverage;
+    const Coverage& before = baseline_.coverage;
+    // Every point of a timeline is struck at any depth.
+    const auto is_swept = [&](const PointRange& range) {
+      return std::ranges::count(report_.timelines, range.run, &Timeline::run) > 0;
+    };
+    if (!finding.ranges.empty() && std::ranges::all_of(finding.ranges, is_swept)) return "";
+    if (now.light && !before.light) return "the depth was light";
+    if (before.exhaustive && !now.exhaustive) return "the baseline's run was exhaustive";
+    if (!profile_of_check(old.id).is_seeded) return "";
+    if (report_.seed != baseline_.seed) return "the seed differs";
+    return now.generated_cases < before.generated_cases ? "fewer scenarios were generated" : "";
   }
 
   // A check in doubt, or a run that never got to its checks, is reported as that doubt.
@@ -128,7 +148,7 @@ class Comparer {
   }
 
   static void add_new_damage(std::vector<std::string>& changes, const Finding& finding, const Finding& old) {
-    const bool same_key = finding.key == old.key;
+    const bool same_key = is_same_name(finding.key, old.key);
     if (same_key) {
       add_more_rows(changes, finding.diff, old.diff, "");
       add_new_columns(changes, finding.columns, old.columns, "");
@@ -162,6 +182,7 @@ class Comparer {
 
   const Report& report_;
   const Report& baseline_;
+  bool compares_less_;
 };
 
 // With only the clean run's reading, or with none if the report lacks the metric.
@@ -190,8 +211,10 @@ std::vector<MovedMetric> moved_metrics(const Report& report, const Report& basel
 }  // namespace
 
 Comparison compare_with_baseline(const Report& report, const Report& baseline, const std::string& file) {
-  const Comparer comparer(report, baseline);
-  Comparison comparison{.file = file, .same_batches = comparer.same_batches()};
+  const Loosening loosening = loosening_since(baseline, report);
+  const Comparer comparer(report, baseline, !loosening.comparisons.empty());
+  Comparison comparison{.file = file, .same_batches = comparer.same_batches(), .loosened = loosening.comparisons};
+  comparison.loosened.insert(comparison.loosened.end(), loosening.excuses.begin(), loosening.excuses.end());
   for (const CheckResult& check : report.checks) {
     for (const Finding& finding : check.findings) comparison.findings.push_back(comparer.compare(check, finding));
     const CheckResult* old = find_check(baseline, check.id);
@@ -203,9 +226,12 @@ Comparison compare_with_baseline(const Report& report, const Report& baseline, c
     if (comparer.is_lost(old)) comparison.lost_checks.push_back(old.id);
     const CheckResult* check = find_check(report, old.id);
     for (const Finding& finding : old.findings) {
-      if (comparer.shows_fixes(check) && matches_in(check, finding).empty()) {
-        comparison.findings.push_back({old.id, finding.key, Standing::Fixed, finding.summary});
-      }
+      if (report.shard.count > 1 || !matches_in(check, finding).empty()) continue;
+      const std::string why = comparer.why_untried(old, finding);
+      comparison.findings.push_back(why.empty()
+                                        ? ComparedFinding{old.id, finding.key, Standing::Fixed, finding.summary}
+                                        : ComparedFinding{old.id, finding.key, Standing::Untried,
+                                                          why + ", so this may still hold: " + finding.summary});
     }
   }
   if (comparison.same_batches) comparison.moved_metrics = moved_metrics(report, baseline);

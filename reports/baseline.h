@@ -6,7 +6,8 @@
 
 namespace rerunproof {
 
-// Says of each finding whether it is new, worse, known or fixed, and names the lost checks and the moved metrics.
+// Says of each finding whether it is new, worse, known, fixed or untried. Names the lost checks, what the config
+// now lets pass, and the moved metrics.
 // `baseline` is a whole run, not a shard, and `file` is where it was read from.
 Comparison compare_with_baseline(const Report& report, const Report& baseline, const std::string& file);
 

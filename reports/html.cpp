@@ -7,6 +7,7 @@
 #include "reports/check_profile.h"
 #include "reports/html_parts.h"
 #include "reports/names.h"
+#include "reports/next_step.h"
 #include "reports/rerun_advice.h"
 #include "reports/wording.h"
 
@@ -24,7 +25,7 @@ Markup list_markup(const std::vector<std::string>& texts) {
 Markup advice_markup(const Report& report) {
   const RerunAdvice advice = rerun_advice(report);
   return markup(R"(<div class="card advice {}"><h2>{}</h2><p class="answer">{}</p><p>{}</p>{}</div>)",
-                name_of(advice.safety), kRerunQuestion, advice.answer, advice.because,
+                name_of(advice.tone), kRerunQuestion, advice.answer, advice.because,
                 markup_if("<h3>Before a rerun</h3>{}", list_markup(advice.first)));
 }
 
@@ -64,19 +65,20 @@ Markup verdict_markup(const Report& report) {
   Markup doubt;
   if (report.reason && report.verdict == Verdict::Fail) doubt = markup("<p>Also in doubt: {}</p>", *report.reason);
   doubt += output_markup(report.output, true);
+  doubt += markup_if(R"(<p class="next"><b>Next:</b> {}</p>)", prose_markup(next_step(report)));
   return markup(
       R"(<section id="verdict">
 <p><span class="badge {}">{}</span>{}</p>
 <h1{}>{}</h1>
 {}{}
 <div class="summary">{}{}</div>
-{}</section>
+{}{}</section>
 )",
       name_of(report.verdict), verdict_word(report.verdict),
       report.shard.count > 1 ? markup(R"( <span class="badge inconclusive">one shard only</span>)") : Markup{},
       sentence.size() > kLongHeadline ? markup(R"( class="long")") : Markup{}, sentence,
       markup_if(R"(<p class="quiet"><code>{}</code></p>)", report.command), doubt, advice_markup(report),
-      figures_markup(report), blind_spots_markup(report));
+      figures_markup(report), blind_spots_markup(report), flaws_markup(report));
 }
 
 Markup checks_markup(const Report& report) {
@@ -116,9 +118,9 @@ Markup baseline_markup(const Report& report) {
     });
   };
   return markup(
-      R"(<p class="lead">Findings, compared with <code>{}</code>: {} new, {} worse, {} known, {} fixed.</p>{})",
+      R"(<p class="lead">Findings, compared with <code>{}</code>: {} new, {} worse, {} known, {} fixed, {} not tried again.</p>{})",
       report.baseline->file, count(Standing::New), count(Standing::Worse), count(Standing::Known),
-      count(Standing::Fixed), remarks_markup(baseline_changes(report), ""));
+      count(Standing::Fixed), count(Standing::Untried), remarks_markup(baseline_changes(report), ""));
 }
 
 Markup notes_markup(const Report& report) {
@@ -159,7 +161,7 @@ std::string render_html(const Report& report, const std::vector<HtmlSection>& ex
       {"not-tested", "Not tested",
        remarks_markup(not_tested(report),
                       report.reason ? "The run did not get as far as every check."
-                                    : "No check was skipped or waived, no column ignored, and no point missed.")});
+                                    : "Every check ran all that it planned, and every column was compared.")});
   sections.push_back({"notes", "Notes", notes_markup(report)});
 
   Markup menu;

@@ -1,75 +1,73 @@
 #include <algorithm>
+#include <set>
 
 #include "model/text.h"
 #include "reports/html_parts.h"
+#include "reports/metric_diff.h"
 #include "reports/safe_text.h"
+#include "reports/wording.h"
 
 namespace rerunproof {
 namespace {
 
-constexpr std::size_t kRowsShown = 12;
-constexpr std::size_t kCellLength = 60;
-constexpr std::size_t kChecksumLength = 12;
+constexpr DiffLimits kMetricLimits = {.rows = 12, .columns = 40, .cell_length = 60};
 
-// Which cells of a row are news beside the first reading. Rows are sorted by value, so places cannot be compared.
-std::vector<bool> new_cells(const Row& row, const MetricReading& first) {
-  std::vector<bool> news(row.size());
-  if (first.values.empty() || std::ranges::find(first.values, row) != first.values.end()) return news;
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    news[i] = std::ranges::none_of(first.values, [&](const Row& old) { return i < old.size() && old[i] == row[i]; });
+// One line a reading, so that a phone shows every checksum at once.
+Markup checksums_markup(const Metric& metric) {
+  Markup lines;
+  for (const MetricReading& reading : metric.readings) {
+    const std::string checksum = reading.checksum.substr(0, kChecksumShown);
+    const bool same = reading.checksum == metric.readings.front().checksum;
+    lines +=
+        markup("<tr><th scope=\"row\">{}</th><td title=\"{}\">{}</td><td>{}</td></tr>\n", reading.moment,
+               reading.checksum, same ? markup("{}", checksum) : markup("<mark>{}</mark>", checksum), reading.rows);
   }
-  // Known values in a new combination.
-  if (std::find(news.begin(), news.end(), true) == news.end()) news.flip();
-  return news;
+  return markup(
+      R"(<div class="checksums">{}</div>)",
+      scrolling_table("Checksums of " + metric.name, markup("<td></td><th>checksum</th><th>rows</th>"), lines));
 }
 
-Markup row_markup(const MetricReading& reading, const MetricReading& first, std::size_t index) {
-  if (index >= reading.values.size()) return {};
-  const Row& row = reading.values[index];
-  const std::vector<bool> news = new_cells(row, first);
-  Markup cells;
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    const std::string text = printable(display(row[i]), kCellLength);
-    if (i > 0) cells += markup(" · ");
-    cells += news[i] ? markup("<mark>{}</mark>", text) : markup("{}", text);
+Markup first_values_markup(const Metric& metric) {
+  const MetricReading& first = metric.readings.front();
+  if (first.values.empty()) return {};
+  DiffTable table{.columns = metric.columns};
+  for (std::size_t i = 0; i < std::min(first.values.size(), kMetricLimits.rows); ++i) {
+    DiffTable::Line& line = table.lines.emplace_back();
+    for (const Cell& cell : first.values[i])
+      line.values.push_back({printable(display(cell), kMetricLimits.cell_length)});
   }
-  return cells;
+  if (first.rows > table.lines.size())
+    table.omitted = count_of(first.rows - table.lines.size(), "more row") + " not shown";
+  return markup(R"(<p class="quiet">Values: {}</p>{})", first.moment, table_markup("Values of " + metric.name, table));
+}
+
+// Readings with one checksum have the same rows, so only the first of them is shown.
+Markup differences_markup(const Metric& metric) {
+  const MetricReading& first = metric.readings.front();
+  std::set<std::string> shown = {first.checksum};
+  Markup all;
+  for (const MetricReading& reading : metric.readings) {
+    if (!shown.insert(reading.checksum).second || (reading.values.empty() && first.values.empty())) continue;
+    const bool is_cut = reading.values.size() < reading.rows || first.values.size() < first.rows;
+    const DiffTable table = diff_table(metric_diff(metric.columns, first, reading), kMetricLimits);
+    all += markup(R"(<p class="quiet">Expected: {}. Found: {}.{}</p>{})", first.moment, reading.moment,
+                  is_cut ? " Only their first rows are compared here." : "",
+                  table_markup("Changes to " + metric.name, table));
+  }
+  return all;
 }
 
 Markup metric_markup(const Metric& metric, const std::string& change) {
   if (metric.readings.empty()) return {};
-  const MetricReading& first = metric.readings.front();
-  Markup header = markup("<td></td>");
-  Markup checksums;
-  Markup counts;
-  std::size_t height = 0;
-  bool moved = false;
-  for (const MetricReading& reading : metric.readings) {
-    const bool same = reading.checksum == first.checksum;
-    const std::string checksum = reading.checksum.substr(0, kChecksumLength);
-    header += markup("<th>{}</th>", reading.moment);
-    checksums += markup(R"(<td title="{}">{}</td>)", reading.checksum,
-                        same ? markup("{}", checksum) : markup("<mark>{}</mark>", checksum));
-    counts += markup("<td>{}</td>", reading.rows);
-    height = std::min(std::max(height, reading.values.size()), kRowsShown);
-    moved = moved || !same;
-  }
-  Markup rows =
-      markup(R"(<tr><th scope="row">checksum</th>{}</tr><tr><th scope="row">rows</th>{}</tr>)", checksums, counts);
-  for (std::size_t index = 0; index < height; ++index) {
-    Markup cells;
-    for (const MetricReading& reading : metric.readings)
-      cells += markup("<td>{}</td>", row_markup(reading, first, index));
-    rows += markup("<tr><th scope=\"row\">row {}</th>{}</tr>\n", index + 1, cells);
-  }
+  const auto is_other = [&](const MetricReading& reading) { return reading.checksum != metric.readings[0].checksum; };
   Markup badge;
-  if (moved || !change.empty()) {
+  if (std::ranges::any_of(metric.readings, is_other) || !change.empty()) {
     badge = markup(R"(<span class="badge inconclusive">{}</span>)", change.empty() ? "checksums differ" : change);
   } else if (metric.readings.size() > 1) {
     badge = markup(R"(<span class="badge pass">same every time</span>)");
   }
-  return markup("<div class=\"card metric\"><header><h3>{}</h3><span class=\"quiet\">{}</span>{}</header>{}</div>\n",
-                metric.name, join(metric.columns, " · "), badge, scrolling_table(metric.name, header, rows));
+  return markup("<div class=\"card metric\"><header><h3>{}</h3>{}</header>{}{}{}</div>\n", metric.name, badge,
+                checksums_markup(metric), differences_markup(metric), first_values_markup(metric));
 }
 
 Markup moved_markup(const MovedMetric& moved) {
@@ -78,6 +76,7 @@ Markup moved_markup(const MovedMetric& moved) {
     if (side->readings.empty()) continue;
     both.readings.push_back(side->readings.front());
     both.readings.back().moment = moment;
+    if (moved.before.columns != moved.after.columns) both.readings.back().values.clear();
   }
   return both.readings.size() < 2 ? Markup{} : metric_markup(both, "moved since the baseline");
 }

@@ -76,7 +76,8 @@ Markup data_markup(const std::vector<Stretch>& stretches, const std::string& run
     lines +=
         markup("{}\t{}\t{}\t{}\t{}\t{}\t{}", stretch.first, stretch.last, name_of(stretch.seen), name_of(stretch.retry),
                stretch.first_operation, stretch.last_operation, findings_at(findings, run, stretch));
-    for (const auto& [relation, count] : stretch.rows) lines += markup("\t{}\t{}", relation, count);
+    for (const auto& [relation, count] : stretch.rows) lines += markup("\tkilled\t{}\t{}", relation, count);
+    for (const auto& [relation, count] : stretch.retried_rows) lines += markup("\tretried\t{}\t{}", relation, count);
     lines.html += '\n';
   }
   return lines;

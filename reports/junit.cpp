@@ -8,6 +8,7 @@
 
 #include "model/text.h"
 #include "reports/blind_spots.h"
+#include "reports/next_step.h"
 #include "reports/safe_text.h"
 #include "reports/terminal.h"
 #include "reports/wording.h"
@@ -75,10 +76,13 @@ TestCase whole_run(const Report& report) {
   if (report.verdict == Verdict::Inconclusive || report.reason) {
     test = {test.name, "error", "inconclusive", report.reason.value_or(verdict_sentence(report))};
   }
+  if (report.baseline && !report.baseline->loosened.empty())
+    test = {test.name, "failure", "looser-config", "since the baseline, " + and_list(report.baseline->loosened)};
   test.body = lines_of({verdict_word(report.verdict) + "  " + verdict_sentence(report), coverage_line(report)});
   test.body += lines_of(last_lines(report.output, kJunitOutputLines));
   for (const Remark& change : baseline_changes(report)) test.body += lines_of({one_line(change)});
   for (const Remark& gap : not_tested(report)) test.body += lines_of({"Not tested: " + one_line(gap)});
+  if (const std::string step = next_step(report); !step.empty()) test.body += lines_of({"Next: " + step});
   return test;
 }
 

@@ -9,6 +9,7 @@
 #include "reports/damage.h"
 #include "reports/diff_table.h"
 #include "reports/names.h"
+#include "reports/next_step.h"
 #include "reports/rerun_advice.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
@@ -107,9 +108,10 @@ std::string finding_section(const Report& report, const CheckResult& check, cons
         paragraph(damage_line(shown)) + code_block(aligned_lines(diff_table(shown.diff, kMarkdownDiffLimits)), "diff");
   }
   text += paragraph(unshown_line(finding)) + output_block(finding.output);
-  if (!finding.clean_up.empty()) text += "**Remove first:** " + paragraph(join(finding.clean_up, ", "));
+  if (has_clean_up(finding)) text += "**Remove first:** " + paragraph(clean_up_line(finding));
   if (!finding.fix.empty()) text += "**Fix:** " + prose(finding.fix) + "\n\n";
-  return finding.replay.empty() ? text : text + code_block({printable(finding.replay)}, "sh");
+  if (finding.replay.empty()) return text;
+  return text + code_block({printable(finding.replay)}, "sh") + paragraph(replay_folder_line(report));
 }
 
 // Takes whole parts while they fit.
@@ -161,10 +163,16 @@ void add_checks(Document& document, const Report& report) {
 }
 
 void add_findings(Document& document, const Report& report) {
-  for (const auto& [check, finding] : listed_findings(report)) {
+  const std::vector<ListedFinding> findings = listed_findings(report);
+  for (const Flaw& flaw : flaws_among(report, findings)) {
+    const auto& [check, finding] = findings[flaw.front()];
+    std::string also;
+    for (std::size_t i = 1; i < flaw.size(); ++i)
+      also += "- Also seen by " + finding_title(report, findings[flaw[i]].check, findings[flaw[i]].finding) + '\n';
+    if (!also.empty()) also += '\n';
     const bool in_full = is_blocking(report, check, finding) &&
-                         document.try_add(finding_section(report, check, finding), 2 * kRoomAfterFindings);
-    if (!in_full) document.add("#### " + finding_title(report, check, finding) + "\n\n", kRoomAfterFindings);
+                         document.try_add(finding_section(report, check, finding) + also, 2 * kRoomAfterFindings);
+    if (!in_full) document.add("#### " + finding_title(report, check, finding) + "\n\n" + also, kRoomAfterFindings);
   }
 }
 
@@ -188,6 +196,7 @@ std::string render_markdown(const Report& report) {
   document.add("## rerunproof: " + verdict_word(report.verdict) + "\n\n" + paragraph(verdict_sentence(report)));
   if (report.reason && report.verdict == Verdict::Fail) document.add(paragraph("Also in doubt: " + *report.reason));
   document.add(output_block(report.output));
+  if (const std::string step = next_step(report); !step.empty()) document.add("**Next:** " + prose(step) + "\n\n");
   add_blind_spots(document, report);
   add_advice(document, report);
   if (!stopped_before_checks(report)) add_checks(document, report);

@@ -91,6 +91,7 @@ void add_check(CheckResult& sum, CheckResult&& share) {
   sum.planned += share.planned;
   for (Finding& finding : share.findings) add_finding(sum.findings, std::move(finding));
   unite(sum.notes, std::move(share.notes), std::identity());
+  unite(sum.untried, std::move(share.untried), std::identity());
 }
 
 void add_doubt(Report& report, const std::string& reason) {

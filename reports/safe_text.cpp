@@ -52,6 +52,22 @@ std::string spelling(const Character& character) {
   return std::string(character.bytes);
 }
 
+// What a terminal would leave on the line: no colour codes or titles, and only the last state of a progress bar.
+std::string as_displayed(std::string_view line) {
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  line = line.substr(line.rfind('\r') + 1).substr(0, 8 * kLongestOutputLine);
+  std::string shown;
+  while (!line.empty()) {
+    std::size_t end = std::string_view::npos;  // The last byte of an escape sequence.
+    if (line.starts_with("\x1b[")) end = line.find_first_not_of("0123456789:;<=>? ", 2);
+    if (line.starts_with("\x1b(") && line.size() > 2) end = 2;
+    if (line.starts_with("\x1b]")) end = line.find_first_of("\x07\\", 2);
+    if (end == std::string_view::npos) shown += line.front();
+    line.remove_prefix(end == std::string_view::npos ? 1 : end + 1);
+  }
+  return replace_all(std::move(shown), "\t", "    ");
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) { return printable(text, std::string::npos); }
@@ -71,10 +87,7 @@ std::vector<std::string> last_lines(std::string_view output, std::size_t limit) 
   std::vector<std::string> lines;
   while (!output.empty() && lines.size() < limit) {
     const std::size_t start = output.rfind('\n') + 1;
-    std::string_view line = output.substr(start);
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    lines.push_back(
-        printable(replace_all(std::string(line.substr(0, 8 * kLongestOutputLine)), "\t", "    "), kLongestOutputLine));
+    lines.push_back(printable(as_displayed(output.substr(start)), kLongestOutputLine));
     output = output.substr(0, start == 0 ? 0 : start - 1);
   }
   std::reverse(lines.begin(), lines.end());

@@ -14,7 +14,7 @@ std::string printable(std::string_view text);
 // The same, cut to `limit` characters, of which the last is then an ellipsis.
 std::string printable(std::string_view text, std::size_t limit);
 
-// The last `limit` lines of a program's output, each printable and of bounded length.
+// The last `limit` lines of a program's output, without its colour codes, each printable and of bounded length.
 std::vector<std::string> last_lines(std::string_view output, std::size_t limit);
 
 // A printable line that no CI runner takes for a command, such as ::error:: or ##[group].

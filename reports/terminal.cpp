@@ -9,6 +9,7 @@
 #include "reports/damage.h"
 #include "reports/diff_table.h"
 #include "reports/names.h"
+#include "reports/next_step.h"
 #include "reports/rerun_advice.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
@@ -101,9 +102,13 @@ void show_rows(Screen& screen, const Finding& finding) {
   if (const std::string unshown = unshown_line(finding); !unshown.empty()) screen.prose("   ", unshown);
 }
 
-void show_title(Screen& screen, const Report& report, const CheckResult& check, const Finding& finding) {
+std::string summary_and_standing(const Report& report, const CheckResult& check, const Finding& finding) {
   const std::string standing = standing_label(report, check, finding);
-  screen.prose(check.id + ": ", finding.summary + (standing.empty() ? "" : " [" + standing + "]"),
+  return finding.summary + (standing.empty() ? "" : " [" + standing + "]");
+}
+
+void show_title(Screen& screen, const Report& report, const CheckResult& check, const Finding& finding) {
+  screen.prose(check.id + ": ", summary_and_standing(report, check, finding),
                is_blocking(report, check, finding) ? Ink::Red : Ink::Yellow, Ink::Bold);
 }
 
@@ -119,18 +124,28 @@ void show_finding(Screen& screen, const Report& report, const CheckResult& check
     screen.prose("   ", extent, Ink::Plain, Ink::Dim);
   show_rows(screen, finding);
   show_output(screen, "   ", finding.output, kTerminalOutputLines);
-  if (!finding.clean_up.empty()) screen.prose("   Remove: ", join(finding.clean_up, ", "), Ink::Bold);
+  if (has_clean_up(finding)) screen.prose("   Remove: ", clean_up_line(finding), Ink::Bold);
   if (!finding.fix.empty()) screen.prose("   Fix:    ", finding.fix, Ink::Bold);
-  if (!finding.replay.empty()) screen.line("   Replay: ", finding.replay, Ink::Bold);
+  if (finding.replay.empty()) return;
+  screen.line("   Replay: ", finding.replay, Ink::Bold);
+  if (const std::string folder = replay_folder_line(report); !folder.empty())
+    screen.line("           ", folder, Ink::Plain, Ink::Dim);
 }
 
 void show_findings(Screen& screen, const Report& report) {
   std::map<std::string, std::size_t> shown;
   bool after_title = false;
-  for (const auto& [check, finding] : listed_findings(report)) {
+  const std::vector<ListedFinding> findings = listed_findings(report);
+  for (const Flaw& flaw : flaws_among(report, findings)) {
+    const auto& [check, finding] = findings[flaw.front()];
     const bool in_full = is_blocking(report, check, finding) && ++shown[check.id] <= kTerminalFindingsShown;
     if (in_full || !after_title) screen.blank();
     (in_full ? show_finding : show_title)(screen, report, check, finding);
+    for (std::size_t i = 1; i < flaw.size(); ++i) {
+      const ListedFinding& also = findings[flaw[i]];
+      screen.prose("   Also seen by " + also.check.id + ": ", summary_and_standing(report, also.check, also.finding),
+                   Ink::Dim);
+    }
     after_title = !in_full;
   }
 }
@@ -139,23 +154,23 @@ void show_checks(Screen& screen, const Report& report) {
   screen.blank();
   std::size_t id_width = 0;
   std::size_t status_width = 0;
+  std::size_t skipped = 0;
   for (const CheckResult& check : report.checks) {
+    skipped += check.status == Status::Skipped ? 1 : 0;
+    if (check.status == Status::Skipped) continue;
     id_width = std::max(id_width, check.id.size());
     status_width = std::max(status_width, name_of(check.status).size());
   }
   for (const CheckResult& check : report.checks) {
+    if (check.status == Status::Skipped) continue;
     const bool failing = fails_the_run(report, check);
-    const bool skipped = check.status == Status::Skipped;
-    const Ink ink = failing ? Ink::Red : check.status == Status::Pass ? Ink::Green : skipped ? Ink::Dim : Ink::Yellow;
-    const std::string status = failing ? "FAIL" : name_of(check.status);
-    // Why a check was skipped is under "Not tested".
-    if (skipped) {
-      screen.line(fmt::format("  {:<{}}  {}", status, status_width, check.id), "", ink);
-    } else {
-      screen.prose(fmt::format("  {:<{}}  {:<{}}  ", status, status_width, check.id, id_width),
-                   check_outcome(report, check), ink);
-    }
+    const Ink ink = failing ? Ink::Red : check.status == Status::Pass ? Ink::Green : Ink::Yellow;
+    screen.prose(
+        fmt::format("  {:<{}}  {:<{}}  ", failing ? "FAIL" : name_of(check.status), status_width, check.id, id_width),
+        check_outcome(report, check), ink);
   }
+  if (skipped > 0)
+    screen.prose("  ", count_of(skipped, "check") + " did not run; see \"Not tested\".", Ink::Plain, Ink::Dim);
 }
 
 void show_remarks(Screen& screen, const std::string& heading, const std::vector<Remark>& remarks) {
@@ -182,8 +197,9 @@ void show_blind_spots(Screen& screen, const Report& report) {
   screen.prose("  ", notice->strictness);
 }
 
-void show_verdict(Screen& screen, const Report& report) {
-  screen.prose(verdict_word(report.verdict) + "  ", verdict_sentence(report), ink_of(report.verdict), Ink::Bold);
+void show_verdict(Screen& screen, const Report& report, const std::string& step = {}) {
+  screen.prose(verdict_word(report.verdict) + "  ", verdict_sentence(report) + (step.empty() ? "" : " Next: " + step),
+               ink_of(report.verdict), Ink::Bold);
 }
 
 }  // namespace
@@ -207,7 +223,7 @@ std::string render_terminal(const Report& report, const TerminalStyle& style, co
   screen.blank();
   screen.prose("", coverage_line(report), Ink::Plain, Ink::Dim);
   if (!saved_in.empty()) screen.line("Report: ", saved_in, Ink::Dim);
-  show_verdict(screen, report);
+  show_verdict(screen, report, next_step(report));
   return screen.take();
 }
 

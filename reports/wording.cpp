@@ -7,6 +7,8 @@
 
 #include "model/text.h"
 #include "reports/blind_spots.h"
+#include "reports/damage.h"
+#include "reports/metric_diff.h"
 #include "reports/names.h"
 
 namespace rerunproof {
@@ -27,13 +29,6 @@ std::vector<std::string> checks_with(const Report& report, Status status) {
   return checks_where(report, [&](const CheckResult& check) { return check.status == status; });
 }
 
-std::string and_list(std::vector<std::string> words) {
-  if (words.size() < 2) return join(words, "");
-  const std::string last = std::move(words.back());
-  words.pop_back();
-  return join(words, ", ") + " and " + last;
-}
-
 std::string failure_sentence(const Report& report, const std::string& subject) {
   const auto failed = checks_where(report, [&](const CheckResult& check) { return fails_the_run(report, check); });
   if (!report.baseline) {
@@ -44,6 +39,7 @@ std::string failure_sentence(const Report& report, const std::string& subject) {
   if (!failed.empty()) causes.push_back("it has new or worse findings in " + and_list(failed));
   const std::vector<std::string>& lost = report.baseline->lost_checks;
   if (!lost.empty()) causes.push_back(and_list(lost) + (lost.size() == 1 ? " no longer runs" : " no longer run"));
+  if (!report.baseline->loosened.empty()) causes.push_back("its config lets more pass");
   return fmt::format("{} is worse than its baseline: {}.", subject, join(causes, ", and "));
 }
 
@@ -112,17 +108,25 @@ std::string describe_move(const MovedMetric& moved) {
   std::string text =
       fmt::format("moved on the same batches: {} ({}) before, {} ({}) now", count_of(before.rows, "row"),
                   before.checksum.substr(0, 8), count_of(after.rows, "row"), after.checksum.substr(0, 8));
-  const auto [was, is] = std::ranges::mismatch(before.values, after.values);
-  if (was == before.values.end() || is == after.values.end()) return text;
-  const auto spelt = [](const Row& row) {
+  if (moved.before.columns != moved.after.columns) return text;
+  const std::vector<RowChange> changes = metric_diff(moved.after.columns, before, after).samples;
+  if (changes.empty()) return text;
+  const auto spelt = [](const std::optional<Row>& row) {
     std::vector<std::string> cells;
-    for (const Cell& cell : row) cells.push_back(display(cell));
-    return join(cells, ", ");
+    for (const Cell& cell : row.value_or(Row())) cells.push_back(display(cell));
+    return row ? "(" + join(cells, ", ") + ")" : "no row";
   };
-  return fmt::format("{}; first difference: ({}) became ({})", text, spelt(*was), spelt(*is));
+  return fmt::format("{}; first difference: {} became {}", text, spelt(changes[0].expected), spelt(changes[0].actual));
 }
 
 }  // namespace
+
+std::string and_list(std::vector<std::string> words) {
+  if (words.size() < 2) return join(words, "");
+  const std::string last = std::move(words.back());
+  words.pop_back();
+  return join(words, ", ") + " and " + last;
+}
 
 std::string with_commas(std::uint64_t number) { return split(count_of(number, "x"), ' ').front(); }
 
@@ -253,6 +257,33 @@ std::vector<ListedFinding> listed_findings(const Report& report) {
   return listed;
 }
 
+std::vector<Flaw> flaws_among(const Report& report, const std::vector<ListedFinding>& findings) {
+  std::vector<Flaw> flaws;
+  std::map<std::pair<std::string, bool>, std::size_t> places;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    const ListedFinding& listed = findings[i];
+    const std::pair identity(listed.finding.key, is_blocking(report, listed.check, listed.finding));
+    const auto place = places.find(identity);
+    if (place != places.end() && &findings[flaws[place->second].back()].check != &listed.check) {
+      flaws[place->second].push_back(i);
+      continue;
+    }
+    if (!identity.first.empty()) places.emplace(identity, flaws.size());
+    flaws.push_back({i});
+  }
+  return flaws;
+}
+
+std::string headline_of(const Finding& finding) {
+  const std::string summary = finding.summary.substr(0, finding.summary.find(" Also, "));
+  const std::size_t colon = has_rows(finding.diff) ? summary.rfind(": ", summary.rfind(" has ")) : std::string::npos;
+  return colon == std::string::npos ? summary : summary.substr(0, colon) + " (" + finding.relation + ").";
+}
+
+std::string replay_folder_line(const Report& report) {
+  return report.working_folder.empty() ? "" : "Run it from " + report.working_folder;
+}
+
 std::string one_line(const Remark& remark) {
   return remark.subject + " " + remark.text + (remark.enable.empty() ? "" : " (to enable: " + remark.enable + ")");
 }
@@ -269,13 +300,20 @@ std::vector<Remark> not_tested(const Report& report) {
       gaps.push_back({check.id, name_of(check.status) + (check.reason ? ": " + *check.reason : ""), check.enable});
     } else if (cases_not_run(check) > 0 && coverage.cut_short) {
       gaps.push_back({check.id, count_of(cases_not_run(check), "case") + " not run: the budget ran out"});
+    } else if (check.reason) {
+      gaps.push_back({check.id, "in doubt: " + *check.reason});
     }
     if (check.not_judged > 0)
       gaps.push_back({check.id, count_of(check.not_judged, "case") + " played, but not judged"});
+    for (const std::string& text : check.untried) gaps.push_back({check.id, "in part: " + text});
   }
+  if (coverage.light)
+    gaps.push_back({"light depth", "took small samples of the other faults and of generated batches", "--depth full"});
   for (const Mask& mask : report.masks) {
     gaps.push_back({mask.name, treatment_of(mask) + (mask.reason.empty() ? "" : ": " + mask.reason)});
   }
+  for (const Tolerance& tolerance : report.tolerances.value_or(std::vector<Tolerance>()))
+    gaps.push_back({tolerance.name, fmt::format("compared within a relative tolerance of {}", tolerance.relative)});
   for (Remark& spot : remaining_blind_spots(report)) gaps.push_back(std::move(spot));
   return grouped(gaps);
 }
@@ -286,7 +324,11 @@ std::vector<Remark> baseline_changes(const Report& report) {
   for (const std::string& id : report.baseline->lost_checks) {
     changes.push_back({id, "ran for the baseline, and no longer does"});
   }
+  for (const std::string& clause : report.baseline->loosened)
+    changes.push_back({"config", "is looser: " + clause + ". If that is meant, renew the baseline"});
   for (const ComparedFinding& compared : report.baseline->findings) {
+    if (compared.standing == Standing::Untried)
+      changes.push_back({compared.check, "not tried again: " + compared.note});
     if (compared.standing == Standing::Fixed) changes.push_back({compared.check, "fixed: " + compared.note});
   }
   for (const MovedMetric& moved : report.baseline->moved_metrics) {
@@ -305,6 +347,7 @@ std::vector<std::string> all_notes(const Report& report) {
   std::map<std::string, std::vector<std::string>> givers;
   for (const CheckResult& check : report.checks) {
     for (const std::string& note : check.notes) {
+      if (std::ranges::count(check.untried, note) > 0) continue;
       if (givers[note].empty()) texts.push_back(note);
       givers[note].push_back(check.id);
     }

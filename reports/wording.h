@@ -8,6 +8,12 @@
 // What every format says, so that they all say the same. The text is raw: a format makes it safe.
 namespace rerunproof {
 
+constexpr const char* kReplayTimeline = "replay";
+constexpr std::size_t kChecksumShown = 12;
+
+// "a, b and c".
+std::string and_list(std::vector<std::string> words);
+
 // "1,200".
 std::string with_commas(std::uint64_t number);
 
@@ -56,6 +62,16 @@ struct ListedFinding {
 // Every finding, with those that fail the run first.
 std::vector<ListedFinding> listed_findings(const Report& report);
 
+// The findings that are one flaw, seen by several checks, as places in that list. The first is the one to show.
+using Flaw = std::vector<std::size_t>;
+std::vector<Flaw> flaws_among(const Report& report, const std::vector<ListedFinding>& findings);
+
+// A finding's summary without the row counts of its example.
+std::string headline_of(const Finding& finding);
+
+// "Run it from /srv/orders". Empty if the report does not say.
+std::string replay_folder_line(const Report& report);
+
 // A subject and what there is to say about it.
 struct Remark {
   std::string subject;
@@ -65,14 +81,14 @@ struct Remark {
 
 std::string one_line(const Remark& remark);
 
-// Skipped, waived and inconclusive checks, cases that were not judged, masked columns, uncovered points, and the blind
-// spots that are not on the first screen, each with its reason.
+// Skipped, waived and inconclusive checks, what each check left out, masks and tolerances, uncovered points, and the
+// blind spots that are not on the first screen, each with its reason.
 std::vector<Remark> not_tested(const Report& report);
 
-// Lost checks, fixed findings and moved metrics.
+// Lost checks, a looser config, findings that are gone, and moved metrics.
 std::vector<Remark> baseline_changes(const Report& report);
 
-// The notes of the run and of each check, without repeats.
+// The notes of the run and of each check, without repeats, and without those that are under "Not tested".
 std::vector<std::string> all_notes(const Report& report);
 
 }  // namespace rerunproof

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "model/fault_type.h"
 #include "model/text.h"
 #include "scenarios/narration.h"
 
@@ -226,6 +227,12 @@ std::string counts_of(const RowDiff& diff) {
   return join(counts, ", ");
 }
 
+// The relation's name in every run: a leftover table is often named after the moment.
+std::string steady_relation(const Violation& violation) {
+  const bool is_leftover = violation.expected && !violation.expected->relations.contains(violation.relation);
+  return without_stamps(violation.relation, is_leftover);
+}
+
 // " Also, payments has 2 extra rows; revenue has 1 changed row."
 std::string sentence_on(const Violation& violation, const std::vector<RelationDiff>& others) {
   std::vector<std::string> phrases;
@@ -250,41 +257,60 @@ std::string sentence_on(const Violation& violation, const std::vector<RelationDi
 
 RelationCauses relations_in(const Violation& violation) {
   RelationCauses relations;
-  for (const Violation& other : violation.others) relations.emplace(other.relation, cause_beside(violation, other));
-  if (!violation.relation.empty()) relations.emplace(violation.relation, advice_for(violation.cause).name);
+  for (const Violation& other : violation.others)
+    relations.emplace(steady_relation(other), cause_beside(violation, other));
+  if (!violation.relation.empty()) relations.emplace(steady_relation(violation), advice_for(violation.cause).name);
   return relations;
+}
+
+Reruns reruns_in(const Violation& violation, const Scenario& scenario) {
+  const std::vector<Step>& steps = scenario.steps;
+  if (violation.step >= steps.size() || steps[violation.step].fault || violation.rule == "watermark") return {};
+  // What a dead run left may trouble only a later step, which then breaks the rule of that fault's check.
+  std::size_t run = violation.step;
+  for (std::size_t i = 0; i < violation.step; ++i) {
+    if (steps[i].fault && violation.rule == type_of(steps[i].fault.kind).check) run = i;
+  }
+  while (run > 0 && steps[run].kind != StepKind::Run) --run;
+  const bool was_published =
+      std::any_of(steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(run),
+                  [&](const Step& step) { return step.batch == steps[run].batch && !step.damage; });
+  return {!was_published && steps[run].fault, was_published};
 }
 
 std::string finding_key(const Violation& violation) {
   const std::string name = advice_for(violation.cause).name;
-  return violation.relation.empty() ? name : name + ":" + violation.relation;
+  return violation.relation.empty() ? name : name + ":" + steady_relation(violation);
 }
 
 Finding finding_from(const Violation& violation, const History& history, const Differ& diff_of) {
   const RowDiff diff = diff_of(violation);
   std::vector<RelationDiff> others;
   for (const Violation& other : violation.others) {
-    others.push_back(
-        {other.relation, cause_beside(violation, other), others.size() < kOthersDiffed ? diff_of(other) : RowDiff()});
+    others.push_back({steady_relation(other), cause_beside(violation, other),
+                      others.size() < kOthersDiffed ? diff_of(other) : RowDiff()});
   }
   const Advice& advice = advice_for(violation.cause);
   const std::string counts = counts_of(diff);
   const std::string inputs = generated_inputs(history.scenario);
+  const Reruns reruns = reruns_in(violation, history.scenario);
   Finding finding{
       .key = finding_key(violation),
       .cause = advice.name,
       .summary = violation.summary + (counts.empty() ? "." : fmt::format(": {} has {}.", violation.relation, counts)) +
                  sentence_on(violation, others),
       .detail = violation.detail + (violation.detail.empty() || inputs.empty() ? "" : "\n") + inputs,
-      .relation = violation.relation,
+      .relation = steady_relation(violation),
       .columns = violation.columns.empty() ? diff.changed_columns : violation.columns,
       .diff = diff,
       .others = others,
       .fix = violation.fix.empty() ? advice.fix : violation.fix,
-      .clean_up = violation.clean_up,
       .steps = narrate(history),
       .failing_step = violation.step + 1,
       .output = history.results.at(violation.step).exit.output,
+      .rule = violation.rule,
+      .after_first_run = reruns.after_first_run,
+      .after_publishing = reruns.after_publishing,
   };
   add_others(finding, {});
   return finding;

@@ -19,6 +19,14 @@ using RelationCauses = std::set<std::pair<std::string, std::string>>;
 // Every relation that a violation is about.
 RelationCauses relations_in(const Violation& violation);
 
+// Which kind of rerun goes wrong. Neither, if the violation is not about a rerun's result.
+struct Reruns {
+  bool after_first_run = false;   // The batch's first run died.
+  bool after_publishing = false;  // An earlier run had finished the batch.
+};
+
+Reruns reruns_in(const Violation& violation, const Scenario& scenario);
+
 using Differ = std::function<RowDiff(const Violation&)>;
 
 // Everything about a finding but where its case is saved and how many scenarios share it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/own_files.h"
 #include "model/error.h"
@@ -17,7 +18,23 @@ constexpr std::uint64_t kLargestCase = 256ULL << 20U;
 
 fs::path folder_of(const fs::path& file) { return fs::weakly_canonical(fs::absolute(file).parent_path()); }
 
+bool holds_sample_values(const SavedCase& saved) {
+  const auto is_generated = [](const Batch& batch) { return !batch.files.empty(); };
+  return std::ranges::any_of(saved.scenario.batches, is_generated) ||
+         std::ranges::any_of(saved.scenario.reference, is_generated);
+}
+
 }  // namespace
+
+bool withhold_case(const SavedCase& saved, CheckResult& check, Finding& finding) {
+  if (!holds_sample_values(saved)) return false;
+  check.notes.push_back(fmt::format(
+      "The case of {} was not saved, since it holds values from the samples. A run without --redact saves it.",
+      finding.key));
+  finding.case_file.clear();
+  finding.replay.clear();
+  return true;
+}
 
 SavedCase load_case(const fs::path& file) {
   SavedCase saved = case_from_json(read_file(file, kLargestCase), file);
@@ -25,6 +42,23 @@ SavedCase load_case(const fs::path& file) {
   if (path.size() > 1 && path.ends_with('/')) path.pop_back();
   saved.project.path = path;
   return saved;
+}
+
+void note_unredacted_cases(const fs::path& out, Report& report) {
+  std::set<std::string> names;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(out / kCasesFolder, absent)) {
+    try {
+      if (entry.path().extension() == ".json" && holds_sample_values(load_case(entry.path())))
+        names.insert(fs::path(kCasesFolder) / entry.path().filename());
+    } catch (const UsageError&) {
+      // It is no saved case.
+    }
+  }
+  if (names.empty()) return;
+  report.notes.push_back(
+      fmt::format("An earlier run saved values from the samples in {}. Remove that before you share the folder.",
+                  join({names.begin(), names.end()}, ", ")));
 }
 
 CaseFolder::CaseFolder(fs::path out, const Project& project) : out_(std::move(out)), project_(project) {
@@ -64,13 +98,14 @@ std::string CaseFolder::name_for(const SavedCase& saved) const {
   }
 }
 
-void CaseFolder::save(Proof& proof) {
+void CaseFolder::save(Proof& proof, bool is_redacted) {
   proof.report.notes.insert(proof.report.notes.end(), notes_.begin(), notes_.end());
   for (CheckResult& check : proof.report.checks) {
     for (Finding& finding : check.findings) {
       SavedCase& saved = *std::find_if(proof.cases.begin(), proof.cases.end(), [&](const SavedCase& each) {
         return each.check == check.id && each.finding == finding.key;
       });
+      if (is_redacted && withhold_case(saved, check, finding)) continue;
       finding.case_file = name_for(saved);
       const fs::path file = out_ / finding.case_file;
       saved.project = project_.source;
@@ -79,6 +114,7 @@ void CaseFolder::save(Proof& proof) {
       finding.replay = "rerunproof replay " + shell_quote(file.string());
     }
   }
+  if (is_redacted) note_unredacted_cases(out_, proof.report);
 }
 
 }  // namespace rerunproof::cli

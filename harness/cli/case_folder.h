@@ -13,6 +13,14 @@ namespace rerunproof::cli {
 // Reads a saved case, with its project's path made absolute. Throws UsageError.
 SavedCase load_case(const std::filesystem::path& file);
 
+// Whether a redacted report must go without this case, since batches made from the samples are part of it. If so, the
+// finding loses its case and the check says why.
+bool withhold_case(const SavedCase& saved, CheckResult& check, Finding& finding);
+
+// Has a redacted report name the cases with sample values that are in its folder already. They are the user's, and
+// stay.
+void note_unredacted_cases(const std::filesystem::path& out, Report& report);
+
 // The saved cases in an output folder. They stay once they pass, and so guard against the flaw's return.
 class CaseFolder {
  public:
@@ -22,7 +30,8 @@ class CaseFolder {
   std::vector<SavedCase> to_replay() const;
 
   // Saves each finding's case, over an earlier one of the same finding or else under a new name, and tells the finding.
-  void save(Proof& proof);
+  // A redacted run saves none that holds sample values.
+  void save(Proof& proof, bool is_redacted);
 
  private:
   std::string name_for(const SavedCase& saved) const;

@@ -64,7 +64,7 @@ bool has_room_for(const SavedCase& saved, const fs::path& file) {
 
 // Every shard numbers its cases from 1, so they get new names. All are read before any is written, so that a bad one
 // stops the merge with nothing changed.
-void adopt_cases(Report& report, const fs::path& out) {
+void adopt_cases(Report& report, const fs::path& out, bool is_redacted) {
   const fs::path case_folder = fs::weakly_canonical(fs::absolute(out) / kCasesFolder);
   std::map<std::string, SavedCase> adopted;
   for (CheckResult& check : report.checks) {
@@ -76,6 +76,7 @@ void adopt_cases(Report& report, const fs::path& out) {
         continue;
       }
       const SavedCase saved = moved_case(finding.case_file, case_folder);
+      if (is_redacted && withhold_case(saved, check, finding)) continue;
       unsigned number = 0;
       do {
         finding.case_file = fmt::format("cases/{}-{}.json", replace_all(check.id, "/", "-"), ++number);
@@ -85,6 +86,7 @@ void adopt_cases(Report& report, const fs::path& out) {
     }
   }
   for (const auto& [name, saved] : adopted) write_file(out / name, to_json(saved));
+  if (is_redacted) note_unredacted_cases(out, report);
 }
 
 int merge(const MergeOptions& options) {
@@ -94,7 +96,7 @@ int merge(const MergeOptions& options) {
   std::vector<ShardReport> shards;
   for (const std::string& file : options.files) shards.push_back(load_shard(file));
   Report report = merge_shards(std::move(shards));
-  adopt_cases(report, options.output.out);
+  adopt_cases(report, options.output.out, options.output.redact || report.redacted);
   return publish_report(std::move(report), options.output);
 }
 

@@ -46,7 +46,10 @@ int publish_report(Report report, const OutputOptions& options) {
   report.baseline.reset();
   if (const std::optional<Report> baseline = load_baseline(options)) {
     report.baseline = compare_with_baseline(report, *baseline, options.baseline);
+    if (!baseline->tolerances && report.tolerances && !report.tolerances->empty())
+      report.notes.emplace_back("The baseline does not list its tolerances, so they were not compared; renew it.");
   }
+  report.working_folder = fs::current_path();
   report.strict = report.strict || options.strict;
   report.verdict = verdict_of(report);
   if (options.redact || report.redacted) redact(report);

@@ -6,7 +6,9 @@
 
 #include "cli/case_folder.h"
 #include "cli/progress.h"
+#include "model/error.h"
 #include "reports/baseline.h"
+#include "reports/next_step.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -16,6 +18,15 @@ std::string excuse_of(const std::string& check, const Finding& finding, const Co
                       const std::optional<Report>& baseline) {
   if (config.waive.contains(check)) return "waived";
   return baseline && is_known_so_far(check, finding, *baseline) ? "known" : "";
+}
+
+// Doubt that comes before there is a report ends with a next step too.
+Proof prove_or_advise(const Config& config, const ProofOptions& options) {
+  try {
+    return prove(config, options);
+  } catch (const Doubt& doubt) {
+    throw Doubt(fmt::format("{}\nNext: {}", doubt.what(), next_step_after(doubt.what())));
+  }
 }
 
 }  // namespace
@@ -35,15 +46,16 @@ Report run_project(const Project& project, ProofOptions options, const OutputOpt
   std::set<std::vector<std::string>> announced;
   options.on_finding = [&](const std::string& check, const Finding& finding) {
     const std::string excuse = excuse_of(check, finding, project.config, baseline);
-    // Of a finding's texts, only the summary is sure to hold no cell values.
-    if (announced.insert({check, finding.key, excuse}).second)
+    // A flaw that several checks see is told once. Of a finding's texts, only the summary is sure to hold no cell
+    // values.
+    if (announced.insert({finding.key, excuse}).second)
       display.announce(
           fmt::format("{} finding{}: {}", check, excuse.empty() ? "" : " (" + excuse + ")", finding.summary));
     return !choices.fail_fast || !excuse.empty();
   };
-  Proof proof = prove(project.config, options);
+  Proof proof = prove_or_advise(project.config, options);
   proof.report.harness_version = RERUNPROOF_VERSION;
-  cases.save(proof);
+  cases.save(proof, output.redact);
   return std::move(proof.report);
 }
 

@@ -68,6 +68,24 @@ std::vector<std::string> litter_in(const Layout& layout, const World& faulted, c
   return litter;
 }
 
+std::vector<std::string> paths_matching(const Layout& layout, const World& world, const std::string& pattern) {
+  std::vector<std::string> found = {""};
+  for (const std::string& part : split(layout.paths().in_tree(pattern), '/')) {
+    std::vector<std::string> below;
+    for (const std::string& folder : found) {
+      const Tree entry = world.tree.at(folder);
+      if (entry.kind() != Tree::Kind::Folder) continue;
+      for (const std::string& name : part.find('*') == std::string::npos ? std::vector{part} : entry.names()) {
+        if (entry.at(name) && matches_wildcard(part, name))
+          below.push_back(folder.empty() ? name : folder + "/" + name);
+      }
+    }
+    found = std::move(below);
+  }
+  for (std::string& path : found) path = layout.paths().name_in_tree(path);
+  return found;
+}
+
 std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found, const World& left,
                                    const Footprint& footprint) {
   std::set<std::string> read;

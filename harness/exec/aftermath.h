@@ -27,4 +27,7 @@ std::vector<std::string> litter_in(const Layout& layout, const World& faulted, c
 std::set<std::string> scratch_read(const Layout& layout, const Config& config, const World& found, const World& left,
                                    const Footprint& footprint);
 
+// The files and folders that a path names, in which a * stands for any text within one name.
+std::vector<std::string> paths_matching(const Layout& layout, const World& world, const std::string& pattern);
+
 }  // namespace rerunproof

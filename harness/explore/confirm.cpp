@@ -102,7 +102,21 @@ void Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std
   if (found.empty()) return;
   // A check's own scenario is the better example.
   found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
+  confirmation.real = &fresh;
   announce(confirmation.confirmed.emplace(std::move(found.front())));
+}
+
+void Confirmer::add_clean_up(Confirmation& confirmation) {
+  if (!confirmation.confirmed) return;
+  const Plan& plan = *std::ranges::find(checks_, confirmation.check, &PlannedCheck::check)->plan;
+  try {
+    clean_ups_.add_to(confirmation.confirmed->finding, {oracles_.of(*confirmation.check), *confirmation.real,
+                                                        confirmation.confirmed->saved.scenario, plan});
+  } catch (const OutOfTime&) {
+    // The finding stands without one.
+  } catch (const Doubt&) {
+    // So it does here.
+  }
 }
 
 void Confirmer::announce(const Confirmed& confirmed) {
@@ -140,6 +154,7 @@ bool Confirmer::confirm_new(const RunTally& tally) {
     }
     if (options_.progress) options_.progress("Confirming findings", ++done, count);
   });
+  for (std::size_t i = first; i < confirmations_.size() && goes_on_; ++i) add_clean_up(confirmations_[i]);
   return goes_on_;
 }
 
@@ -155,6 +170,8 @@ std::vector<Confirmed> Confirmer::results(RunTally& tally) const {
     Confirmed& confirmed = results.emplace_back(*confirmation.confirmed);
     confirmed.finding.scenarios = suspect.scenarios;
     confirmed.finding.ranges = ranges_of(suspect);
+    confirmed.finding.after_first_run |= suspect.reruns.after_first_run;
+    confirmed.finding.after_publishing |= suspect.reruns.after_publishing;
     std::vector<RelationDiff> relations;
     for (const auto& [relation, cause] : suspect.relations) relations.push_back({relation, cause});
     add_others(confirmed.finding, relations);

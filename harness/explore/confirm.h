@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "explore/clean_up.h"
 #include "explore/scheduler.h"
 #include "scenarios/saved_case.h"
 
@@ -28,8 +29,9 @@ std::string keep_workspace(const Snapshot& snapshot, const Tree& workspace, cons
 // Shrinks each suspect and plays it again from the start, with real faults and no run shared with the search.
 class Confirmer {
  public:
-  Confirmer(const Oracles& oracles, const std::vector<PlannedCheck>& checks, const ProofOptions& options, bool is_light)
-      : oracles_(oracles), checks_(checks), options_(options), is_light_(is_light) {}
+  Confirmer(const Oracles& oracles, const std::vector<PlannedCheck>& checks, const ProofOptions& options,
+            const PlanOptions& plan)
+      : oracles_(oracles), checks_(checks), options_(options), is_light_(plan.light), clean_ups_(plan) {}
 
   // Those of the tally's suspects that it has not met yet. False if ProofOptions::on_finding wants no more.
   bool confirm_new(const RunTally& tally);
@@ -44,16 +46,19 @@ class Confirmer {
     std::string key;
     std::optional<Confirmed> confirmed;
     std::string doubt;
+    const CachedOracle* real = nullptr;  // The oracle that confirmed it.
   };
 
   void try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round);
   const CachedOracle& fresh_oracle(const Check& check, std::size_t round, bool is_of_the_second_run);
+  void add_clean_up(Confirmation& confirmation);
   void announce(const Confirmed& confirmed);
 
   const Oracles& oracles_;
   const std::vector<PlannedCheck>& checks_;
   const ProofOptions& options_;
   bool is_light_;
+  CleanUpFinder clean_ups_;
   std::deque<Confirmation> confirmations_;
   Memo<std::shared_ptr<const CachedOracle>> fresh_;
   Guarded<std::set<std::pair<std::string, std::string>>> announced_;  // By check and key.

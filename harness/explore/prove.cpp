@@ -126,6 +126,8 @@ class Prover {
     report().seed = options_.plan.seed;
     report().shard = options_.shard;
     report().strict = config_.strict;
+    report().tolerances.emplace();
+    for (const auto& [name, relative] : config_.tolerance) report().tolerances->push_back({name, relative});
     report().plan_digest = plan_digest_of(config_, options_, snapshot.inputs).hex();
     report().batches_digest = snapshot.inputs.digest().hex();
     report().started = format_instant(std::chrono::floor<std::chrono::seconds>(snapshot.started));
@@ -139,13 +141,14 @@ class Prover {
     blind_spots_ = blind_spots_in(unmasked->clean_run());
     unmasked->require_a_change();
     choose_depth(*unmasked);
+    report().coverage.generated_cases = plan_.cases;
 
     Budget& budget = unmasked->runs().budget();
     if (options_.budget) budget.stop_at(started_ + *options_.budget);
     const Oracles oracles(unmasked);
     Guarded<RunTally> tally;
     Scheduler scheduler(oracles, checks_, options_, plan_, tally);
-    Confirmer confirmer(oracles, checks_, options_, plan_.light);
+    Confirmer confirmer(oracles, checks_, options_, plan_);
     bool is_whole = true;
     for (const auto& [phase, title] : kPhases) {
       scheduler.run(phase, title);
@@ -160,6 +163,12 @@ class Prover {
     const CheckResult* replay = find_check(report(), "replay");
     const bool replayed = replay != nullptr && replay->cases > 0 && !tally.lock()->checks["replay"].cut_short;
     report().metrics = metrics_of(*oracles.variation().oracle, replayed && options_.shard.index == 1);
+    if (!options_.moments) return;
+    const CachedOracle& oracle = *oracles.variation().oracle;
+    for (const auto& [moment, scenario] : options_.moments(oracle, proof_.cases)) {
+      const auto history = oracle.history_of(scenario);
+      if (history->fired()) add_reading(report().metrics, moment, *history->last_state());
+    }
   }
 
   void choose_depth(const CachedOracle& oracle) {

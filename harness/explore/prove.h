@@ -32,6 +32,8 @@ struct ProofOptions {
   std::vector<std::string> uncopied;  // Absolute paths in the config's folder that the pipeline does not get.
   std::string keep_in;                // If set, each finding's last workspace is left in a new folder under it.
   Progress progress;
+  // More scenarios after which to read the metrics, each with a name. It is given the findings' cases.
+  std::function<std::vector<std::pair<std::string, Scenario>>(const Oracle&, const std::vector<SavedCase>&)> moments;
   // Told of each finding once it is confirmed, on one thread at a time. If it returns false, no more is tried.
   std::function<bool(const std::string& check, const Finding&)> on_finding;
   // With `certify`: told at the end what all the runs together asked of their files.

@@ -75,6 +75,9 @@ bool ScenarioRunner::begin_step() {
     if (place_input(next.batch)) deliver(next.batch);
     return false;
   }
+  for (const std::string& pattern : next.clean_up) {
+    for (const std::string& path : paths_matching(snapshot_->layout, *world_, pattern)) put(path, {});
+  }
   const bool changes_source = means_of(next.fault) == Means::PauseForDelivery;
   const bool overlaps = pauses(next.fault) && !changes_source;
   if (!prepare(next.batch) || (changes_source && !place_input(next.fault.other_batch))) return false;

@@ -24,15 +24,23 @@ Healing healing_of(const Judgement& judgement) {
   return cause == Cause::Stuck || cause == Cause::StaleLock || cause == Cause::Hang ? Healing::Stuck : Healing::Wrong;
 }
 
+std::map<std::string, std::uint64_t> row_counts_in(const State& state) {
+  std::map<std::string, std::uint64_t> counts;
+  for (const auto& [name, relation] : state.relations) {
+    if (!relation.is_metric) counts[name] = relation.rows;
+  }
+  return counts;
+}
+
 Stretch stretch_of(const SelectedPoint& at, const History& history, std::size_t swept, const Judgement& judgement,
                    const Oracle& oracle) {
   const StepResult& killed = history.results[swept];
   const std::string operation = describe(at.point);
   Stretch stretch{at.number, at.number, operation, operation, seen_after(killed, oracle)};
-  if (swept + 1 < history.results.size()) stretch.retry = healing_of(judgement);
-  for (const auto& [name, relation] : killed.after->relations) {
-    if (!relation.is_metric) stretch.rows[name] = relation.rows;
-  }
+  stretch.rows = row_counts_in(*killed.after);
+  if (swept + 1 == history.results.size()) return stretch;
+  stretch.retry = healing_of(judgement);
+  if (stretch.retry != Healing::Healed) stretch.retried_rows = row_counts_in(*history.results[swept + 1].after);
   return stretch;
 }
 

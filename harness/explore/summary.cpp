@@ -18,12 +18,18 @@ std::optional<std::string> doubt_about(const Plan& plan, const CheckTally& tally
   return plan.if_none_fires.empty() ? "no fault could be injected" : plan.if_none_fires;
 }
 
-void add_reading(std::vector<Metric>& metrics, const std::string& moment, const State& state) {
-  for (Metric& metric : metrics) {
-    const auto found = state.relations.find(metric.name);
-    if (found == state.relations.end()) continue;
-    metric.readings.push_back({moment, found->second.digest.hex(), found->second.rows, found->second.shown});
+std::vector<std::string> untried_in(const Plan& plan, const CheckTally& tally) {
+  std::vector<std::string> untried = plan.notes;
+  const std::set<std::string> distinct_notes(tally.notes.begin(), tally.notes.end());
+  untried.insert(untried.end(), distinct_notes.begin(), distinct_notes.end());
+  for (const std::string& why : tally.why_not_judged) untried.push_back("Not judged: " + why + ".");
+  if (tally.chosen_points < tally.possible_points) {
+    untried.push_back(fmt::format("Struck {} of {}, with each kind of call on each file; --exhaustive strikes all.",
+                                  tally.chosen_points, count_of(tally.possible_points, "point")));
   }
+  if (tally.misses > 0)
+    untried.push_back(fmt::format("{} did not come again in the real run.", count_of(tally.misses, "recorded point")));
+  return untried;
 }
 
 }  // namespace
@@ -32,19 +38,8 @@ void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, cons
   result.cases = tally.cases;
   result.not_judged = tally.not_judged;
   result.planned = tally.planned;
-  result.notes.insert(result.notes.begin(), plan.notes.begin(), plan.notes.end());
-  const std::set<std::string> distinct_notes(tally.notes.begin(), tally.notes.end());
-  result.notes.insert(result.notes.end(), distinct_notes.begin(), distinct_notes.end());
-  for (const std::string& why : tally.why_not_judged) result.notes.push_back("Not judged: " + why + ".");
-  if (tally.chosen_points < tally.possible_points) {
-    result.notes.push_back(
-        fmt::format("Struck {} of {}, with each kind of call on each file; --exhaustive strikes all.",
-                    tally.chosen_points, count_of(tally.possible_points, "point")));
-  }
-  if (tally.misses > 0) {
-    result.notes.push_back(
-        fmt::format("{} did not come again in the real run.", count_of(tally.misses, "recorded point")));
-  }
+  result.untried = untried_in(plan, tally);
+  result.notes.insert(result.notes.begin(), result.untried.begin(), result.untried.end());
   for (const std::string& owner : tally.reported_under) {
     result.notes.push_back(fmt::format("A failure shrank to a scenario of `{}`, and is reported there.", owner));
   }
@@ -78,6 +73,14 @@ void add_coverage(Report& report, const RunTally& tally) {
   coverage.cut_short =
       std::any_of(tally.checks.begin(), tally.checks.end(), [](const auto& check) { return check.second.cut_short; });
   report.shapes = tally.shapes;
+}
+
+void add_reading(std::vector<Metric>& metrics, const std::string& moment, const State& state) {
+  for (Metric& metric : metrics) {
+    const auto found = state.relations.find(metric.name);
+    if (found == state.relations.end()) continue;
+    metric.readings.push_back({moment, found->second.digest.hex(), found->second.rows, found->second.shown});
+  }
 }
 
 std::vector<Metric> metrics_of(const CachedOracle& oracle, bool with_replays) {

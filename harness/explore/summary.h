@@ -14,6 +14,8 @@ void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, cons
 // Adds the timelines, the coverage of points, and the shapes.
 void add_coverage(Report& report, const RunTally& tally);
 
+void add_reading(std::vector<Metric>& metrics, const std::string& moment, const State& state);
+
 // Each metric after the clean run and, if `with_replays`, after each replay.
 std::vector<Metric> metrics_of(const CachedOracle& oracle, bool with_replays);
 

@@ -35,6 +35,9 @@ void add_judgement(CheckTally& tally, const Judgement& judgement, const Experime
     Suspect& suspect = tally.suspects[key];
     ++suspect.scenarios;
     suspect.relations.merge(relations_in(violation));
+    const Reruns reruns = reruns_in(violation, experiment.scenario);
+    suspect.reruns.after_first_run |= reruns.after_first_run;
+    suspect.reruns.after_publishing |= reruns.after_publishing;
     if (suspect.examples.empty() || order < suspect.examples.begin()->first) suspect.summary = violation.summary;
     suspect.examples.emplace(order, experiment);
     if (suspect.examples.size() > kExamplesKept) suspect.examples.erase(std::prev(suspect.examples.end()));

@@ -25,6 +25,7 @@ struct Suspect {
   std::uint64_t scenarios = 0;
   std::map<std::string, std::set<std::uint64_t>> points;  // By timeline.
   RelationCauses relations;                               // Of all its scenarios.
+  Reruns reruns;                                          // Of all its scenarios.
 };
 
 struct CheckTally {

@@ -18,16 +18,30 @@ void split_commit(Parts& parts) {
   };
 }
 
-void blind_insert(Parts& parts) {
-  parts.ensure_schema = [](Database& database) {
-    const bool is_new = database.run("pragma user_version") == Value(0);
-    ensure_schema(database);
-    if (!is_new) return;
-    for (const Dataset& dataset : datasets()) {
-      database.run(sql_for(dataset, "drop table {facts}"));
-      database.run(sql_for(dataset, "create table {facts} ({definitions})"));
-    }
+void ensure_schema_without_keys(Database& database) {
+  const bool is_new = database.run("pragma user_version") == Value(0);
+  ensure_schema(database);
+  if (!is_new) return;
+  for (const Dataset& dataset : datasets()) {
+    database.run(sql_for(dataset, "drop table {facts}"));
+    database.run(sql_for(dataset, "create table {facts} ({definitions})"));
+  }
+}
+
+// Its clean runs and its replays are right, so only a kill between its two commits shows the flaw.
+void ledger_last(Parts& parts) {
+  split_commit(parts);
+  parts.ensure_schema = ensure_schema_without_keys;
+  parts.update_facts = [](Database& database, const Dataset& dataset, const Options&) {
+    database.run(sql_for(dataset, "insert into {facts} select * from {staged}"));
+    database.run(sql_for(dataset, R"(
+        delete from {facts} where exists (select 1 from {facts} as newer
+                                          where newer.{key} = {facts}.{key} and newer.{version} > {facts}.{version}))"));
   };
+}
+
+void blind_insert(Parts& parts) {
+  parts.ensure_schema = ensure_schema_without_keys;
   parts.is_published = [](Database& database, const std::string& batch, const std::string& fingerprint) {
     if (is_published(database, batch, fingerprint)) database.run("delete from ledger where batch_id = ?", {batch});
     return false;
@@ -113,6 +127,7 @@ void reused_attempt(Parts& parts) {
 const std::vector<Twin>& rule_twins() {
   static const std::vector<Twin> all = {
       {"split-commit", "commits the facts, then the ledger and watermarks", split_commit},
+      {"ledger-last", "appends the facts and commits, and only then writes the ledger", ledger_last},
       {"blind-insert", "appends every batch that it is given", blind_insert},
       {"early-watermark", "commits the watermarks before the data", early_watermark},
       {"rewinding-watermark", "sets the watermarks from whichever batch came last", rewinding_watermark},

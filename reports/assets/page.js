@@ -23,10 +23,23 @@ async function copyCommand(button) {
   }
 }
 
+// A finding may lie folded within another.
+function unfold(hash) {
+  const finding = hash.startsWith("#finding-") && document.getElementById(hash.slice(1));
+  if (!finding) return;
+  for (let details = finding; details; details = details.parentElement.closest("details")) details.open = true;
+  finding.scrollIntoView();
+}
+
+function setUpLinks() {
+  addEventListener("load", () => unfold(location.hash));
+  addEventListener("hashchange", () => unfold(location.hash));
+}
+
 function setUpClicks() {
   document.addEventListener("click", ({ target }) => {
     if (target.matches(".copy")) copyCommand(target);
-    if (target.matches('a[href^="#finding-"]')) document.querySelector(target.hash)?.setAttribute("open", "");
+    if (target.matches('a[href^="#finding-"]')) unfold(target.hash);
   });
 }
 
@@ -42,5 +55,6 @@ function setUpPrinting() {
 }
 
 setUpTheme();
+setUpLinks();
 setUpClicks();
 setUpPrinting();

@@ -13,8 +13,8 @@ const wordsFor = (result) => document.querySelector(`.legend i.${result}`).paren
 
 function parseStretch(line) {
   const [first, last, seen, retry, firstOperation, lastOperation, findings, ...counts] = line.split("\t");
-  const rows = new Map();
-  for (let i = 0; i < counts.length; i += 2) rows.set(counts[i], counts[i + 1]);
+  const rows = { killed: new Map(), retried: new Map() };
+  for (let i = 0; i < counts.length; i += 3) rows[counts[i]].set(counts[i + 1], counts[i + 2]);
   const points = first === last ? withCommas(first) : `${withCommas(first)} to ${withCommas(last)}`;
   return { points, seen, retry, firstOperation, lastOperation, findings: findings.split(" ").filter(Boolean), rows };
 }
@@ -29,23 +29,29 @@ function describeStretch(stretch) {
   }
   add("Reader saw", element("i", { className: stretch.seen }), wordsFor(stretch.seen));
   add("Retry", element("i", { className: stretch.retry }), wordsFor(stretch.retry));
+  // A finding's own row counts are those of its example, which may lie in another stretch.
   const links = stretch.findings.flatMap((number) => {
-    const title = document.querySelector(`#finding-${number} h3`);
-    return title ? [element("a", { href: `#finding-${number}` }, title.textContent)] : [];
+    const finding = document.getElementById(`finding-${number}`);
+    return finding ? [element("a", { href: `#${finding.id}` }, finding.dataset.headline)] : [];
   });
   if (links.length > 0) add("Findings", ...links);
   return facts;
 }
 
-// Row counts after the kill, between those before and after a whole run where the timeline shows them.
+// Row counts after the kill and after a retry that went wrong, between those before and after a whole run.
 function describeRows(stretch, before, after) {
   if (stretch.seen === "untested" || stretch.seen === "unreadable") return "";
-  const columns = [["before", before], ["killed", stretch], ["complete", after]].filter(([, known]) => known);
-  const relations = [...new Set(columns.flatMap(([, known]) => [...known.rows.keys()]))].sort();
+  const { killed, retried } = stretch.rows;
+  const columns = [["before", before?.rows.killed], ["killed", killed], ["retried", retried.size > 0 && retried],
+    ["complete", after?.rows.killed]].filter(([, rows]) => rows);
+  const relations = [...new Set(columns.flatMap(([, rows]) => [...rows.keys()]))].sort();
   if (relations.length === 0) return "";
-  const count = (known, relation) => withCommas(known.rows.get(relation) ?? 0);
+  const cell = (rows, relation) => {
+    const count = withCommas(rows.get(relation) ?? 0);
+    return element("td", {}, rows === killed || rows === retried ? element("b", {}, count) : count);
+  };
   const row = (relation) => element("tr", {}, element("th", { scope: "row" }, relation),
-    ...columns.map(([, known]) => element("td", {}, known === stretch ? element("b", {}, count(known, relation)) : count(known, relation))));
+    ...columns.map(([, rows]) => cell(rows, relation)));
   const header = element("tr", {}, element("th", {}, "rows"), ...columns.map(([title]) => element("th", {}, title)));
   const table = element("table", {}, element("thead", {}, header), element("tbody", {}, ...relations.map(row)));
   return element("div", { className: "scroll", tabIndex: 0 }, table);
@@ -54,6 +60,7 @@ function describeRows(stretch, before, after) {
 // Lines are parsed only when selected, which keeps a page with 100,000 stretches quick.
 class Timeline {
   constructor(card) {
+    this.card = card;
     this.track = card.querySelector(".track");
     this.selection = card.querySelector(".selection");
     this.lines = card.querySelector(".stretches").textContent.split("\n").slice(0, -1);
@@ -97,7 +104,13 @@ class Timeline {
     return true;
   }
 
+  isInView() {
+    const { top, bottom } = this.track.getBoundingClientRect();
+    return top >= 0 && bottom <= innerHeight;
+  }
+
   select(index) {
+    Timeline.lastUsed = this;
     this.index = index;
     for (const segment of this.track.children) {
       segment.classList.toggle("selected", +segment.dataset.from <= index && index < +segment.dataset.to);
@@ -110,5 +123,18 @@ class Timeline {
   }
 }
 
+const timelines = [...document.querySelectorAll(".timeline")].map((card) => new Timeline(card));
+
+// Left, right and n need no focus. They move the timeline that is in view, and leave a table to scroll by itself.
+document.addEventListener("keydown", (event) => {
+  const isPlain = !event.altKey && !event.ctrlKey && !event.metaKey && !event.shiftKey && !event.defaultPrevented;
+  if (!isPlain || !["ArrowLeft", "ArrowRight", "n"].includes(event.key) || event.target.closest?.(".scroll")) return;
+  const candidates = [Timeline.lastUsed, ...timelines].filter(Boolean);
+  const timeline = candidates.find((candidate) => candidate.isInView()) ?? candidates[0];
+  if (!timeline?.press(event.key)) return;
+  event.preventDefault();
+  timeline.card.scrollIntoView({ block: "nearest" });
+});
+
 // The page opens on its first problem, if it has one.
-[...document.querySelectorAll(".timeline")].map((card) => new Timeline(card)).some((timeline) => timeline.press("n"));
+timelines.some((timeline) => timeline.press("n"));

@@ -14,7 +14,7 @@ from selenium.webdriver.common.keys import Keys
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
-SMALL_PAGES = ["pass", "fail", "doubt", "hostile"]
+SMALL_PAGES = ["pass", "fail", "doubt", "hostile", "wide"]
 
 
 def start_browser(profile: str) -> Any:
@@ -86,7 +86,7 @@ class PageChecks(unittest.TestCase):
     def test_changed_cells_and_metrics_are_marked(self) -> None:
         self.open("fail")
         marked = self.value("[...document.querySelectorAll('mark')].map((mark) => mark.textContent)")
-        self.assertEqual(marked, ["'SECRET old'", "'SECRET new'", "bbbb2222", "2400"])
+        self.assertEqual(marked, ["'SECRET old'", "'SECRET new'", "bbbb2222", "1200", "2400"])
 
     def test_uncovered_points_are_shown_as_not_tested(self) -> None:
         self.open("doubt")
@@ -112,6 +112,39 @@ class PageChecks(unittest.TestCase):
         self.press(Keys.ENTER)
         self.assertEqual(self.value("getSelection().toString()"),
                          "rerunproof replay rerunproof-out/cases/recovery-1.json")
+
+    def test_the_arrow_keys_need_no_focus(self) -> None:
+        self.open("fail")
+        self.press(Keys.RIGHT)
+        self.assertIn("9 to 10", self.find(".selection").text)
+
+    def test_one_flaw_is_one_entry_and_a_link_unfolds_it(self) -> None:
+        address = self.open("wide")
+        self.assertRegex(self.find(".flaws").text, r"(?s)^1 flaw.*Seen by recovery and interrupt")
+        is_visible = "document.querySelector('#finding-2 .steps').checkVisibility()"
+        self.assertFalse(self.value(is_visible))
+        self.browser.get("about:blank")
+        self.browser.get(address + "#finding-2")
+        self.assertTrue(self.value(is_visible))
+
+    def test_a_stretch_shows_its_own_row_counts(self) -> None:
+        self.open("wide")
+        self.assertRegex(self.find(".selection").text, r"(?s)The retry went wrong \(orders\).*orders 0 100 321 100")
+        self.assertNotIn("100 extra rows", self.find(".selection").text)
+
+    def test_a_yes_with_care_is_not_green(self) -> None:
+        colours = set()
+        for name in ["pass", "care"]:
+            self.open(name)
+            self.assertIn("Yes", self.find(".answer").text)
+            colours.add(self.find(".answer").value_of_css_property("color"))
+        self.assertEqual(len(colours), 2)
+
+    def test_no_checksum_on_a_phone_and_no_column_on_paper_is_out_of_sight(self) -> None:
+        for width, media, cells in [(390, "screen", ".checksums td"), (700, "print", "td")]:
+            self.open("wide", width=width, media=media)
+            edges = f"[...document.querySelectorAll('{cells}')].map((cell) => cell.getBoundingClientRect().right)"
+            self.assertLessEqual(max(self.value(edges)), width)
 
     def test_users_text_stays_text(self) -> None:
         self.open("hostile")

@@ -26,6 +26,18 @@ Report report_with_100000_points() {
   return report;
 }
 
+// Two checks see one flaw, whose rows are too wide for paper, and the metric has several readings.
+Report report_with_a_wide_flaw() {
+  Report report = failing_report();
+  Finding& finding = report.checks[1].findings[0];
+  finding.summary = "The retry went wrong: orders has 100 extra rows.";
+  for (int column = 0; column < 30; ++column) finding.diff.columns.push_back("column_" + std::to_string(column));
+  report.checks.push_back({.id = "interrupt", .status = Status::Fail, .findings = {finding}});
+  report.metrics[0].readings.resize(5, {"the oldest batch again", "cccc3333cccc3333"});
+  add_stretch(report.timelines[0], {.first = 5, .last = 8, .retried_rows = {{"orders", 321}}});
+  return report;
+}
+
 // One browser serves all of page_checks.py, since starting it is most of the cost.
 TEST(Page, WorksInChromium) {
   const Scratch scratch;
@@ -36,6 +48,10 @@ TEST(Page, WorksInChromium) {
   doubt.verdict = Verdict::Inconclusive;
   doubt.coverage = {.points = 14, .points_covered = 10, .cut_short = true};
   doubt.timelines[0].points = 14;
+  Report care = passing_report();
+  care.checks.push_back({"atomicity", Status::Fail});
+  scratch.write("care.html", render_html(care));
+  scratch.write("wide.html", render_html(report_with_a_wide_flaw()));
   scratch.write("pass.html", render_html(passing_report()));
   scratch.write("fail.html", render_html(failing_report()));
   scratch.write("doubt.html", render_html(doubt));

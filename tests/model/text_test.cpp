@@ -27,6 +27,16 @@ TEST(Text, APathIsWithinWholeNamesOnly) {
 
 TEST(Text, NearestFindsTheIntendedWord) { EXPECT_EQ(nearest("tragets", {"run", "targets", "timeout"}), "targets"); }
 
+TEST(Text, ANameLosesItsTimestampsAndRandomIds) {
+  for (const char* name : {"t_1772352000", "t_2026-03-01T08:00:00", "t_20260301_080000", "t_1772352000.25",
+                           "t_0f8fad5b-d9cb-469f-a165-70867728950e"})
+    EXPECT_EQ(without_stamps(name), "t_*");
+  for (const char* name : {"orders_2026-03-01", "part-00001.csv", "facade_added_v2", "t_4711", ""})
+    EXPECT_EQ(without_stamps(name), name);
+  EXPECT_EQ(without_stamps("run_4711.of.0f8fad5b.lock", true), "run_*.of.*.lock");
+  EXPECT_EQ(without_stamps("package-1", true), "package-1");
+}
+
 TEST(Digest, SumsCarryAndUndo) {
   Digest sum{0, UINT64_MAX};
   sum += Digest{0, 1};

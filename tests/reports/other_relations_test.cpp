@@ -30,7 +30,8 @@ Finding finding_in(const RelationDiff& largest, std::optional<std::vector<Relati
           .relation = largest.relation,
           .diff = largest.diff,
           .others = std::move(others),
-          .order = order};
+          .order = order,
+          .after_first_run = true};
 }
 
 Finding covering(const std::vector<RelationDiff>& relations) {
@@ -68,7 +69,8 @@ TEST(OtherRelations, ShowInEveryFormatAndAreRedacted) {
                 AllOf(HasSubstr("payments: 2 extra rows (2 duplicates)"), HasSubstr("these scenarios: refunds.")))
         << name;
   }
-  EXPECT_THAT(rerun_advice(report).first, ElementsAre(HasSubstr("wrote to audit, payments;"), HasSubstr("refunds")));
+  EXPECT_THAT(rerun_advice(report).first,
+              Contains(HasSubstr("leave extra rows in audit and payments, or leave rows missing from refunds")));
 }
 
 TEST(OtherRelations, AreUnitedInEveryOrderWithTheDiffsOfTheExample) {

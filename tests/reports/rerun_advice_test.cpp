@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "reports/formats.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {
@@ -35,9 +36,39 @@ TEST(RerunAdvice, SaysWhatToCleanUpEvenIfTheCheckIsWaived) {
   report.checks[1].status = Status::Waived;
   EXPECT_EQ(rerun_advice(report).answer, "Not before cleaning up.");
   EXPECT_THAT(rerun_advice(report).first, ElementsAre(HasSubstr("load.lock")));
-  report.checks[1].findings[0].clean_up.clear();
+}
+
+TEST(RerunAdvice, NeverPrintsACleanUpThatWasNotPlayed) {
+  Report report = failing_report();
+  report.checks[1].findings[0].clean_up_cases = 0;
   EXPECT_EQ(rerun_advice(report).answer, "No.");
-  EXPECT_THAT(rerun_advice(report).first, ElementsAre(HasSubstr("Restore orders")));
+  EXPECT_THAT(
+      rerun_advice(report).first,
+      ElementsAre(HasSubstr("this one died, a rerun can leave wrong rows in orders."),
+                  HasSubstr("finished the batch, a rerun was harmless"), HasSubstr("No safe clean-up was found")));
+  for (const Format& format : report_formats()) {
+    if (format.name == std::string("json")) continue;
+    EXPECT_THAT(format.render(report), Not(HasSubstr("load.lock"))) << format.name;
+  }
+}
+
+TEST(RerunAdvice, CallsARerunHarmlessOnlyIfThatWasTried) {
+  Report report = failing_report();
+  report.checks[1].findings[0].clean_up.clear();
+  report.checks[0] = {.id = "replay"};
+  EXPECT_THAT(rerun_advice(report).first, Each(Not(HasSubstr("harmless"))));
+}
+
+TEST(RerunAdvice, WeighsAFindingByTheRuleThatItBreaks) {
+  const auto advice_on = [](const std::string& rule) {
+    Report report = passing_report();
+    report.checks.push_back({.id = "sequences", .status = Status::Fail, .findings = {{.relation = "t", .rule = rule}}});
+    return rerun_advice(report);
+  };
+  EXPECT_EQ(advice_on("recovery").answer, "Not in every case.");
+  EXPECT_EQ(advice_on("atomicity").answer, "Yes, with care.");
+  EXPECT_THAT(advice_on("atomicity").first, IsEmpty());
+  EXPECT_EQ(advice_on("atomicity").tone, Verdict::Inconclusive);
 }
 
 }  // namespace

@@ -33,7 +33,10 @@ Finding doubled_rows() {
           .replay = "rerunproof replay rerunproof-out/cases/recovery-1.json",
           .scenarios = 4,
           .ranges = {{"first batch", 5, 8}},
-          .order = 5};
+          .order = 5,
+          .rule = "recovery",
+          .after_first_run = true,
+          .clean_up_cases = 10};
 }
 
 }  // namespace
@@ -96,21 +99,26 @@ Report hostile_report() {
   report.reason = text;
   const RowDiff diff = {{text}, {text}, {text}, 0, 1, 0, 0, {{std::nullopt, row}}};
   const std::vector<RelationDiff> others = {{text + "2", text, diff}, {text + "3", text}};
-  const Finding finding = {text,   text,   text, text, text, {text}, diff, others,        text,
-                           {text}, {text}, 1,    text, text, text,   1,    {{text, 1, 1}}};
+  Finding finding = {text,   text,   text, text, text, {text}, diff, others,        text,
+                     {text}, {text}, 1,    text, text, text,   1,    {{text, 1, 1}}};
+  finding.after_publishing = true;
   report.checks[1].findings = {finding};
-  report.checks.push_back({text, Status::Inconclusive, text, text, 1, 1, 2, {finding}, {text}});
+  finding.clean_up_cases = 1;
+  report.checks.push_back({text, Status::Inconclusive, text, text, 1, 1, 2, {finding}, {text}, {text}});
   report.blind_spots = {{text, BlindSpot::Kind::Server, text}, {text, BlindSpot::Kind::Process, text, true}};
   report.timelines = {{text, text, 1, {{1, 1, text, text, Seen::Partial, Healing::Stuck, {{text, 1}}}}}};
   report.metrics = {metric};
   report.masks = {{text, text, false, Volatility::Clock}};
   report.shapes = {{text, 1}};
   report.notes = {text};
+  report.working_folder = text;
+  report.tolerances = std::vector<Tolerance>{{text, 0.5}};
   report.baseline = {text,
                      {{"recovery", text, Standing::Worse, text}, {text, "", Standing::Fixed, text}},
                      {text},
                      true,
-                     {{metric, metric}}};
+                     {{metric, metric}},
+                     {text}};
   return report;
 }
 

@@ -43,6 +43,7 @@ TEST_P(BrokenTwin, IsCaughtAndItsCaseFailsAgain) {
 
 INSTANTIATE_TEST_SUITE_P(Twins, BrokenTwin,
                          ValuesIn(std::vector<Catch>{{"split-commit", "atomicity", "partial-state"},
+                                                     {"ledger-last", "recovery", "doubled-rows"},
                                                      {"blind-insert", "replay", "doubled-rows"},
                                                      {"early-watermark", "watermark", "watermark-ahead"},
                                                      {"rewinding-watermark", "watermark", "watermark-rewinds"},
@@ -63,9 +64,15 @@ TEST(Demo, PassesThePipelineAndCatchesTheTwinFromAnEmptyFolder) {
   const Scratch scratch;
   const Finished demo = scratch.shell("PATH=/usr/bin " + shell_quote(PROGRAM_DIR "/rerunproof") + " demo");
   ASSERT_EQ(demo.status, 0) << demo.out << demo.err;
-  EXPECT_EQ(parse_report(scratch.read("rerunproof-out/demo/sound/report.json"), "").verdict, Verdict::Pass);
+  const Report sound = parse_report(scratch.read("rerunproof-out/demo/sound/report.json"), "");
+  EXPECT_EQ(sound.verdict, Verdict::Pass);
+  EXPECT_THAT(demo.out, ContainsRegex("determinism, .* skipped: left out"));
+  const std::string clean = sound.metrics.at(0).readings.at(0).checksum.substr(0, 12) + "  56,380";
+  for (const std::string mishap : {"a deleted raw file", "a reused batch id", "a late batch"})
+    EXPECT_THAT(demo.out, ContainsRegex(mishap + " +" + clean + " +" + clean + "\n"));
+  EXPECT_THAT(demo.out, ContainsRegex("a kill and a retry +" + clean + " +[0-9a-f]+ +[0-9,]+  <- wrong"));
   const Report broken = parse_report(scratch.read("rerunproof-out/demo/broken/report.json"), "");
-  const std::vector<Finding>& findings = find_check(broken, "atomicity")->findings;
+  const std::vector<Finding>& findings = find_check(broken, "recovery")->findings;
   ASSERT_FALSE(findings.empty());
   EXPECT_THAT(demo.out, HasSubstr(findings.front().replay));
   EXPECT_EQ(scratch.shell(findings.front().replay).status, 1);
