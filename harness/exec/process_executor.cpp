@@ -152,6 +152,8 @@ Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& reques
   const bool is_for_pauses = recording == Recording::Calls || recording == Recording::Reads;
   launch.watch.locks = is_for_pauses;
   launch.watch.reads = recording == Recording::Reads;
+  // A few requests for pages must not be lost among many inserts.
+  if (recording == Recording::Reads) launch.watch.peers = worker.targets().source_addresses();
   launch.watch.outputs = recording == Recording::Outputs;
   launch.watch.in_order = recording != Recording::None && snapshot_->has_wire_points;
   const bool is_for_kills = recording == Recording::Kills || recording == Recording::States;

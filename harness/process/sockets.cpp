@@ -79,6 +79,7 @@ Intent Sockets::reach(const Stop& stop) {
     return intent;
   }
   const Address& peer = addresses.front();
+  if (!launch_.watch.peers.empty() && !launch_.watch.peers.contains(peer.text)) return intent;
   const bool is_unix = peer.kind == Address::Path || peer.kind == Address::Abstract;
   if (is_unix || (peer.kind != Address::Other && is_tcp_socket(stop.thread(), stop.descriptor()))) {
     if (peers_.size() == kMaxPeers) throw Doubt("the pipeline made more than 65,536 connections in one run");

@@ -127,6 +127,14 @@ std::vector<std::string> TargetSet::paths() const {
 const std::vector<Server*>& TargetSet::servers() const { return parts_->servers; }
 const std::vector<Endpoint*>& TargetSet::endpoints() const { return parts_->endpoints; }
 
+std::set<std::string> TargetSet::source_addresses() const {
+  std::set<std::string> addresses;
+  if (parts_->config.sources.empty()) return addresses;
+  for (const auto& store : parts_->source_databases) addresses.insert(store->server()->address(Door::Front));
+  for (const auto& endpoint : parts_->other_endpoints) addresses.insert(endpoint->address(Door::Front));
+  return addresses;
+}
+
 State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
   State state;
   try {

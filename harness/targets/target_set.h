@@ -61,6 +61,8 @@ class TargetSet {
   const std::vector<Server*>& servers() const;
   // Those, and whatever else the pipeline reaches through a proxy.
   const std::vector<Endpoint*>& endpoints() const;
+  // Where the pipeline reaches its `sources`.
+  std::set<std::string> source_addresses() const;
 
   // The rest take a throwaway folder that holds paths() and every other Journal file (SQLite's super-journals have
   // random names), and may change it, as recovery does.
