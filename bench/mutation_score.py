@@ -21,7 +21,7 @@ CLEAN_RUN_FAILS = "its clean run fails"
 
 SMALL_MODEL = ["--only", "model", "--cases", "1", "--level", "none"]
 WHOLE_MODEL = ["--only", "model", "--level", "none"]
-QUICK_FAULTS = ["--only", "recovery,side-effect,power-loss", "--level", "none"]
+QUICK_FAULTS = ["--only", "recovery,side-effect,io-error,power-loss", "--level", "none"]
 EVERYTHING = ["--level", "hardened"]
 
 # Why the contract allows what these do.
@@ -46,12 +46,16 @@ def why_not_certified(folder: Path, options: list[str]) -> str | None:
     return "in doubt, " + (report.get("reason") or "; ".join(doubts))
 
 
-def fate_of(mutant: Mutant) -> str | None:
+def stages_for(mutant: Mutant) -> list[list[str]]:
+    return [SMALL_MODEL, WHOLE_MODEL if mutant.kind == "cap a size" else QUICK_FAULTS, EVERYTHING]
+
+
+def fate_of(mutant: Mutant, stages: list[list[str]]) -> str | None:
     """Why it loses the top level, or None if it keeps it."""
     with tempfile.TemporaryDirectory(prefix="mutant-") as scratch:
         folder = Path(shutil.copytree(PUBLISHER, Path(scratch) / "publisher"))
         (folder / "publish.py").write_text(mutant.source)
-        for options in SMALL_MODEL, WHOLE_MODEL if mutant.kind == "cap a size" else QUICK_FAULTS, EVERYTHING:
+        for options in stages:
             if why := why_not_certified(folder, options):
                 return why
     return None
@@ -72,21 +76,24 @@ def main() -> int:
         return 0
 
     fates: list[str | None] = []
+    # To keep the top level takes the whole certification, so those known to keep it are tried only when named.
+    tried = [mutant for mutant in mutants if given.words or mutant.name not in EXPLAINED]
     with ThreadPoolExecutor(given.jobs) as pool:
-        control = None if given.words else pool.submit(fate_of, Mutant("unchanged", "", source))
-        for mutant, fate in zip(mutants, pool.map(fate_of, mutants)):
+        control = None if given.words else pool.submit(fate_of, Mutant("unchanged", "", source), [EVERYTHING])
+        results = pool.map(lambda mutant: fate_of(mutant, stages_for(mutant)), tried)
+        for mutant in mutants:
+            fates.append(next(results) if mutant in tried else None)
             excuse = f"allowed, since {EXPLAINED[mutant.name]}" if mutant.name in EXPLAINED else "SURVIVED"
-            print(f"{mutant.name}\n    {fate or excuse}", flush=True)
-            fates.append(fate)
+            print(f"{mutant.name}\n    {fates[-1] or excuse}", flush=True)
     if control and (why := control.result()):
         print(f"The unchanged publisher is not hardened ({why}), so the score means nothing.")
         return 1
     unexplained = sum(fate is None and mutant.name not in EXPLAINED for mutant, fate in zip(mutants, fates))
     by_clause = sum(fate is not None and fate.startswith("clause") for fate in fates)
-    times = os.times()
+    seconds = os.times().children_user + os.times().children_system
     print(f"\n{len(fates) - fates.count(None)} of {len(fates)} mutants lose the top level: {by_clause} by a broken "
-          f"clause, {fates.count(CLEAN_RUN_FAILS)} in the clean run, and the rest by doubt. {fates.count(None)} keep it, "
-          f"{unexplained} with no explanation. It took {times.children_user + times.children_system:.0f} CPU seconds.")
+          f"clause, {fates.count(CLEAN_RUN_FAILS)} in the clean run, and the rest by doubt.\n"
+          f"{fates.count(None)} keep it, {unexplained} with no explanation. It took {seconds:.0f} CPU seconds.")
     return 1 if unexplained else 0
 
 

@@ -1,4 +1,4 @@
-"""Small faults, each applied at every place in a Python program where it fits. None knows which program it is."""
+"""Small faults, each applied at every place in the source where it fits. Some need this publisher's names."""
 import ast
 import copy
 import re
@@ -70,7 +70,8 @@ def move_a_commit(node: ast.AST) -> Edits:
         yield "commit after it", f"{ast.unparse(node)}\n{COMMIT}"
     if is_sql(node, "commit"):
         yield "notify before it", f"notify(batch_id)\n{ast.unparse(node)}"
-        yield "notify before it, ignoring errors", f"try:\n  notify(batch_id)\nexcept OSError:\n  pass\n{ast.unparse(node)}"
+        yield ("notify before it, ignoring errors",
+               f"try:\n  notify(batch_id)\nexcept OSError:\n  pass\n{ast.unparse(node)}")
 
 
 def change_a_value(node: ast.AST) -> Edits:

@@ -87,7 +87,7 @@ ClauseResult judge_clause(const Clause& clause, const Clauses& clauses, const Co
   if (clause.capability && !config.certify->claims(*clause.capability)) {
     return {clause.number, clause.title,
             clause.level,  Status::Skipped,
-            false,         "the capability " + contract::name_of(*clause.capability),
+            false,         "capability: " + contract::name_of(*clause.capability),
             false};
   }
   ClauseResult result{clause.number, clause.title, clause.level, Status::Pass, true};

@@ -64,6 +64,7 @@ Certification certify(const Project& project, ProofOptions options, const Output
     throw UsageError(fmt::format("--only: {} is no part of the publisher contract; `rerunproof run` runs it", id));
   }
   std::erase_if(options.checks, [](const Check& check) { return !is_in_the_contract(check.id); });
+  options.confirms_at_once = fail_fast;
   Footprint footprint;
   options.on_footprint = [&](const Footprint& all) { footprint = all; };
   // The seed alone must decide the scenarios, or `verify --rerun` could not repeat them.

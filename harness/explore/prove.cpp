@@ -149,10 +149,11 @@ class Prover {
     Guarded<RunTally> tally;
     Scheduler scheduler(oracles, checks_, options_, plan_, tally);
     Confirmer confirmer(oracles, checks_, options_, plan_);
+    const std::function<bool()> confirm = [&] { return confirmer.confirm_new(*tally.lock()); };
     bool is_whole = true;
     for (const auto& [phase, title] : kPhases) {
-      scheduler.run(phase, title);
-      is_whole = confirmer.confirm_new(*tally.lock());
+      scheduler.run(phase, title, options_.confirms_at_once ? confirm : nullptr);
+      is_whole = confirm();
       if (!is_whole || oracles.have_failed()) break;
     }
     budget.stop_at(kNoDeadline);
@@ -203,7 +204,7 @@ class Prover {
       CheckResult& result = result_of(check.id);
       CheckTally& own = tally.checks[check.id];
       const bool has_work_left = !each.plan || check.follow_up != nullptr || check.judges_all;
-      if (!is_whole && has_work_left && own.doubt.empty()) own.doubt = "the run stopped at its first finding";
+      if (!is_whole && has_work_left && own.doubt.empty()) own.doubt = kStoppedEarly;
       if (each.plan || !is_whole || !result.findings.empty()) settle(result, each.plan.value_or(Plan()), own, config_);
     }
   }

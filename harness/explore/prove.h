@@ -36,6 +36,7 @@ struct ProofOptions {
   std::function<std::vector<std::pair<std::string, Scenario>>(const Oracle&, const std::vector<SavedCase>&)> moments;
   // Told of each finding once it is confirmed, on one thread at a time. If it returns false, no more is tried.
   std::function<bool(const std::string& check, const Finding&)> on_finding;
+  bool confirms_at_once = false;  // And not only after each phase, so that `on_finding` can stop a long one.
   // With `certify`: told at the end what all the runs together asked of their files.
   std::function<void(const Footprint&)> on_footprint;
 };

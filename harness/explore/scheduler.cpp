@@ -76,7 +76,7 @@ const CachedOracle& Scheduler::planning_oracle(const Check& check) const {
   return check.phase <= Phase::Kills ? oracles_.unmasked() : oracles_.of(check);
 }
 
-void Scheduler::run(Phase phase, const std::string& title) {
+void Scheduler::run(Phase phase, const std::string& title, const std::function<bool()>& goes_on) {
   const unsigned jobs = oracles_.unmasked().runs().executor().jobs();
   std::vector<PlannedCheck*> due;
   for (PlannedCheck& planned : checks_) {
@@ -98,7 +98,7 @@ void Scheduler::run(Phase phase, const std::string& title) {
   std::ranges::stable_sort(tasks, {}, [](const Task& task) {
     return std::tuple(task.entry->experiment.scenario.apart, task.entry->round, task.repeat, task.turn);
   });
-  run_tasks(tasks, title);
+  run_tasks(tasks, title, goes_on);
   for (Entry& entry : entries_) entry.runner.reset();
 }
 
@@ -209,14 +209,28 @@ std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
   return tasks;
 }
 
-// Until the masks are known nothing can be judged, but the scenarios that cost runs can be played.
-void Scheduler::run_tasks(std::vector<Task>& tasks, const std::string& title) {
-  const auto costs_runs = [](const Task& task) { return task.repeat == 0; };
-  const auto total = static_cast<std::uint64_t>(std::ranges::count_if(tasks, costs_runs));
+void Scheduler::run_tasks(std::vector<Task>& tasks, const std::string& title, const std::function<bool()>& goes_on) {
+  const auto total = static_cast<std::uint64_t>(std::ranges::count(tasks, 0U, &Task::repeat));
   std::atomic<std::uint64_t> done = 0;
+  const auto count_a_run = [&] {
+    if (options_.progress) options_.progress(title, ++done, total);
+  };
+  const std::size_t jobs = oracles_.unmasked().runs().executor().jobs();
+  std::span<Task> left = tasks;
+  while (!left.empty() && (!goes_on || goes_on())) {
+    const std::size_t count = goes_on ? std::min(2 * jobs, left.size()) : left.size();
+    run_slice(left.first(count), count_a_run);
+    left = left.subspan(count);
+  }
+  for (const Task& task : left) tally_.lock()->checks[task.entry->check->id].doubt = kStoppedEarly;
+}
+
+// Until the masks are known nothing can be judged, but the scenarios that cost runs can be played.
+void Scheduler::run_slice(std::span<Task> tasks, const std::function<void()>& count_a_run) {
+  const auto costs_runs = [](const Task& task) { return task.repeat == 0; };
   const auto play_and_count = [&](Task& task) {
     play(task);
-    if (options_.progress && costs_runs(task)) options_.progress(title, ++done, total);
+    if (costs_runs(task)) count_a_run();
   };
 
   std::vector<char> is_over(tasks.size());

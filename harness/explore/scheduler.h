@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "explore/volatiles.h"
 
 namespace rerunproof {
+
+inline constexpr const char* kStoppedEarly = "the run stopped at its first finding";
 
 struct PlannedCheck {
   const Check* check = nullptr;
@@ -26,8 +29,9 @@ class Scheduler {
             const PlanOptions& plan, Guarded<RunTally>& tally)
       : oracles_(oracles), checks_(checks), options_(options), plan_(plan), tally_(tally) {}
 
-  // The checks of this phase. The last one also follows up the kills.
-  void run(Phase phase, const std::string& title);
+  // The checks of this phase. The last one also follows up the kills. `goes_on`, if set, is asked after every few
+  // scenarios, with none under way; once it says no, the rest are not played.
+  void run(Phase phase, const std::string& title, const std::function<bool()>& goes_on = {});
 
  private:
   // An experiment, with the steps before its fault played.
@@ -65,7 +69,8 @@ class Scheduler {
   void add_entries(const PlannedCheck& planned);
   void add_follow_ups();
   std::vector<Task> tasks_of(Entry& entry);
-  void run_tasks(std::vector<Task>& tasks, const std::string& title);
+  void run_tasks(std::vector<Task>& tasks, const std::string& title, const std::function<bool()>& goes_on);
+  void run_slice(std::span<Task> tasks, const std::function<void()>& count_a_run);
   void play(Task& task);
   void judge(const Task& task);
   void note_miss(const Task& task);

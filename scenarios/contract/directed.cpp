@@ -189,7 +189,7 @@ class Director {
   void add_awkward_ids() {
     const std::string stem(kLongId - 1, 'i');
     std::vector<std::string> ids = {"7", "007", "load-a.1", "load-a", "LOAD-A", "load_a", stem + "1", stem + "2"};
-    if (mapping_.version > 1) ids.insert(ids.end(), {"it's 100% größe 雲"});
+    if (mapping_.version > 1) ids.insert(ids.begin(), "it's 100% größe 雲");
     add([&](Script& script) {
       PlannedBatch draft;
       for (unsigned key = 0; key < ids.size(); ++key) script.publish(draft = draft_of(mapping_, ids[key], {{key, 0}}));

@@ -17,7 +17,7 @@ class BrokenPublisher : public TestWithParam<Breach> {};
 TEST_P(BrokenPublisher, FailsItsClause) {
   const ReferenceCopy copy("certify.yaml");
   copy.use_twin(GetParam().twin);
-  const Finished run = copy.rerunproof("certify", "--cases 1 --only " + GetParam().check);
+  const Finished run = copy.rerunproof("certify", "--fail-fast --jobs 1 --cases 1 --only " + GetParam().check);
   ASSERT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_EQ(certificate_in(copy).grade.clauses.at(GetParam().clause - 1).status, Status::Fail) << run.out;
 }
@@ -46,6 +46,15 @@ INSTANTIATE_TEST_SUITE_P(Clauses, BrokenPublisher,
                                                       {"rebuilds-on-drift", 15, "schema-drift"},
                                                       {"no-sync", 16, "power-loss"}}),
                          [](const auto& one) { return as_test_name(one.param.twin); });
+
+TEST(FailFast, LeavesTheRestOfACheckUnplayed) {
+  const ReferenceCopy copy("certify.yaml");
+  copy.use_twin("drops-last-record");
+  ASSERT_EQ(copy.rerunproof("certify", "--only model --fail-fast --jobs 1 --cases 2").status, 1);
+  const CheckResult model = *find_check(copy.report(), "model");
+  EXPECT_LT(2 * model.cases, model.planned);
+  EXPECT_THAT(certificate_in(copy).sizes, IsEmpty());
+}
 
 TEST(IdempotentButWrong, PassesRunOnItsFixedBatchesAndFailsCertify) {
   const ReferenceCopy fixed("demo.yaml");
