@@ -25,7 +25,11 @@ QUICK_FAULTS = ["--only", "recovery,side-effect,io-error,power-loss", "--level",
 EVERYTHING = ["--level", "hardened"]
 
 # Why the contract allows what these do.
-EXPLAINED: dict[str, str] = {}
+EXPLAINED = {
+    "drop a statement: file.write(batch_id + '\\n')": "the contract does not say what a notice holds",
+    "drop a statement: if os.path.exists(f'outbox/{name}'):":
+        "a notice that replaces itself, under the same name and with the same bytes, is still one notice",
+}
 
 
 def why_not_certified(folder: Path, options: list[str]) -> str | None:

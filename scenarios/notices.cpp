@@ -53,12 +53,6 @@ Notices notices_beyond(const Notices& all, const Notices& some) {
   return rest;
 }
 
-bool are_comparable(const Oracle& oracle) {
-  const NoticesPtr again = oracle.history_of(oracle.second_clean_run())->results.back().sent;
-  const NoticeDifference noise = compare_notices(*oracle.clean_run().results.back().sent, *again);
-  return noise.lost.empty() && noise.repeated.empty();
-}
-
 struct Sighting {
   Cause cause;
   std::string what;  // To follow "a notice".
@@ -69,7 +63,7 @@ void add_sighting(Judgement& judgement, const Sighting& sighting, const Notices&
                   const Oracle& oracle) {
   if (notices.empty()) return;
   const std::string& place = notices.front().place;
-  if (!are_comparable(oracle)) {
+  if (!are_notices_comparable(oracle)) {
     judgement.remarks.emplace_back("Notices were not compared, since two clean runs send different ones.");
   } else if (sighting.is_forbidden) {
     std::vector<std::string> lines;
@@ -113,6 +107,12 @@ NoticeDifference compare_notices(const Notices& due, const Notices& sent) {
     for (const auto& [form, notice] : missing) difference.lost.push_back(notice);
   }
   return difference;
+}
+
+bool are_notices_comparable(const Oracle& oracle) {
+  const NoticesPtr again = oracle.history_of(oracle.second_clean_run())->results.back().sent;
+  const NoticeDifference noise = compare_notices(*oracle.clean_run().results.back().sent, *again);
+  return noise.lost.empty() && noise.repeated.empty();
 }
 
 Judgement judge_notices(const Notices& due, const Notices& sent, FaultKind fault, const Oracle& oracle) {

@@ -15,6 +15,9 @@ struct NoticeDifference {
 // numbers. One that is like none of `due`, such as a line about an error, is neither lost nor repeated.
 NoticeDifference compare_notices(const Notices& due, const Notices& sent);
 
+// Whether two clean runs send the same ones. If not, none is judged.
+bool are_notices_comparable(const Oracle& oracle);
+
 // Once every run that a fault struck has been retried.
 Judgement judge_notices(const Notices& due, const Notices& sent, FaultKind fault, const Oracle& oracle);
 

@@ -1,6 +1,6 @@
 name: mutated-publisher
 setup: sqlite3 warehouse.db < schema.sql
-run: [python3, -S, -E, publish.py, "{batch}", "{input}"]
+run: [/usr/bin/python3, -S, -E, publish.py, "{batch}", "{input}"]
 targets: [{sqlite: warehouse.db}]
 watermark: select dataset, bound from marks
 side_effects: [outbox/]

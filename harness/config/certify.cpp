@@ -253,6 +253,8 @@ void read_certify(const Field& top, Config& config) {
   mapping.signals = read_signals(certify, config);
   read_publisher(certify, mapping, config);
   config.manifest = kManifest;
+  if (mapping.version > 1 && !config.side_effects.empty() && !config.promises.notices)
+    config.promises.notices = Delivery::AtLeastOnce;
   config.records = records_of(mapping.datasets);
   // Even if id-reuse is not claimed, since no generated scenario may then count on a replacement.
   config.promises.on_reuse = OnReuse::Reject;

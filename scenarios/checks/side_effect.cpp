@@ -1,5 +1,6 @@
 #include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
+#include "scenarios/notices.h"
 #include "scenarios/struck_runs.h"
 
 namespace rerunproof::checks {
@@ -13,6 +14,14 @@ std::optional<Unmet> needs_of_side_effect(const Config& config, const Abilities&
 Plan plan_side_effect(const Oracle& oracle, const PlanOptions& options) {
   Plan plan = retried_faults(oracle, options, StepKind::Retry, {.faults = {Fault{FaultKind::SideEffects}}});
   plan.if_none_fires = "the pipeline writes nothing under `side_effects`";
+  if (!oracle.config().certify) return plan;
+  // A certificate must not vouch for notices that were never seen, or never compared.
+  const NoticesPtr& sent = oracle.clean_run().results.back().sent;
+  if (!sent || sent->empty()) {
+    plan.unmet = {"the clean run leaves no notice under `side_effects`"};
+  } else if (!are_notices_comparable(oracle)) {
+    plan.unmet = {"two clean runs send different notices, so none can be compared"};
+  }
   return plan;
 }
 

@@ -110,6 +110,13 @@ TEST(CertifyConfig, VersionTwoNeedsOnlyWhatIsClaimed) {
   EXPECT_EQ(outcome_of(mapping, false, 1, ""), std::nullopt);
 }
 
+TEST(CertifyConfig, UnderVersionTwoNoNoticeMayBeLostUnlessThatIsPromised) {
+  const std::string notifying = kSecondVersion + "side_effects: [outbox/]\n";
+  EXPECT_EQ(parsed(notifying).promises.notices, Delivery::AtLeastOnce);
+  EXPECT_EQ(parsed(notifying + "promises: {notices: at-most-once}").promises.notices, Delivery::AtMostOnce);
+  EXPECT_EQ(parsed(reference_config()).promises.notices, std::nullopt);
+}
+
 TEST(CertifyConfig, EachMistakeUnderVersionTwoNamesItsLineAndCause) {
   const std::vector<std::vector<std::string>> mistakes = {
       {"[history]", "[histroy]", "6: certify.capabilities: unknown value 'histroy'; did you mean 'history'"},

@@ -66,5 +66,15 @@ TEST(SecondVersion, APathListedTwiceMustBeRefused) {
   EXPECT_EQ(vendor.clause(2), Status::Fail);
 }
 
+TEST(SecondVersion, ANoticeThatNeverAppearsDoesNotMeetClauseEleven) {
+  const Vendor vendor("bench/mutated_publisher");
+  const std::string options = "--only side-effect --level none";
+  EXPECT_EQ(vendor.certify(options).status, 0);
+  EXPECT_EQ(certificate_in(vendor).notices, "at-least-once");
+  vendor.edit("publish.py", "os.rename(", "max(");
+  EXPECT_THAT(vendor.certify(options).out, HasSubstr("leaves no notice"));
+  EXPECT_NE(vendor.clause(11), Status::Pass);
+}
+
 }  // namespace
 }  // namespace rerunproof::test

@@ -1,5 +1,5 @@
 deliver: mkdir -p inbox && cat {input}/prices/*.jsonl > inbox/{batch}
-run: [python3, -S, publish.py, "inbox/{batch}"]
+run: [/usr/bin/python3, -S, publish.py, "inbox/{batch}"]
 targets: [{sqlite: shop.db}]
 
 certify:

@@ -1,4 +1,4 @@
-run: [python3, -S, publish.py, "{batch}", "{input}"]
+run: [/usr/bin/python3, -S, publish.py, "{batch}", "{input}"]
 targets: [{sqlite: warehouse.db}]
 watermark: select 'readings', max(seen_at) from reading_log
 
