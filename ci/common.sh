@@ -10,23 +10,28 @@ step() {
   printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
 }
 
-# install_packages build|test|ci: whichever of ci/packages.txt that stage needs and this machine lacks.
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages build|package|test|ci: whichever of ci/packages.txt that stage needs and this machine lacks.
 install_packages() {
-  local name stage missing=() as_root=()
+  local name stage missing=()
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian: install the equivalents of ci/packages.txt yourself." >&2
     return
   fi
   while read -r name stage _; do
-    case "$1:$stage" in build:test | build:ci | test:ci) continue ;; esac
+    # Debian 12's default Boost is too old, and later systems have no 1.81.
+    if [[ $name == libboost-dev ]] && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then name=libboost1.81-dev; fi
+    [[ -z $stage || $1 == "$stage" || $1 == ci ]] || continue
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
   done < <(grep -vE '^\s*(#|$)' ci/packages.txt)
   ((${#missing[@]} > 0)) || return 0
   step "Installing ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
   # One unreachable third-party source fails the update, but not the install.
-  "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # configure SOURCE BUILD [CMAKE_ARGUMENT...]

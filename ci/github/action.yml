@@ -26,6 +26,12 @@ inputs:
   artifact:
     description: The name of the uploaded report. Each gate in a workflow needs its own.
     default: rerunproof
+  release:
+    description: The URL of a folder with a release's files. By default, the release whose tag is the action's ref.
+    default: ""
+  sha256:
+    description: The checksum that the tarball must have. By default, the one that the release lists.
+    default: ""
 
 outputs:
   verdict:
@@ -37,7 +43,12 @@ runs:
   steps:
     - id: installed
       shell: bash
-      run: if command -v rerunproof; then echo found=true >>"$GITHUB_OUTPUT"; fi
+      env:
+        INSTALL_RELEASE: ${{ inputs.release }}
+        INSTALL_SHA256: ${{ inputs.sha256 }}
+        INSTALL_REPOSITORY: ${{ github.action_repository }}
+        INSTALL_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/install.sh"'
 
     - if: steps.installed.outputs.found != 'true'
       uses: actions/cache@v4

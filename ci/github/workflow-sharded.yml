@@ -1,4 +1,4 @@
-# Copy to .github/workflows/rerunproof.yml. Replace OWNER with the account that hosts rerunproof, and main with a commit.
+# Copy to .github/workflows/rerunproof.yml. Replace OWNER with the account that hosts rerunproof.
 name: rerunproof
 
 on:
@@ -12,7 +12,6 @@ permissions:
 jobs:
   shard:
     runs-on: ubuntu-latest
-    container: debian:12
     timeout-minutes: 30
     strategy:
       fail-fast: false
@@ -21,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # Install what the pipeline itself needs here.
-      - uses: OWNER/rerunproof/ci/github@main
+      - uses: OWNER/rerunproof/ci/github@v0.1.0
         with:
           config: rerunproof.yaml
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
@@ -31,10 +30,9 @@ jobs:
     needs: shard
     if: always()
     runs-on: ubuntu-latest
-    container: debian:12
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - uses: OWNER/rerunproof/ci/github@main
+      - uses: OWNER/rerunproof/ci/github@v0.1.0
         with:
           merge: true

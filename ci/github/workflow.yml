@@ -1,4 +1,4 @@
-# Copy to .github/workflows/rerunproof.yml. Replace OWNER with the account that hosts rerunproof, and main with a commit.
+# Copy to .github/workflows/rerunproof.yml. Replace OWNER with the account that hosts rerunproof.
 name: rerunproof
 
 on:
@@ -12,11 +12,10 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    container: debian:12
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       # Install what the pipeline itself needs here.
-      - uses: OWNER/rerunproof/ci/github@main
+      - uses: OWNER/rerunproof/ci/github@v0.1.0
         with:
           config: rerunproof.yaml

@@ -1,4 +1,4 @@
-# For .gitlab-ci.yml, with a copy of rerunproof.yml in ci/. Set RERUNPROOF_SOURCE in the project's CI/CD variables.
+# For .gitlab-ci.yml, with a copy of rerunproof.yml in ci/. Set RERUNPROOF_RELEASE in the project's CI/CD variables.
 include:
   - local: ci/rerunproof.yml
 

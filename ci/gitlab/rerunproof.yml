@@ -1,6 +1,8 @@
 # Include this file, and extend .rerunproof, or .rerunproof-shard and .rerunproof-merge, as the two examples beside it do.
 #
-# RERUNPROOF_SOURCE    a git URL to build from, unless the job's image has rerunproof
+# RERUNPROOF_RELEASE   the URL of a folder with a release's files, unless the job's image has rerunproof
+# RERUNPROOF_SHA256    the checksum that its tarball must have (default: the one that the release lists)
+# RERUNPROOF_SOURCE    a git URL to build from instead
 # RERUNPROOF_REF       a branch, tag or commit of it (default: its HEAD)
 # RERUNPROOF_CONFIG    the config file (default: rerunproof.yaml)
 # RERUNPROOF_ARGS      more options for `rerunproof run`, split at spaces
@@ -9,10 +11,19 @@
 
 .rerunproof-prepare: &prepare
   - |
-    if ! command -v rerunproof; then
+    if [ -n "${RERUNPROOF_RELEASE:-}" ] && ! command -v rerunproof; then
+      command -v curl || { apt-get update -qq && apt-get install -y -qq curl ca-certificates; }
+      folder=$(mktemp -d)
+      curl -fsSL --retry 3 -o "$folder/SHA256SUMS" --url "$RERUNPROOF_RELEASE/SHA256SUMS"
+      line=$(grep -m1 -E "^[0-9a-f]{64}  rerunproof-[0-9.]+-linux-$(uname -m)\.tar\.gz\$" "$folder/SHA256SUMS")
+      curl -fsSL --retry 3 -o "$folder/tarball" --url "$RERUNPROOF_RELEASE/${line##* }"
+      echo "${RERUNPROOF_SHA256:-${line%% *}}  $folder/tarball" | sha256sum -c
+      tar -xzf "$folder/tarball" -C "$folder" --strip-components=1
+      PATH="$folder/bin:$PATH"
+    elif ! command -v rerunproof; then
       command -v git || { apt-get update -qq && apt-get install -y -qq git ca-certificates; }
       git init -q /tmp/rerunproof-source
-      git -C /tmp/rerunproof-source fetch -q --depth 1 "${RERUNPROOF_SOURCE:?set it to the git URL of rerunproof}" "${RERUNPROOF_REF:-HEAD}"
+      git -C /tmp/rerunproof-source fetch -q --depth 1 "${RERUNPROOF_SOURCE:?set it to the git URL of rerunproof, or set RERUNPROOF_RELEASE}" "${RERUNPROOF_REF:-HEAD}"
       git -C /tmp/rerunproof-source checkout -q FETCH_HEAD
       /tmp/rerunproof-source/ci/build
       PATH="/tmp/rerunproof-source/build/bin:$PATH"
@@ -25,7 +36,6 @@
     status=0
 
 .rerunproof:
-  image: debian:12
   script:
     - *prepare
     - |

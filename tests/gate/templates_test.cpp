@@ -12,18 +12,19 @@ namespace {
 using namespace ::testing;
 using Inputs = std::map<std::string, std::string>;
 
-Finished run_action(const Scratch& scratch, const Inputs& inputs) {
+Finished run_action(const Scratch& scratch, const Inputs& inputs, const std::string& id = "gate",
+                    const std::string& prelude = "") {
   const YAML::Node action = YAML::LoadFile(SOURCE_DIR "/ci/github/action.yml");
   std::string script =
       "export GITHUB_ACTIONS=true GITHUB_OUTPUT=$PWD/../output GITHUB_STEP_SUMMARY=$PWD/../summary "
       "GITHUB_ACTION_PATH=" +
-      shell_quote(SOURCE_DIR "/ci/github") + "\n: >$GITHUB_OUTPUT; : >$GITHUB_STEP_SUMMARY\n";
+      shell_quote(SOURCE_DIR "/ci/github") + "\n: >$GITHUB_OUTPUT; : >$GITHUB_STEP_SUMMARY\n" + prelude;
   for (const YAML::Node& step : action["runs"]["steps"]) {
-    if (step["id"].as<std::string>("") != "gate") continue;
+    if (step["id"].as<std::string>("") != id) continue;
     for (const auto& variable : step["env"]) {
       const std::string input = replace_all(replace_all(variable.second.Scalar(), "${{ inputs.", ""), " }}", "");
       const std::string value =
-          inputs.contains(input) ? inputs.at(input) : action["inputs"][input]["default"].as<std::string>();
+          inputs.contains(input) ? inputs.at(input) : action["inputs"][input]["default"].as<std::string>("");
       script += fmt::format("export {}={}\n", variable.first.Scalar(), shell_quote(value));
     }
     script += step["run"].Scalar();
@@ -45,6 +46,59 @@ void commit(const Scratch& scratch, const std::string& subject) {
       "user.email=test@example.invalid -c commit.gpgsign=false commit -qm " +
       shell_quote(subject));
   ASSERT_EQ(done.status, 0) << done.err;
+}
+
+// A release of the programs under test. Returns its URL.
+std::string publish_release(const Scratch& scratch) {
+  const Finished done = scratch.shell(
+      "mkdir -p ../release/top/bin ../temp && cd ../release && ln -s \"$(command -v rerunproof)\" top/bin/ && "
+      "tar -czf rerunproof-1.2.3-linux-$(uname -m).tar.gz top && sha256sum *.tar.gz >SHA256SUMS && printf %s \"$PWD\"");
+  EXPECT_EQ(done.status, 0) << done.err;
+  return "file://" + done.out;
+}
+
+constexpr const char* kBareRunner =
+    "export PATH=/usr/bin:/bin RUNNER_TEMP=$PWD/../temp TMPDIR=$PWD/../temp GITHUB_PATH=$PWD/../path\n";
+constexpr const char* kAlterRelease = "for file in ../release/*.tar.gz; do echo >>\"$file\"; done";
+
+TEST(GitHubGate, InstallsAReleaseOnlyIfItsChecksumHolds) {
+  const Scratch scratch;
+  const std::string release = publish_release(scratch);
+  const auto install = [&](const Inputs& inputs) { return run_action(scratch, inputs, "installed", kBareRunner); };
+
+  EXPECT_EQ(install({{"release", release}}).status, 0);
+  EXPECT_EQ(scratch.read("../output"), "found=true\n");
+  EXPECT_THAT(scratch.shell("\"$(cat ../path)/rerunproof\" --help").out, HasSubstr("certify"));
+
+  EXPECT_EQ(install({{"release", release}, {"sha256", std::string(64, '0')}}).status, 1);
+  ASSERT_EQ(scratch.shell(kAlterRelease).status, 0);
+  EXPECT_EQ(install({{"release", release}}).status, 1);
+  EXPECT_EQ(scratch.read("../output"), "");
+}
+
+TEST(GitHubGate, FallsBackToTheSourceWithNoReleaseUnlessOneIsPinned) {
+  const Scratch scratch;
+  const std::string absent = publish_release(scratch) + "/absent";
+  for (const Inputs& inputs : {Inputs{}, Inputs{{"release", absent}}}) {
+    const Finished done = run_action(scratch, inputs, "installed", kBareRunner);
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_THAT(done.out, HasSubstr("built from source"));
+    EXPECT_EQ(scratch.read("../output"), "");
+  }
+  EXPECT_EQ(run_action(scratch, {{"release", absent}, {"sha256", "0"}}, "installed", kBareRunner).status, 1);
+}
+
+TEST(GitLabGate, InstallsAReleaseOnlyIfItsChecksumHolds) {
+  const Scratch scratch;
+  write_project(scratch, true);
+  const std::string variables = "RERUNPROOF_RELEASE=" + shell_quote(publish_release(scratch)) + "\n" + kBareRunner;
+  const Finished green = run_gitlab_job(scratch, ".rerunproof", variables);
+  EXPECT_EQ(green.status, 0) << green.out << green.err;
+
+  ASSERT_EQ(scratch.shell(kAlterRelease).status, 0);
+  const Finished refused = run_gitlab_job(scratch, ".rerunproof", variables);
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.out, HasSubstr("FAILED"));
 }
 
 TEST(GitHubGate, IsGreenBeforeTheCommitThatBreaksAPipelineAndRedAfter) {
