@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the given files, skipping each one that has passed before with the same content.
+"""Runs clang-tidy on each unit that compiles one of the given files, unless it has passed before with the same content.
 
 A pass is recorded under a hash of the tool's version, its config, the compiler's arguments and every file that the
 source includes. The checkout's own path is left out, so that another checkout finds the same records.
@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -37,9 +38,15 @@ def read_compilations(build: Path) -> dict[Path, Compilation]:
     return compilations
 
 
+def units_by_source(units: list[Path]) -> dict[Path, Path]:
+    """A unit is a source, or a file by which CMake compiles several together."""
+    return {source: unit for unit in units
+            for source in [unit, *map(Path, re.findall(r'^#include "(/.*)"$', unit.read_text(), re.MULTILINE))]}
+
+
 @functools.cache
 def content_hash(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+    return hashlib.sha256(file.read_bytes().replace(bytes(ROOT), b"")).hexdigest()
 
 
 @functools.cache
@@ -84,9 +91,10 @@ def main() -> int:
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
     compilations = read_compilations(options.build)
+    unit_of = units_by_source(list(compilations))
+    units = sorted({unit_of.get(source.resolve(), source) for source in options.sources})
     with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes = list(pool.map(lambda source: check(source, compilations.get(source), options.build, options.cache),
-                                 [source.resolve() for source in options.sources]))
+        outcomes = list(pool.map(lambda unit: check(unit, compilations.get(unit), options.build, options.cache), units))
     print("clang-tidy: " + ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("passed", "cached", "failed")))
     return 1 if "failed" in outcomes else 0
 
