@@ -1,10 +1,12 @@
 #include "process/sandbox.h"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
@@ -25,16 +27,30 @@ std::string resolved(const char* path) {
   return error ? path : real.string();
 }
 
-// Some systems allow the namespace and then refuse the mounts, so this tries both.
+int wait_for_change(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, WUNTRACED) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+// Some systems allow the namespace and then refuse the mounts. In a chroot, /proc spells another namespace's paths
+// from the real root, where they mean nothing to the harness. So this tries all three.
 bool can_isolate() {
   Isolation isolation({{system_tmp(), system_tmp()}}, system_tmp());
   const std::unique_lock no_writers(executable_writes);
   const pid_t child = ::fork();
-  if (child == 0) ::_exit(isolation.enter() == nullptr ? 0 : 1);
-  int status = -1;
-  while (child > 0 && ::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (isolation.enter() == nullptr) ::raise(SIGSTOP);
+    ::_exit(1);
   }
-  return status == 0;
+  if (child < 0 || !WIFSTOPPED(wait_for_change(child))) return false;
+  std::error_code unreadable;
+  const fs::path folder = fs::read_symlink("/proc/" + std::to_string(child) + "/cwd", unreadable);
+  ::kill(child, SIGKILL);
+  wait_for_change(child);
+  return folder == system_tmp();
 }
 
 }  // namespace
