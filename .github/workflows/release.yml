@@ -1,4 +1,4 @@
-# Publishes the tarball, the wheel and their checksums for a tag such as v0.1.0.
+# Publishes the tarball, the wheel and their checksums for a tag such as v0.2.0.
 name: release
 
 on:

@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # Install what the pipeline itself needs here.
-      - uses: OWNER/rerunproof/ci/github@v0.1.0
+      - uses: OWNER/rerunproof/ci/github@v0.2.0
         with:
           config: rerunproof.yaml
           shard: ${{ matrix.shard }}/${{ strategy.job-total }}
@@ -33,6 +33,6 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - uses: OWNER/rerunproof/ci/github@v0.1.0
+      - uses: OWNER/rerunproof/ci/github@v0.2.0
         with:
           merge: true

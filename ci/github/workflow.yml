@@ -16,6 +16,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       # Install what the pipeline itself needs here.
-      - uses: OWNER/rerunproof/ci/github@v0.1.0
+      - uses: OWNER/rerunproof/ci/github@v0.2.0
         with:
           config: rerunproof.yaml
