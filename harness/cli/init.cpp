@@ -30,6 +30,7 @@ constexpr std::size_t kOutputLinesShown = 20;
 struct InitArguments {
   Names targets;
   Names command;
+  std::string setup;
 };
 
 [[noreturn]] void refuse_to_overwrite() {
@@ -47,7 +48,7 @@ void write_new_config(const std::string& text) {
 }
 
 Draft draft_here(const InitArguments& given) {
-  InitOptions options{.folder = fs::current_path(), .command = given.command};
+  InitOptions options{.folder = fs::current_path(), .command = given.command, .setup = given.setup};
   for (const std::string& target : given.targets) options.targets.push_back(parse_target(target));
   options.uncopied = own_output({.folder = options.folder}, kDefaultOut);
   ProgressDisplay display;
@@ -72,7 +73,8 @@ std::string summary_of(const Draft& draft) {
                                                                      : target.kind + ":" + target.location);
   }
   for (const BatchSpec& batch : config.batches) {
-    if (!batch.input.empty()) found["batches"].push_back(batch.input);
+    if (!batch.input.empty() || config.batches.size() > 1)
+      found["batches"].push_back(batch.input.empty() ? batch.id : batch.input);
   }
   if (config.records) found["records"].push_back("key " + join(config.records->key, " and "));
   if (config.depth == Depth::Light) found["depth"].emplace_back("light");
@@ -98,6 +100,7 @@ Action declare_init(Arguments& arguments) {
   const auto given = std::make_shared<InitArguments>();
   arguments.list("--target", given->targets,
                  "What the command writes, as a path or KIND:LOCATION; by default discovered");
+  arguments.text("--setup", given->setup, "A shell command to run once before it, such as one that makes its tables");
   arguments.trailing_command(given->command);
   return [given] {
     if (fs::exists(fs::symlink_status(kDefaultConfig))) refuse_to_overwrite();

@@ -56,6 +56,7 @@ Inputs::Inputs(const Config& config, std::shared_ptr<BlockStore> store, Tree pro
     const fs::path real = fs::weakly_canonical(fs::path(config.folder) / batch.input);
     samples_[batch.id] = with_links_followed(*store_, is_plain ? inside : import_tree(*store_, real), real);
   }
+  parquet_ = std::make_shared<ParquetInputs>(config, store_, samples_);
 }
 
 Tree Inputs::project_without_inputs() const {
@@ -83,7 +84,9 @@ const Tree& Inputs::sample(const std::string& id) const {
 }
 
 std::optional<Tree> Inputs::content_of(const Batch& batch) const {
-  const Tree content = with_files(batch.sample.empty() ? Tree() : touched(sample(batch.sample)), batch.files);
+  const std::optional<Files> files = parquet_->as_delivered(batch);
+  if (!files) return std::nullopt;
+  const Tree content = with_files(batch.sample.empty() ? Tree() : touched(sample(batch.sample)), *files);
   const std::optional<Tree> edited = batch.edit ? damaged(content, batch.edit) : content;
   return edited && config_.certify ? as_attempt(*edited) : edited;
 }
@@ -108,7 +111,7 @@ Files Inputs::sample_files(const std::string& id, std::uint64_t limit) const {
       throw UsageError(fmt::format("{}: the input of batch {} is larger than the limit of {} for a sample",
                                    config_.file, id, count_of(limit, "byte")));
     }
-    files[path] = read_content(*store_, file);
+    files[path] = parquet_->as_text(read_content(*store_, file));
   };
   const Tree& input = sample(id);
   input.kind() == Tree::Kind::Folder ? input.for_each_file(add) : add("", input);
@@ -155,7 +158,8 @@ std::optional<Tree> Inputs::damaged(const Tree& input, const Damage& damage) con
     return input.with(stray_name(path), make_file(*store_, read_content(*store_, file)));
   }
   const std::string content = read_content(*store_, file);
-  const auto changed = damage.kind == DamageKind::Cut ? without_last_record(content) : with_digit_altered(content);
+  const auto changed =
+      parquet_->edited(content, damage.kind == DamageKind::Cut ? without_last_record : with_digit_altered);
   if (!changed) return std::nullopt;
   return replacing(input, path, make_file(*store_, *changed));
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "exec/parquet_inputs.h"
 #include "model/scenario.h"
 #include "workspace/folder.h"
 
@@ -26,6 +27,7 @@ class Inputs {
   // Nothing if the batch's edit finds nothing to change. Throws UsageError if its sample is no longer in the config.
   std::optional<Tree> content_of(const Batch& batch) const;
 
+  // A Parquet file is given as JSON Lines, and Batch::files holds one so.
   Files sample_files(const std::string& id, std::uint64_t limit) const;
   Digest digest() const;
 
@@ -46,6 +48,7 @@ class Inputs {
   std::shared_ptr<BlockStore> store_;
   Tree project_;
   std::map<std::string, Tree> samples_;
+  std::shared_ptr<const ParquetInputs> parquet_;
 };
 
 // `folder/below`, or `folder` if `below` is empty.

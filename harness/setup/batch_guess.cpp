@@ -11,6 +11,7 @@
 #include "config/paths.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "setup/dated_inputs.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -74,7 +75,7 @@ struct NameParts {
 };
 
 struct Candidate {
-  std::string token;
+  std::string token;               // Empty if the command gives only the id.
   std::vector<BatchSpec> batches;  // In order.
   std::size_t named = 0;           // The one that the command names.
   bool is_surely_data = false;
@@ -95,6 +96,10 @@ std::vector<BatchSpec> siblings_of(const fs::path& input, const fs::path& folder
   return batches;
 }
 
+bool holds_any(const std::string& folder, const Names& paths) {
+  return std::ranges::any_of(paths, [&](const std::string& path) { return is_within(path, folder); });
+}
+
 std::optional<Candidate> candidate_for(const std::string& token, const fs::path& folder, const Names& written) {
   Candidate candidate{token};
   std::string input;
@@ -103,15 +108,12 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
   } catch (const UsageError&) {
     return std::nullopt;
   }
-  const auto is_written = [&](const std::string& path) {
-    return std::ranges::any_of(written, [&](const std::string& other) { return is_within(other, path); });
-  };
   const bool is_folder = fs::is_directory(folder / input);
   candidate.is_surely_data =
       is_folder ? std::ranges::any_of(entries_of(folder / input), is_named_like_data) : is_named_like_data(input);
-  if (is_written(input) || !(candidate.is_surely_data || input.ends_with(".json"))) return std::nullopt;
+  if (holds_any(input, written) || !(candidate.is_surely_data || input.ends_with(".json"))) return std::nullopt;
   candidate.batches = siblings_of(input, folder);
-  std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return is_written(batch.input); });
+  std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, written); });
   candidate.named = static_cast<std::size_t>(std::ranges::find(candidate.batches, input, &BatchSpec::input) -
                                              candidate.batches.begin());
   // A lone JSON file is as likely to be settings.
@@ -122,14 +124,29 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
   return candidate;
 }
 
-std::optional<Candidate> best_candidate(const Config& config, const Names& written) {
-  std::optional<Candidate> best;
-  for (std::size_t i = config.run.is_script ? 0 : 1; i < config.run.words.size(); ++i) {
-    for (const std::string& token : tokens_of(config.run.words[i])) {
-      std::optional<Candidate> candidate = candidate_for(token, config.folder, written);
-      if (candidate && (!best || candidate->rank() > best->rank())) best = std::move(candidate);
-    }
+std::optional<Candidate> candidate_by_id(const std::string& id, const std::string& folder, const Survey& survey) {
+  for (const std::string& path : survey.read) {
+    Candidate candidate{.batches = batches_named_like(path, id, folder), .is_surely_data = is_named_like_data(path)};
+    std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, survey.written); });
+    candidate.named =
+        static_cast<std::size_t>(std::ranges::find(candidate.batches, id, &BatchSpec::id) - candidate.batches.begin());
+    if (candidate.named < candidate.batches.size()) return candidate;
   }
+  return std::nullopt;
+}
+
+std::optional<Candidate> best_candidate(const Config& config, const Survey& survey) {
+  std::optional<Candidate> best;
+  Names tokens;
+  for (std::size_t i = config.run.is_script ? 0 : 1; i < config.run.words.size(); ++i) {
+    for (const std::string& token : tokens_of(config.run.words[i])) tokens.push_back(token);
+  }
+  const auto consider = [&best](std::optional<Candidate> candidate) {
+    if (candidate && (!best || candidate->rank() > best->rank())) best = std::move(candidate);
+  };
+  for (const std::string& token : tokens) consider(candidate_for(token, config.folder, survey.written));
+  if (best && best->batches.size() > 1) return best;
+  for (const std::string& token : tokens) consider(candidate_by_id(token, config.folder, survey));
   return best;
 }
 
@@ -148,13 +165,13 @@ Draft with_batches(Draft draft, const Candidate& candidate, std::size_t first, s
   Config& config = draft.config;
   const auto start = candidate.batches.begin() + static_cast<std::ptrdiff_t>(first);
   config.batches.assign(start, start + static_cast<std::ptrdiff_t>(count));
-  replace_token(config.run, candidate.token, "{input}");
+  if (!candidate.token.empty()) replace_token(config.run, candidate.token, "{input}");
   // A short id, such as 1, may well be some other argument.
   const std::string& id = candidate.batches[candidate.named].id;
   if (id.size() >= 3 && id.find_first_of(kDateDigits) == 0) replace_token(config.run, id, "{batch}");
   const auto has_manifest = [&](const BatchSpec& batch) {
     std::error_code absent;
-    return fs::is_regular_file(fs::path(config.folder) / batch.input / "manifest.json", absent);
+    return !batch.input.empty() && fs::is_regular_file(fs::path(config.folder) / batch.input / "manifest.json", absent);
   };
   if (std::ranges::all_of(config.batches, has_manifest)) config.manifest = "manifest.json";
   if (count > 1 && count < candidate.batches.size()) {
@@ -188,13 +205,16 @@ std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string
   return std::nullopt;
 }
 
-std::vector<Draft> batch_guesses(const Draft& draft, const Names& written) {
+std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey) {
   std::vector<Draft> guesses;
-  if (const std::optional<Candidate> best = best_candidate(draft.config, written)) {
+  if (const std::optional<Candidate> best = best_candidate(draft.config, survey)) {
     const std::size_t count = std::min(best->batches.size(), kMostBatches);
     if (count > 1)
       guesses.push_back(with_batches(draft, *best, std::min(best->named, best->batches.size() - count), count));
     guesses.push_back(with_batches(draft, *best, best->named, 1));
+  } else if (const std::vector<BatchSpec> days = days_given_to(draft.config.run); !days.empty()) {
+    guesses.push_back(with_batches(draft, {.batches = days}, 0, days.size()));
+    guesses.back().notes["batches"].emplace_back("No file is named after the day, so the second day is a guess.");
   }
   guesses.push_back(with_portable_paths(draft));
   return guesses;

@@ -47,8 +47,9 @@ Lines target_lines(const Config& config) {
 Lines batch_lines(const Config& config) {
   Lines lines;
   for (const BatchSpec& batch : config.batches) {
-    if (batch.input.empty()) continue;
-    lines.push_back(fmt::format("- {{id: {}, input: {}}}", quoted_text(batch.id), yaml_scalar(batch.input)));
+    if (batch.input.empty() && config.batches.size() == 1) continue;
+    const std::string input = batch.input.empty() ? "" : ", input: " + yaml_scalar(batch.input);
+    lines.push_back(fmt::format("- {{id: {}{}}}", quoted_text(batch.id), input));
   }
   return lines;
 }
@@ -100,6 +101,10 @@ std::string depth_word(const Config& config) {
 
 std::string list_if_any(const Lines& items) { return items.empty() ? "" : list_of(items); }
 
+std::string command_value(const Command& command) {
+  return command.is_script ? quoted_text(command.words.front()) : list_if_any(command.words);
+}
+
 }  // namespace
 
 std::string yaml_scalar(const std::string& text) {
@@ -119,13 +124,12 @@ std::string yaml_of(const Draft& draft) {
 
   Writer writer(draft);
   writer.key("run", "The pipeline. It runs many times, always on private copies of the files that it writes.",
-             config.run.is_script ? quoted_text(config.run.words.front()) : list_of(config.run.words), "");
-  writer.key("setup", "Runs once in the copy, before the first batch.", list_if_any(config.setup.words), "");
-  writer.key("deliver", "Brings each new batch to the source that the pipeline reads.",
-             list_if_any(config.deliver.words), "");
-  writer.key("rebuild", "Builds everything anew. It must give what the incremental runs gave.",
-             config.rebuild.is_script ? quoted_text(config.rebuild.words.front()) : list_if_any(config.rebuild.words),
+             command_value(config.run), "");
+  writer.key("setup", "Runs once in the copy, before the first batch.", command_value(config.setup), "");
+  writer.key("deliver", "Brings each new batch to the source that the pipeline reads.", command_value(config.deliver),
              "");
+  writer.key("rebuild", "Builds everything anew. It must give what the incremental runs gave.",
+             command_value(config.rebuild), "");
   writer.key("previous", "The last release. This one must work on what it wrote.", "", "./last-release/load");
   writer.key("env", "Variables for the pipeline.", block(entry_lines(config.env)), "");
   writer.key("timeout", "For one run.", format_duration(config.timeout), "");

@@ -18,6 +18,7 @@
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
 #include "setup/output_guess.h"
+#include "setup/presets.h"
 #include "setup/records_guess.h"
 #include "setup/volatile_guess.h"
 #include "support/parallel.h"
@@ -33,6 +34,19 @@ constexpr int kTimeoutInRuns = 10;
 constexpr std::size_t kMostRelationsNoted = 20;
 constexpr std::size_t kMostScratchParts = 16;
 
+// What to do about a server that the command reached, or tried to.
+std::string server_hint(const Config& config, Executor& executor, const std::string& output) {
+  std::string seen = join(executor.notes().notes(), " ") + output;
+  for (const BlindSpot& spot : executor.notes().blind_spots()) seen += spot.name + " ";
+  const auto shows = [&](const char* sign) { return seen.find(sign) != std::string::npos; };
+  const bool has_server = std::ranges::any_of(config.targets, [](const TargetSpec& one) { return !is_on_disk(one); });
+  if (!has_server && (shows(":5432") || shows(".s.PGSQL.") || shows("port 5432"))) {
+    return "It connects to PostgreSQL. Let it take its connection from the PG* variables or {dsn}, and give init "
+           "--target postgres:throwaway, with a --setup that makes its tables.";
+  }
+  return "";
+}
+
 // Once the executor has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
 template <typename Work>
 auto with_an_executor(const Config& config, const InitOptions& options, Work work) {
@@ -44,6 +58,7 @@ auto with_an_executor(const Config& config, const InitOptions& options, Work wor
   } catch (const FailedRun& failure) {
     Names lines = executor.notes().notes();
     lines.insert(lines.begin(), failure.what() + std::string("."));
+    if (const std::string hint = server_hint(config, executor, failure.output); !hint.empty()) lines.push_back(hint);
     throw FailedRun(join(lines, " "), failure.output);
   }
 }
@@ -60,7 +75,7 @@ void refuse_remote_dbt(const fs::path& folder) {
                             : "Write a config with a `command` target; see docs/config.md"));
 }
 
-Config first_config(const InitOptions& options) {
+Draft first_draft(const InitOptions& options) {
   const bool is_dbt = fs::exists(fs::path(options.folder) / "dbt_project.yml");
   if (options.command.empty() && !is_dbt) {
     throw UsageError("give the pipeline's command after --, as in: rerunproof init -- python3 load.py orders.csv");
@@ -68,10 +83,12 @@ Config first_config(const InitOptions& options) {
   if (is_dbt && options.targets.empty()) refuse_remote_dbt(options.folder);
   Config config = config_for_command(options.command.empty() ? Names{"dbt", "build"} : options.command, options.targets,
                                      options.folder);
-  if (is_dbt) config.env["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false";
+  if (!trim(options.setup).empty()) config.setup = {{options.setup}, true};
   config.timeout = kFirstRunTimeout;
   config.strict = true;
-  return config;
+  Draft draft{config};
+  apply_presets(draft);
+  return draft;
 }
 
 void note_dbt_relations(Draft& draft, const DbtManifest& manifest) {
@@ -184,17 +201,23 @@ std::optional<Draft> starting_empty(Draft draft) {
   }
   if (words.empty()) return std::nullopt;
   words.insert(words.begin(), {"rm", "-rf", "--"});
-  draft.config.setup = {words, false};
+  if (Command& setup = draft.config.setup) {
+    for (std::string& word : words) word = shell_quote(word);
+    setup.words.front() = join(words, " ") + "\n" + setup.words.front();
+  } else {
+    setup = {words, false};
+  }
   draft.notes["setup"].emplace_back("The pipeline has run here before, so the copy starts without its results.");
   return draft;
 }
 
-std::vector<Draft> drafts_for(Config config, const Survey& survey) {
+std::vector<Draft> drafts_for(Draft first, const Survey& survey) {
+  Config& config = first.config;
   config.timeout = std::max<Duration>(1min, std::chrono::ceil<std::chrono::minutes>(survey.took * kTimeoutInRuns));
   std::vector<Draft> drafts;
-  std::vector<Draft> guesses = batch_guesses({config}, survey.written);
+  std::vector<Draft> guesses = batch_guesses(first, survey);
   if (survey.dbt && guesses.front().config.batches.front().input.empty()) {
-    if (const auto arriving = with_arriving_files({config}, survey.dbt->file_patterns, survey.written))
+    if (const auto arriving = with_arriving_files(first, survey.dbt->file_patterns, survey.written))
       guesses.insert(guesses.begin(), *arriving);
   }
   for (Draft& draft : guesses) {
@@ -204,7 +227,7 @@ std::vector<Draft> drafts_for(Config config, const Survey& survey) {
       throw Doubt(
           fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "
                       "files:out or postgres:throwaway",
-                      config.folder, draft.notes["targets"].empty() ? "" : draft.notes["targets"].front() + " "));
+                      config.folder, draft.notes["targets"].empty() ? "" : join(draft.notes["targets"], " ") + " "));
     }
     if (survey.dbt) note_dbt_relations(draft, *survey.dbt);
     if (survey.dbt) guess_dbt_checks(draft, *survey.dbt);
@@ -216,19 +239,25 @@ std::vector<Draft> drafts_for(Config config, const Survey& survey) {
 
 Draft first_that_runs(const InitOptions& options) {
   const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
-  const Config config = first_config(options);
+  Draft first = first_draft(options);
+  const Config& config = first.config;
   announce("Running the command in a scratch copy");
-  const Survey survey = with_an_executor(with_buckets_if_mentioned(config), options, survey_run);
+  const Survey survey = with_an_executor(with_buckets_if_mentioned(config), options, [&](Executor& executor) {
+    Survey seen = survey_run(executor);
+    if (const std::string hint = server_hint(config, executor, ""); !hint.empty())
+      first.notes["targets"].push_back(hint);
+    return seen;
+  });
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;
-  for (Draft& draft : drafts_for(config, survey)) {
+  for (Draft& draft : drafts_for(first, survey)) {
     if (!dropped.empty() && draft.config.batches.size() == 1) draft.notes["batches"].push_back(dropped);
     try {
       return tried(draft, survey, options);
     } catch (const std::runtime_error& error) {
-      // The last draft without a `setup` is the user's own command, whose failure is the one to tell of.
-      if (draft.config.setup) continue;
+      // The last draft with no `setup` of init's own is the user's command, whose failure is the one to tell of.
+      if (draft.config.setup != config.setup) continue;
       failure = std::current_exception();
       if (draft.config.batches.size() > 1) dropped = fmt::format("More batches were tried, but {}", error.what());
     }

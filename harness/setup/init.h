@@ -14,6 +14,7 @@ struct InitOptions {
   std::vector<TargetSpec> targets;    // If empty, they are discovered.
   std::vector<std::string> uncopied;  // As in ProofOptions.
   Progress progress;
+  std::string setup;  // A script, if any.
 };
 
 // Runs the command in scratch copies, and gives a config whose clean run has been seen to work and to change a target.

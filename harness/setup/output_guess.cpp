@@ -11,6 +11,7 @@
 #include "exec/layout.h"
 #include "model/text.h"
 #include "setup/batch_guess.h"
+#include "setup/presets.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -20,8 +21,6 @@ using Names = std::vector<std::string>;
 constexpr std::size_t kMostNoted = 8;
 constexpr std::string_view kDigits = "0123456789";
 
-const std::set<std::string> kLitter = {"log",        "logs",        ".cache",       ".user.yml",
-                                       "airflow.db", "airflow.cfg", "dbt_packages", "metastore_db"};
 const std::set<std::string> kNotices = {"outbox", "notifications", "notices", "audit"};
 
 template <typename Item>
@@ -41,7 +40,12 @@ std::string up_to_any(const std::string& path, const std::set<std::string>& name
 
 std::string scratch_for(const std::string& path, const Survey& survey) {
   if (!survey.dbt_output.empty() && is_within(path, survey.dbt_output)) return survey.dbt_output;
-  const std::string folder = up_to_any(path, kLitter);
+  static const std::set<std::string> litter = [] {
+    std::set<std::string> names = {"log", "logs", ".cache"};
+    for (const Preset& preset : all_presets()) names.insert(preset.litter.begin(), preset.litter.end());
+    return names;
+  }();
+  const std::string folder = up_to_any(path, litter);
   return folder.empty() && path.ends_with(".log") ? path : folder;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "explore/scenario_runner.h"
+#include "explore/failed_run.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "scenarios/narration.h"
@@ -64,7 +64,8 @@ Names files_written(const Layout& layout, const Tree& before, const Tree& after,
         path.starts_with('/') && (path.find("/.") != std::string::npos || layout.zone_of(path) == Zone::Private);
     if (to.kind() != Tree::Kind::File || Paths::is_mark(in_tree)) return;
     const std::string relative = layout.paths().relative(path);
-    if (!is_noise || is_an_object(path) || (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
+    if (!is_noise || is_an_object(path) ||
+        (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
       written.push_back(relative);
   });
   return written;
@@ -92,27 +93,51 @@ void read_dbt_output(Survey& survey, const fs::path& workspace) {
   }
 }
 
+Run run_once(Executor& executor, const World& world, Stage stage) {
+  const Config& config = executor.snapshot().config;
+  Invocation invocation{stage};
+  if (stage == Stage::Run) invocation.values = {{"batch", config.batches.front().id}, {"attempt", "1"}};
+  const ReadOptions reading;
+  RunRequest request{world, invocation, reading, config.timeout};
+  request.looks_at_every_file = true;
+  request.takes_footprint = stage == Stage::Run;
+  Run run = executor.run(request);
+  if (run.exit.succeeded) return run;
+  throw FailedRun((stage == Stage::Run ? "the command" : "--setup") + (" failed (" + describe(run.exit) + ")"),
+                  run.exit.output);
+}
+
+Names files_read(const Paths& paths, const Tree& before, const Run& run) {
+  Names read;
+  paths.workspace_of(before).for_each_file([&](const std::string& path, const Tree& file) {
+    const Tree now = paths.workspace_of(run.after->tree).at(path);
+    const bool is_kept = now.digest() == file.digest() && now.modified() == file.modified();
+    if (is_kept && run.footprint->has(paths.absolute(path), Aspect::Content)) read.push_back(path);
+  });
+  return read;
+}
+
 }  // namespace
 
 Survey survey_run(Executor& executor) {
   const Snapshot& snapshot = executor.snapshot();
-  RunCache runs(executor, Policy::Exact, std::make_shared<StateCache>(executor, ReadOptions()), true);
+  const WorldPtr before =
+      snapshot.config.setup ? run_once(executor, *snapshot.first_world, Stage::Setup).after : snapshot.first_world;
   const auto started = std::chrono::steady_clock::now();
-  const StepTrace step = ScenarioRunner(runs, clean_scenario(sample_batches(snapshot.config))).finish().steps.front();
-  const Exit& exit = step.result.exit;
-  if (!exit.succeeded) throw FailedRun("the command failed (" + describe(exit) + ")", exit.output);
+  const Run run = run_once(executor, *before, Stage::Run);
 
   Survey survey{.took = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - started)};
   const TempFolder scratch;
   Folder copy(snapshot.store, scratch.path() / "world");
-  copy.restore(step.after->tree);
+  copy.restore(run.after->tree);
   const fs::path workspace = copy.root() / snapshot.layout.paths().in_tree(".");
-  survey.written = files_written(snapshot.layout, step.before->tree, step.after->tree, workspace);
+  survey.written = files_written(snapshot.layout, before->tree, run.after->tree, workspace);
+  survey.read = files_read(snapshot.layout.paths(), before->tree, run);
   survey.databases = databases_among(survey.written, workspace);
   survey.tables = tables_above(survey.written, workspace);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
     survey.databases =
-        databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(step.after->tree)), workspace);
+        databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(run.after->tree)), workspace);
   }
   read_dbt_output(survey, workspace);
   return survey;

@@ -12,6 +12,7 @@ namespace rerunproof {
 // What one run of a command left. Paths are relative to the workspace, and may lead out of it.
 struct Survey {
   std::vector<std::string> written;   // Files that it made or changed, and that are still there.
+  std::vector<std::string> read;      // The files of the project that it opened, and left as they were.
   std::vector<TargetSpec> databases;  // Those of them that are; if it wrote no data at all, those that it found.
   std::vector<TargetSpec> tables;     // The Delta and Iceberg tables that any of them lie in.
   std::optional<DbtManifest> dbt;
@@ -19,7 +20,7 @@ struct Survey {
   Duration took{0};
 };
 
-// Runs the config's command once. Throws FailedRun if it fails.
+// Runs the config's `setup` and its command once. Throws FailedRun if it fails.
 Survey survey_run(Executor& executor);
 
 }  // namespace rerunproof

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "model/text.h"
+#include "scenarios/records/dated_path.h"
 
 namespace rerunproof::records {
 namespace {
@@ -122,8 +123,7 @@ std::string input_for(const std::string& id, const BatchSpec& pattern, const std
     return text;
   };
   if (const auto path = with_other_id(pattern.input, plain(pattern.id, false), plain(id, false))) return *path;
-  const auto nested = [](const std::string& text) { return replace_all(text, "-", "/"); };
-  if (const auto path = with_other_id(pattern.input, nested(pattern.id), nested(id))) return *path;
+  if (const auto path = with_digits_of(pattern.input, pattern.id, id); path && path != pattern.input) return *path;
   const std::size_t dot = std::min(pattern.input.find('.', pattern.input.rfind('/') + 2), pattern.input.size());
   return pattern.input.substr(0, dot) + "-" + plain(id, true) + pattern.input.substr(dot);
 }

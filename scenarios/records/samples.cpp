@@ -96,6 +96,8 @@ std::optional<std::string> missing_column(const Table& table, const std::vector<
   if (files.empty()) throw CannotGenerate("the batches have no input to learn from");
   const auto unread = std::ranges::find_if(files, [](const SampleFile& file) { return !file.table; });
   if (unread == files.end()) throw CannotGenerate("the samples hold no records");
+  if (unread->content.starts_with("PAR1"))
+    throw CannotGenerate(unread->name + " is Parquet, which must be whole, under 16 MiB as JSON, and needs libduckdb");
   const bool wide = unread->content.starts_with("\xFF\xFE") || unread->content.starts_with("\xFE\xFF");
   throw CannotGenerate(unread->name + (wide ? " is UTF-16; save it as UTF-8" : " is not JSON Lines, JSON, CSV or TSV"));
 }

@@ -102,6 +102,36 @@ TEST_F(Init, TakesDataFilesForTargetsAboveTheirPartitions) {
   EXPECT_EQ(run("replay").status, 0);
 }
 
+TEST_F(Init, FindsTheFilesOfAJobThatIsGivenOnlyTheDay) {
+  scratch_.shell("for d in 1 2; do mkdir -p in/y=2026/m=03/d=0$d; cp data/*0$d.csv in/y=2026/m=03/d=0$d/all.csv; done");
+  scratch_.write("job.sh", "sh load.sh in/$(date -d ${1#*=} +y=%Y/m=%m/d=%d)/all.csv");
+  const std::string config = init("-- sh job.sh --date=2026-03-01");
+  EXPECT_THAT(config, HasSubstr("\nrun: [sh, job.sh, \"--date={batch}\"]\n"));
+  EXPECT_THAT(config, HasSubstr("  - {id: \"2026-03-02\", input: \"in/y=2026/m=03/d=02\"}\n\n"));
+  const test::Finished finished = run("rebatch --cases 2 --require rebatch");
+  EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
+}
+
+TEST_F(Init, TakesASetupAndGuessesTheNextDayIfNoFileIsNamedAfterIt) {
+  scratch_.write("job.sh", "sqlite3 app.db \"insert or replace into days values ('$2')\"");
+  const std::string config =
+      init("--setup \"sqlite3 app.db 'create table days (day primary key)'\" -- sh job.sh --day 2026-02-28");
+  EXPECT_THAT(config, HasSubstr("\nsetup: \"sqlite3 app.db 'create table days (day primary key)'\"\n"));
+  EXPECT_THAT(config, HasSubstr("\nbatches:\n  - {id: \"2026-02-28\"}\n  - {id: \"2026-03-01\"}\n"));
+  EXPECT_EQ(run("replay").status, 0);
+}
+
+TEST_F(Init, KnowsTheBookkeepingOfTheToolsThatAProjectNames) {
+  scratch_.write("jobs/orders.py", "import dlt\nimport luigi\n");
+  scratch_.write("job.sh", R"(sqlite3 app.db "create table if not exists _dlt_loads (id);
+    insert into _dlt_loads values (random()); drop table if exists t; create table t as select 1, random() as _dlt_id")");
+  const std::string config = init("-- sh job.sh");
+  EXPECT_THAT(config, HasSubstr("  RUNTIME__DLTHUB_TELEMETRY: \"false\"\n"));
+  EXPECT_THAT(config, HasSubstr("# luigi exits 0 after a failed task"));
+  EXPECT_THAT(config, Not(HasSubstr("SPARK")));
+  EXPECT_EQ(run("determinism,replay").status, 0);
+}
+
 TEST_F(Init, FindsDuckDbFilesAndDeltaTables) {
   NEEDS_STACKS();
   scratch_.write("both.sh", test::with_stacks(R"sh(
@@ -175,6 +205,8 @@ TEST_F(Init, WritesNothingIfItFindsNoConfigThatRuns) {
       {"", 2, "give the pipeline's command after --"},
       {"-- sh -c 'echo no such table >&2; exit 7'", 3, "| no such table"},
       {"-- no-such-program", 3, "no-such-program"},
+      {"--setup 'exit 4' -- true", 3, "--setup failed"},
+      {"-- sh -c 'echo no server on port 5432 >&2; exit 2'", 3, "--target postgres:throwaway"},
       {"-- touch notes.txt", 3, "not compared: notes.txt"},
       {"--target other.db -- sh load.sh data/orders-2026-03-01.csv", 3, "changes no rows"}};
   for (const auto& [arguments, status, message] : cases) {

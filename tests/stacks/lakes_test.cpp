@@ -1,4 +1,4 @@
-// Whole runs on stores that are files, but whose files are not their rows.
+// Whole runs on files that are not text: stores whose files are not their rows, and Parquet inputs.
 #include <gmock/gmock.h>
 
 #include "tests/support/scratch.h"
@@ -44,6 +44,51 @@ TEST_F(CommandWithPaths, RefusesSnapshotsAndWhatWouldHideThePaths) {
   EXPECT_THAT(run("", "      restore: x\n").err, HasSubstr("has no use beside 'paths'"));
   EXPECT_THAT(run("", "scratch: [store]\n").err, HasSubstr("covers the target 'store'"));
   EXPECT_THAT(run("", "passthrough: [store/log]\n").err, HasSubstr("lies in the target 'store'"));
+}
+
+// The loader takes only files that have the samples' types, and that their manifest is true of.
+class ParquetInput : public testing::Test {
+ protected:
+  void SetUp() override {
+    NEEDS_STACKS();
+    folder.write("sql", "#!/bin/sh\nexec duckdb -bail -init /dev/null -csv -noheader -c \"$1\"");
+    folder.write("load.sh", R"sh(set -e
+test -z "$VERIFIES" || (cd "$1" && sha256sum --quiet -c SUMS)
+./sql "select id, seen, price, if(typeof((id, seen, price)) = 'STRUCT(INTEGER, TIMESTAMP, DECIMAL(6,2))', 1, error('type'))
+  from '$1/part.parquet'" > rows.csv
+sqlite3 -bail app.db "begin; create temp table new (id, seen, price, one)" ".import --csv --schema temp rows.csv new" \
+  "create table if not exists orders (id primary key, seen, price);
+   insert into orders select id, seen, price from new where true order by seen
+   on conflict do update set seen = excluded.seen, price = excluded.price where $GUARD; commit")sh");
+    folder.write("rerunproof.yaml", R"(run: sh load.sh {input}
+targets: [{sqlite: app.db}]
+manifest: SUMS
+batches: [{id: "1", input: in/1}, {id: "2", input: in/2}]
+records: {key: [id], version: seen})");
+    const Finished made = folder.shell(with_stacks(R"sh(chmod +x sql; for n in 1 2; do mkdir -p in/$n
+./sql "copy (select ($n * 10 + range)::int as id, timestamp '2026-03-0$n 08:00' + to_hours(range) as seen,
+  (1.25 + $n + range)::decimal(6, 2) as price from range(2)) to 'in/$n/part.parquet'"
+(cd in/$n && sha256sum part.parquet > SUMS); done)sh"));
+    ASSERT_EQ(made.status, 0) << made.err;
+  }
+
+  void expect(int status, const std::string& variables, const std::string& check) {
+    const Finished done =
+        folder.shell(with_stacks(variables + " rerunproof run --cases 4 --only " + check + " --require " + check));
+    EXPECT_EQ(done.status, status) << done.out << done.err;
+  }
+
+  Scratch folder;
+};
+
+TEST_F(ParquetInput, GetsGeneratedBatches) {
+  expect(0, "VERIFIES=1 GUARD='excluded.seen > seen'", "rebatch");
+  expect(1, "VERIFIES=1 GUARD=true", "rebatch");
+}
+
+TEST_F(ParquetInput, GetsDamageThatOnlyItsManifestShows) {
+  expect(0, "VERIFIES=1 GUARD=true", "raw-damage");
+  expect(1, "GUARD=true", "raw-damage");
 }
 
 class PyIceberg : public testing::Test {

@@ -1,0 +1,38 @@
+#include "setup/project_text.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "model/text.h"
+#include "support/files.h"
+
+namespace rerunproof {
+
+std::string project_text(const Config& config) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kMostEntries = 5'000;
+  constexpr std::uintmax_t kLargestFile = 256U << 10U;
+  static const std::set<std::string> code = {"",      ".py",   ".sh",  ".sql", ".js",    ".ts",  ".rb",  ".go",
+                                             ".yaml", ".toml", ".yml", ".ini", ".scala", ".cfg", ".java"};
+  std::string text = "\n" + join(config.run.words, " ") + " \n" + join(config.setup.words, " ") + " \n";
+  std::error_code unreadable;
+  fs::recursive_directory_iterator entry(config.folder, fs::directory_options::skip_permission_denied, unreadable);
+  for (std::size_t seen = 0; entry != fs::end(entry) && seen < kMostEntries; ++seen, entry.increment(unreadable)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with('.') || name == "site-packages" || name == "node_modules") entry.disable_recursion_pending();
+    text += name + "\n";
+    if (code.contains(entry->path().extension()) && entry->is_regular_file(unreadable) &&
+        entry->file_size(unreadable) <= kLargestFile && ::access(entry->path().c_str(), R_OK) == 0)
+      text += read_file(entry->path()) + "\n";
+  }
+  return text;
+}
+
+bool mentions_any(const std::string& text, const std::vector<std::string>& signs) {
+  return std::ranges::any_of(signs, [&](const std::string& sign) { return text.find(sign) != std::string::npos; });
+}
+
+}  // namespace rerunproof
