@@ -1,0 +1,7 @@
+name: luigi LocalTarget (broken)
+run: python3 -m luigi --module tasks Broken --day {batch} --local-scheduler
+targets:
+  - files: orders
+batches:
+  - {id: "2026-03-01", input: data/2026-03-01.csv}
+  - {id: "2026-03-02", input: data/2026-03-02.csv}
