@@ -86,6 +86,7 @@ const std::vector<CheckProfile>& all_check_profiles() {
        .warning = "Keep the source still meanwhile: a change during the run can be missed."},
       {.id = "expect", .question = "Do your own expectations always hold?", .bearing = None, .is_seeded = true},
       {.id = "rebuild", .question = "Does a full rebuild give the same?", .bearing = None, .is_seeded = true},
+      {.id = "completeness", .question = "Is each key there once, at its newest?", .bearing = None, .is_seeded = true},
       {.id = "rebatch", .question = "Do other batch boundaries give the same?", .bearing = None, .is_seeded = true},
       {.id = "isolation", .question = "Are other partitions left alone?", .bearing = None, .is_seeded = true},
       {.id = "schema-drift",

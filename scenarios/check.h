@@ -114,6 +114,8 @@ struct Violation {
   std::optional<RowDiff> diff;        // From a judge that has the expected rows itself, and no state that holds them.
   // The other relations that are wrong at this step. Of each, only the cause and what gives its row diff count.
   std::vector<Violation> others;
+  // Found once it is confirmed, and shown in place of `cause`. The finding keeps its key, so a baseline still knows it.
+  std::optional<Cause> closer_cause;
 };
 
 // Why a check cannot run.

@@ -6,17 +6,16 @@ namespace rerunproof {
 namespace checks {
 extern const Check kDeterminism, kReplay, kAtomicity, kRecovery, kWatermark, kRawDamage, kIdReuse, kLateBatch,
     kSequences, kRebatch, kIsolation, kClock, kInterrupt, kIoError, kSideEffect, kOverlap, kAttempts, kSchemaDrift,
-    kPowerLoss, kModel;
-extern const Check kConnection;
-extern const Check kExpect, kRebuild, kUpgrade, kSourceChange;
+    kPowerLoss, kModel, kCompleteness, kConnection, kExpect, kRebuild, kUpgrade, kSourceChange;
 }  // namespace checks
 
 const std::vector<Check>& all_checks() {
   using namespace checks;
   static const std::vector<Check> all = {
-      kDeterminism, kReplay,    kAtomicity, kRecovery,  kWatermark, kRawDamage,    kIdReuse,    kLateBatch, kSequences,
-      kRebatch,     kIsolation, kClock,     kInterrupt, kIoError,   kConnection,   kSideEffect, kOverlap,   kAttempts,
-      kSchemaDrift, kPowerLoss, kExpect,    kRebuild,   kUpgrade,   kSourceChange, kModel};
+      kDeterminism, kReplay,     kAtomicity,    kRecovery,     kWatermark, kRawDamage,   kIdReuse,
+      kLateBatch,   kSequences,  kCompleteness, kRebatch,      kIsolation, kClock,       kInterrupt,
+      kIoError,     kConnection, kSideEffect,   kOverlap,      kAttempts,  kSchemaDrift, kPowerLoss,
+      kExpect,      kRebuild,    kUpgrade,      kSourceChange, kModel};
   return all;
 }
 

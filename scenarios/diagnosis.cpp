@@ -290,7 +290,7 @@ Finding finding_from(const Violation& violation, const History& history, const D
     others.push_back({steady_relation(other), cause_beside(violation, other),
                       others.size() < kOthersDiffed ? diff_of(other) : RowDiff()});
   }
-  const Advice& advice = advice_for(violation.cause);
+  const Advice& advice = advice_for(violation.closer_cause.value_or(violation.cause));
   const std::string counts = counts_of(diff);
   const std::string inputs = generated_inputs(history.scenario);
   const Reruns reruns = reruns_in(violation, history.scenario);

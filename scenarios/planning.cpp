@@ -74,11 +74,34 @@ bool is_within_lateness(const Oracle& oracle, const std::vector<Batch>& order) {
   return true;
 }
 
+bool may_go_back(const Promises& promises) {
+  return promises.on_late == OnLate::Apply && !promises.max_lateness && promises.order == BatchOrder::Any;
+}
+
+bool keeps_arrival_order(const Scenario& scenario) {
+  std::ptrdiff_t newest = 0;
+  for (const Step& step : scenario.steps) {
+    if (step.fault.kind == FaultKind::Pause && step.fault.other_batch != step.batch) return false;
+    // A reused id has the place of its first content, and a damaged batch is never published.
+    const std::ptrdiff_t place =
+        std::ranges::find(scenario.batches, scenario.batches[step.batch].id, &Batch::id) - scenario.batches.begin();
+    if (place < newest) return false;
+    if (!step.damage) newest = place;
+  }
+  return true;
+}
+
+bool is_within_order(const Config& config, const Scenario& scenario) {
+  return config.promises.order == BatchOrder::Any || keeps_arrival_order(scenario);
+}
+
 std::optional<Unmet> reuse_is_moot(const Config& config) {
   if (auto unclaimed = unless_claimed(contract::Capability::IdReuse, config)) return unclaimed;
   if (!has_inputs(config)) return kNoInput;
   if (config.promises.on_reuse != OnReuse::Either) return std::nullopt;
   const char* promise = "promises: {on_reuse: reject}";
+  if (config.promises.order == BatchOrder::Arrival)
+    return Unmet{"under `order: arrival` other content may rightly be kept as a later change", promise};
   if (config.deliver) return Unmet{"`deliver` would add the other content beside the old", promise};
   if (!names_the_batch(config)) return Unmet{"the command is not given {batch}", promise};
   return std::nullopt;

@@ -21,6 +21,15 @@ bool is_unmixed(const Scenario& scenario);
 // Whether the batches may be run in this order, by `promises.max_lateness`.
 bool is_within_lateness(const Oracle& oracle, const std::vector<Batch>& order);
 
+// Whether an older batch may be run for the first time after any newer one.
+bool may_go_back(const Promises& promises);
+
+// Whether no step goes back to a batch before the newest so far, or runs beside another batch.
+bool keeps_arrival_order(const Scenario& scenario);
+
+// Whether `promises.order` lets the scenario be played.
+bool is_within_order(const Config& config, const Scenario& scenario);
+
 // Why reusing an id would show nothing about this pipeline.
 std::optional<Unmet> reuse_is_moot(const Config& config);
 

@@ -200,10 +200,15 @@ std::string terms_of(const Config& config) {
         .add(records->version)
         .add(records->partition)
         .add(join(records->nullable, "\n"));
+    // Only where they are set, so that cases saved before these keys existed keep their terms.
+    for (const std::string& column : records->tie_breakers) terms.add("tie").add(column);
+    for (const auto& [column, value] : records->deleted) terms.add("deleted").add(column).add(value);
+    if (records->whole) terms.add("whole");
   }
   if (config.certify) {
     for (const contract::Capability capability : config.certify->unclaimed) terms.add(contract::name_of(capability));
   }
+  if (promises.order == BatchOrder::Arrival) terms.add("arrival");
   return terms.finish().hex();
 }
 

@@ -77,6 +77,7 @@ std::string summary_of(const Draft& draft) {
       found["batches"].push_back(batch.input.empty() ? batch.id : batch.input);
   }
   if (config.records) found["records"].push_back("key " + join(config.records->key, " and "));
+  if (config.promises.order == BatchOrder::Arrival) found["promises"].emplace_back("order: arrival");
   if (config.depth == Depth::Light) found["depth"].emplace_back("light");
   for (const auto& [name, why] : config.blind_spots) found["blind_spots"].push_back(name);
   for (const auto& [name, kind] : config.volatiles) found["volatile"].push_back(name + " (" + name_of(kind) + ")");
@@ -84,8 +85,8 @@ std::string summary_of(const Draft& draft) {
   for (const auto& [name, relative] : config.tolerance) found["tolerance"].push_back(name);
 
   std::string text = fmt::format("Wrote {}.\n\n", kDefaultConfig);
-  for (const char* key : {"run", "setup", "targets", "batches", "records", "scratch", "passthrough", "side_effects",
-                          "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
+  for (const char* key : {"run", "setup", "targets", "batches", "records", "promises", "scratch", "passthrough",
+                          "side_effects", "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
     Names lines = draft.notes.contains(key) ? draft.notes.at(key) : Names();
     if (!found[key].empty()) lines.insert(lines.begin(), join(found[key], ", "));
     for (std::size_t i = 0; i < lines.size(); ++i)

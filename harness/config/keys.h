@@ -21,8 +21,8 @@ inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
 inline const Words kSource = {"http", "postgres", "s3"};
 inline const Words kBatch = {"id", "input", "at"};
-inline const Words kRecords = {"key", "version", "partition", "nullable"};
-inline const Words kPromises = {"atomic",     "on_reuse", "on_late", "max_lateness",
+inline const Words kRecords = {"key", "version", "partition", "nullable", "deleted", "whole", "table"};
+inline const Words kPromises = {"atomic",     "on_reuse", "on_late", "order",      "max_lateness",
                                 "concurrent", "durable",  "notices", "live_source"};
 inline const Words kCertify = {"contract", "capabilities", "files", "programs", "datasets", "ledger", "outcomes"};
 inline const Words kDataset = {"facts", "history", "columns", "key", "version", "partition"};
@@ -37,5 +37,6 @@ inline const Words kVolatility = {"clock", "surrogate"};                        
 inline const Words kDepth = {"full", "light"};                                    // In the order of Depth.
 inline const Words kNotices = {"exactly-once", "at-least-once", "at-most-once"};  // In the order of Delivery.
 inline const Words kOnLate = {"apply", "reject"};
+inline const Words kOrder = {"any", "arrival"};  // In the order of BatchOrder.
 
 }  // namespace rerunproof::config_keys

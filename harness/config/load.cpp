@@ -10,6 +10,7 @@
 #include "config/keys.h"
 #include "config/paths.h"
 #include "config/placeholders.h"
+#include "config/records.h"
 #include "config/sources.h"
 #include "model/buckets.h"
 #include "model/error.h"
@@ -80,7 +81,7 @@ class Loader {
     read_commands();
     read_other_paths();
     if (const auto field = top_.find("manifest")) read_manifest(*field);
-    if (const auto field = top_.find("records")) read_records(*field);
+    if (const auto field = top_.find("records")) config_.records = read_records_spec(*field);
     if (const auto field = top_.find("promises")) read_promises(*field);
     read_queries();
     if (certify) read_certify(top_, config_);
@@ -346,26 +347,6 @@ class Loader {
     }
   }
 
-  static Names columns(const Field& field) {
-    Names names;
-    for (const Field& item : field.items()) {
-      if (contains(names, item.text())) item.refuse(fmt::format("'{}' is listed twice", item.text()));
-      names.push_back(item.text());
-    }
-    return names;
-  }
-
-  void read_records(const Field& records) {
-    records.allow_only(config_keys::kRecords);
-    RecordsSpec& spec = config_.records.emplace();
-    const Field key = records.require("key", "[order_id]");
-    spec.key = columns(key);
-    if (spec.key.empty()) key.refuse("needs at least one column");
-    if (const auto field = records.find("version")) spec.version = field->text();
-    if (const auto field = records.find("partition")) spec.partition = field->text();
-    if (const auto field = records.find("nullable")) spec.nullable = columns(*field);
-  }
-
   void read_promises(const Field& given) {
     given.allow_only(config_keys::kPromises);
     Promises& promises = config_.promises;
@@ -378,6 +359,8 @@ class Loader {
     if (const auto field = given.find("on_late")) {
       promises.on_late = field->one_of(config_keys::kOnLate) == 0 ? OnLate::Apply : OnLate::Reject;
     }
+    if (const auto field = given.find("order"))
+      promises.order = static_cast<BatchOrder>(field->one_of(config_keys::kOrder));
     if (const auto field = given.find("max_lateness")) promises.max_lateness = field->duration();
     if (const auto field = given.find("concurrent")) promises.concurrent = field->boolean();
     if (const auto field = given.find("durable")) promises.durable = field->boolean();

@@ -8,6 +8,7 @@
 #include "explore/shrink.h"
 #include "scenarios/diagnosis.h"
 #include "scenarios/planning.h"
+#include "scenarios/records/explanation.h"
 #include "support/parallel.h"
 
 namespace rerunproof {
@@ -67,6 +68,7 @@ std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& chec
   std::vector<Confirmed> confirmed;
   for (Violation& violation : violations) {
     if (check.refine != nullptr) check.refine(violation, history, oracle);
+    records::explain_by_records(violation, history, oracle);
     Finding finding = finding_from(violation, history, [&](const Violation& each) { return oracle.diff_of(each); });
     SavedCase saved{.check = check.id,
                     .finding = finding.key,

@@ -6,6 +6,7 @@
 
 #include "scenarios/fault_rules.h"
 #include "scenarios/narration.h"
+#include "scenarios/planning.h"
 #include "support/parallel.h"
 
 namespace rerunproof {
@@ -121,8 +122,10 @@ void Scheduler::add_entries(const PlannedCheck& planned) {
       entries_.push_back({planned.check, {saved.scenario}, Round::Saved, place++});
   }
   place = 0;
-  for (const Experiment& each : planned.plan->experiments)
-    entries_.push_back({planned.check, each, Round::Planned, place++});
+  for (const Experiment& each : planned.plan->experiments) {
+    if (is_within_order(oracles_.unmasked().config(), each.scenario))
+      entries_.push_back({planned.check, each, Round::Planned, place++});
+  }
 }
 
 void Scheduler::add_follow_ups() {
@@ -140,6 +143,7 @@ void Scheduler::add_follow_ups() {
     guarded(check, [&] {
       std::uint64_t variant = 0;
       for (Experiment& more : check.follow_up(*lead.history, oracles_.of(check))) {
+        if (!is_within_order(oracles_.of(check).config(), more.scenario)) continue;
         // The same on whichever shard holds the state.
         const std::uint64_t place =
             (lead.entry->place << 16U | (lead.at.group & 0x3FFFU) << 2U | (variant++ & 3U)) & 0xFFFFFU;

@@ -98,7 +98,7 @@ std::vector<Metric> metrics_of(const CachedOracle& oracle, bool with_replays) {
   const auto replayed = oracle.history_of(twice);
   add_reading(metrics, "replay 1", *replayed->results[count].after);
   add_reading(metrics, "replay 2", *replayed->last_state());
-  if (count > 1) {
+  if (count > 1 && oracle.config().promises.order == BatchOrder::Any) {
     Scenario old = after_batches(oracle, count);
     old.steps.push_back({.batch = 0});
     add_reading(metrics, "oldest batch again", *oracle.history_of(old)->last_state());

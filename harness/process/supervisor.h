@@ -51,12 +51,12 @@ class Observer {
 
 // What is reported besides the operations that change files. Each costs stops, so ask only when needed.
 struct Watch {
-  bool locks = false;         // Effect::Lock, except unlocking
-  bool reads = false;         // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
-  bool sends = false;         // Effect::Send, for each write to a connected TCP or named Unix socket
+  bool locks = false;                // Effect::Lock, except unlocking
+  bool reads = false;                // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
+  bool sends = false;                // Effect::Send, for each write to a connected TCP or named Unix socket
   std::set<std::string> peers = {};  // With `sends`, if given: only to these, as address:port.
-  bool outputs = false;       // Effect::Output
-  bool short_writes = false;  // For Action::FillDisk
+  bool outputs = false;              // Effect::Output
+  bool short_writes = false;         // For Action::FillDisk
   bool in_order = false;  // A thread waits until Observer::after has returned, so that nothing it sends comes first.
 };
 

@@ -58,9 +58,21 @@ Lines records_lines(const Config& config) {
   if (!config.records) return {};
   const RecordsSpec& records = *config.records;
   Lines lines = {"key: " + list_of(records.key)};
-  if (!records.version.empty()) lines.push_back("version: " + yaml_scalar(records.version));
+  Lines order = records.tie_breakers;
+  order.insert(order.begin(), records.version);
+  if (!records.version.empty())
+    lines.push_back("version: " + (order.size() > 1 ? list_of(order) : yaml_scalar(records.version)));
   if (!records.partition.empty()) lines.push_back("partition: " + yaml_scalar(records.partition));
   if (!records.nullable.empty()) lines.push_back("nullable: " + list_of(records.nullable));
+  if (!records.deleted.empty()) lines.push_back("deleted: {" + join(entry_lines(records.deleted), ", ") + "}");
+  if (records.whole) lines.emplace_back("whole: true");
+  if (!records.table.empty()) lines.push_back("table: " + yaml_scalar(records.table));
+  return lines;
+}
+
+Lines promise_lines(const Config& config) {
+  Lines lines;
+  if (config.promises.order == BatchOrder::Arrival) lines.emplace_back("order: arrival");
   return lines;
 }
 
@@ -157,7 +169,7 @@ std::string yaml_of(const Draft& draft) {
   writer.key("manifest", "The manifest inside each batch's folder.",
              config.manifest.empty() ? "" : yaml_scalar(config.manifest), "");
   writer.key("records", "Allows generated batches, shaped like the samples: updates, repeats, NULLs, late events.",
-             block(records_lines(config)), "{key: [order_id], version: updated_at}");
+             block(records_lines(config)), "{key: [order_id], version: updated_at, table: orders}");
   writer.key("metrics", "Queries that are compared like tables, and shown by value.", "",
              "{revenue: \"select order_date, sum(total) from orders group by 1\"}");
   writer.key("expect", "Queries that must return no row after any successful run.", block(entry_lines(config.expect)),
@@ -165,7 +177,8 @@ std::string yaml_of(const Draft& draft) {
   writer.key("watermark", "A query for the pipeline's own record of how far it has got. Its last column is the bound.",
              "", "select source, upper_bound from watermarks");
   writer.key("promises", "What the pipeline claims. concurrent: runs may overlap. durable: it survives a power cut.",
-             "", "{atomic: together, on_reuse: reject, on_late: apply, concurrent: false, durable: false}");
+             block(promise_lines(config)),
+             "{atomic: together, on_reuse: reject, on_late: apply, concurrent: false, durable: false}");
   writer.key(
       "volatile",
       "Columns that differ from run to run. clock: only whether it is NULL counts. surrogate: any unique values.",

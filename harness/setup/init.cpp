@@ -20,6 +20,7 @@
 #include "setup/output_guess.h"
 #include "setup/presets.h"
 #include "setup/records_guess.h"
+#include "setup/table_guess.h"
 #include "setup/volatile_guess.h"
 #include "support/parallel.h"
 
@@ -126,6 +127,7 @@ void add_records(Draft& draft, Config& config, const CachedOracle& oracle, const
     if (guess && empty_batch(oracle)) {
       draft.config.records = guess->spec;
       notes.push_back(fmt::format("The key comes from {}.", guess->basis));
+      guess_table(draft, config, *guess, oracle);
     } else if (!keys.empty()) {
       notes.push_back(fmt::format("With batches of CSV or JSON, try the key from {}: {}.", keys[0].source,
                                   join(keys[0].columns, ", ")));
@@ -177,6 +179,7 @@ Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
     guess_volatiles(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, oracle, survey);
+    guess_order(draft, survey, oracle);
     keep_only_true_scratch(draft, oracle);
     executor.finish();
     note_blind_spots(draft, oracle);

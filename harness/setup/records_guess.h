@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ struct KnownKey {
 struct RecordsGuess {
   RecordsSpec spec;
   std::string basis;  // Where the key came from.
+  // For `deleted`, where a column looks like a change feed's, and yet no sample is a delete.
+  std::map<std::string, std::string> unseen_marker;
 };
 
 // What the config's samples say of their records. The key is the first of `keys` that the samples have the columns

@@ -51,6 +51,15 @@ void blind_insert(Parts& parts) {
   };
 }
 
+// Wrong in the same way however often it runs, and only in a batch larger than any sample.
+void first_page(Parts& parts) {
+  parts.stage = [](Database& database, const Path& attempt, const Manifest& manifest) {
+    const std::int64_t records = stage(database, attempt, manifest);
+    for (const Dataset& dataset : datasets()) database.run(sql_for(dataset, "delete from {staged} where rowid > 1000"));
+    return records;
+  };
+}
+
 void early_watermark(Parts& parts) {
   parts.stage = [](Database& database, const Path& attempt, const Manifest& manifest) {
     const std::int64_t records = stage(database, attempt, manifest);
@@ -129,6 +138,7 @@ const std::vector<Twin>& rule_twins() {
       {"split-commit", "commits the facts, then the ledger and watermarks", split_commit},
       {"ledger-last", "appends the facts and commits, and only then writes the ledger", ledger_last},
       {"blind-insert", "appends every batch that it is given", blind_insert},
+      {"first-page", "loads only the first 1,000 records of a dataset", first_page},
       {"early-watermark", "commits the watermarks before the data", early_watermark},
       {"rewinding-watermark", "sets the watermarks from whichever batch came last", rewinding_watermark},
       {"folder-scan", "loads what the folder holds, not what the manifest lists", folder_scan},

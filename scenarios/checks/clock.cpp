@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
+#include "scenarios/records/clock_change.h"
 #include "scenarios/shape.h"
 #include "scenarios/struck_runs.h"
 
@@ -112,6 +113,8 @@ Plan plan_clock(const Oracle& oracle, const PlanOptions& options) {
   plan.experiments.push_back({replayed});
   for (const Scenario& scenario : further) add_late(plan, scenario, kWeek);
   if (!add_turn(plan, oracle, options, Turn::Year)) add_turn(plan, oracle, options, Turn::Month);
+  for (Experiment& night : records::clock_change_experiments(oracle, options))
+    plan.experiments.push_back(std::move(night));
   return plan;
 }
 
@@ -154,6 +157,7 @@ void explain(Violation& violation, const History& history, const Oracle& oracle)
 
 Judgement judge_clock(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
+  if (!scenario.reference.empty()) return records::judge_clock_change(history, oracle);
   Judgement judgement = broken_rule("clock", history, oracle);
   if (is_over_a_turn(scenario)) {
     const auto published = scenario.batches.begin() + static_cast<std::ptrdiff_t>(scenario.steps.back().batch) + 1;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "scenarios/mismatch.h"
+#include "scenarios/planning.h"
 #include "scenarios/records/keyed_rows.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
@@ -24,18 +25,17 @@ std::optional<Unmet> needs_of_isolation(const Config& config, const Abilities& /
 std::vector<DraftSeries> drafts_for(const Profile& profile) {
   std::vector<DraftSeries> drafts{{ordinary_batch(profile, 1, 2)}, {DraftBatch{}}};
   const Promises& promises = profile.promises;
-  const bool may_go_back = promises.on_late == OnLate::Apply && !promises.max_lateness;
   const int samples = static_cast<int>(profile.batches.size());
   if (profile.whole_partitions) {
     if (promises.on_reuse != OnReuse::Reject) drafts.push_back({ordinary_batch(profile, 0, 2)});
-    if (!may_go_back || !profile.calendar.ids_are_times()) return drafts;
+    if (!may_go_back(promises) || !profile.calendar.ids_are_times()) return drafts;
     drafts.push_back({ordinary_batch(profile, -samples, 2)});
     if (promises.on_reuse != OnReuse::Reject && samples > 2)
       drafts.push_back({ordinary_batch(profile, -samples / 2, 2)});
     return drafts;
   }
   // Without versions, a record of an old partition is late by any measure.
-  if (!may_go_back && !profile.version) return drafts;
+  if (!may_go_back(promises) && !profile.version) return drafts;
   for (const std::size_t model : std::set{std::size_t{0}, profile.models.size() / 2, profile.models.size() - 1}) {
     for (const Subject::Origin origin : {Subject::Origin::Neighbour, Subject::Origin::Sampled}) {
       DraftBatch batch = ordinary_batch(profile, 1, 1);
@@ -53,6 +53,7 @@ Plan plan_isolation(const Oracle& oracle, const PlanOptions& /*options*/) {
     const Config& config = oracle.config();
     const auto profile = profile_of(oracle);
     Plan plan{.unmet = needs_relation_holding({config.records->partition}, oracle)};
+    if (profile->whole && !profile->whole_partitions) plan.unmet = {"a whole batch speaks of every partition"};
     if (plan.unmet) return plan;
     for (const std::size_t again : std::set{std::size_t{0}, config.batches.size() / 2, config.batches.size() - 1}) {
       plan.experiments.push_back({clean_scenario(sample_batches(config))});

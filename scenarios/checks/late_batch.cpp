@@ -17,6 +17,7 @@ using Order = std::vector<std::size_t>;
 constexpr std::size_t kBatchesShuffled = 4;
 
 std::optional<Unmet> needs_of_late_batch(const Config& config, const Abilities& /*abilities*/) {
+  if (config.promises.order == BatchOrder::Arrival) return Unmet{"under `order: arrival` no batch comes late"};
   if (config.batches.size() > 1) return std::nullopt;
   return Unmet{"there is only one batch", "batches: [{id: first, input: a.jsonl}, {id: second, input: b.jsonl}]"};
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/records/keyed_rows.h"
+#include "scenarios/records/directed.h"
+#include "scenarios/records/keyed_table.h"
 #include "scenarios/records/lookback.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
@@ -14,6 +16,28 @@
 namespace rerunproof::checks {
 namespace {
 using namespace records;
+
+// One large batch, against the same records in two that end elsewhere than a chunk would.
+void add_large_cut(Plan& plan, const Source& source, const Oracle& oracle, const PlanOptions& options) {
+  const Config& config = oracle.config();
+  const int count = options.exhaustive ? kPastTenThousand : kPastThousand;
+  if (!allows_directed(source, config, count) || !cut_in_two(*source.profile, large_batch(source, kPastHundred)))
+    return;
+  Experiment experiment = sized_experiment(count, [source, &config](int some) {
+    const Profile& profile = *source.profile;
+    const DraftBatch large = large_batch(source, some);
+    Scenario scenario = clean_scenario(after_samples(config, {batch_of(profile, large)}));
+    scenario.reference =
+        after_samples(config, batches_of(profile, cut_in_two(profile, large).value_or(DraftSeries{large})));
+    return Experiment{.scenario = std::move(scenario), .shapes = shapes_in(profile, {large})};
+  });
+  if (oracle.clean(experiment.scenario.batches)->succeeded()) {
+    plan.experiments.push_back(std::move(experiment));
+  } else {
+    plan.notes.push_back(fmt::format("The pipeline does not take a batch of {}, so no large one was compared.",
+                                     count_of(static_cast<std::uint64_t>(count), "record")));
+  }
+}
 
 Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
@@ -25,13 +49,21 @@ Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
       return Experiment{.scenario = std::move(scenario), .shapes = shapes_in(*profile, draft)};
     };
     Plan plan;
-    const std::optional<Unmet> unkeyed = needs_relation_holding(config.records->key, oracle);
+    const std::optional<Unmet> unkeyed = needs_keyed_relation(oracle);
     if (source.unusable) {
       plan.unmet = {*source.unusable};
+    } else if (config.promises.order == BatchOrder::Arrival) {
+      plan.unmet = {"under `order: arrival` the result may depend on how the records are cut"};
+    } else if (config.records->whole) {
+      plan.unmet = {"a whole batch cannot be cut another way"};
     } else if (unkeyed && config.metrics.empty()) {
       plan.unmet = {unkeyed->reason + ", and there is no metric", "metrics: {rows: select count(*) from TABLE}"};
     } else {
       plan = {.experiments = draw_experiments(source, convert, options, "rebatch"), .notes = source.notes};
+      for (const DraftSeries& draft :
+           allows_directed(source, config) ? uneven_drafts(source) : std::vector<DraftSeries>())
+        plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
+      if (!unkeyed) add_large_cut(plan, source, oracle, options);
     }
     for (const DraftSeries& draft : source.unrefused)
       plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
@@ -47,12 +79,18 @@ class CutComparison {
         expected_(std::move(expected)),
         actual_(history.last_state()),
         profile_(profile),
-        oracle_(oracle) {}
+        oracle_(oracle),
+        places_(key_places_of(oracle)),
+        batches_(history.scenario.batches) {
+    for (const Batch& batch : history.scenario.reference) {
+      if (std::ranges::count(batches_, batch.id, &Batch::id) == 0) batches_.push_back(batch);
+    }
+  }
 
   std::optional<Violation> judge() {
     Names wrong;
     const Names differing = differing_relations(*expected_, *actual_);
-    const Names keyed = relations_holding(oracle_.config().records->key, *expected_, *actual_);
+    const Names keyed = places_->relations_in(*expected_, *actual_);
     // Files that are named by their batch are read together, as a reader would.
     std::map<std::string, Names> families;
     for (const std::string& name : differing) {
@@ -63,14 +101,19 @@ class CutComparison {
     }
     std::optional<Violation> violation = mismatch(expected_, actual_, wrong);
     if (!violation) return violation;
-    violation->unseen_columns = unseen_[violation->relation];
-    for (Violation& other : violation->others) other.unseen_columns = unseen_[other.relation];
+    narrow(*violation);
+    for (Violation& other : violation->others) narrow(other);
     return violation;
   }
 
  private:
+  void narrow(Violation& violation) {
+    violation.unseen_columns = unseen_[violation.relation];
+    violation.row_filter = filters_[violation.relation];
+  }
+
   std::string family_of(std::string name) const {
-    for (const Batch& batch : history_.scenario.batches) name = with_other_id(name, batch.id, "*").value_or(name);
+    for (const Batch& batch : batches_) name = with_other_id(name, batch.id, "*").value_or(name);
     return name;
   }
 
@@ -78,6 +121,8 @@ class CutComparison {
   bool is_metric_of_records(const std::string& name) const {
     const auto query = oracle_.config().metrics.find(name);
     if (query == oracle_.config().metrics.end()) return false;
+    // With no empty batch to show which of them count batches, none is taken.
+    if (batches_.size() > history_.scenario.batches.size()) return false;
     const auto is_of_loading = [](const std::string& column) {
       return records::has_word(column, {"batch", "batches"});
     };
@@ -89,7 +134,7 @@ class CutComparison {
         continue;
       for (const auto& [table, relation] : result.after->relations) {
         const bool grew = !relation.is_metric && relation.rows > relation_in(*result.before, table).rows;
-        const bool is_keyed = holds_columns(relation, oracle_.config().records->key);
+        const bool is_keyed = places_->key_in(relation).has_value();
         if (grew && !is_keyed && text.find(lower_case(table.substr(table.rfind('/') + 1))) != std::string::npos)
           return false;
       }
@@ -102,19 +147,43 @@ class CutComparison {
     for (const std::string& name : members) {
       if (oracle_.config().metrics.contains(name)) continue;
       for (const State* state : {expected_.get(), actual_.get()}) {
-        const Names more = loading_columns(profile_, history_.scenario.batches, *state, name, oracle_);
+        const Names more = loading_columns(profile_, batches_, *state, name, oracle_);
         unseen.insert(unseen.end(), more.begin(), more.end());
       }
     }
-    for (const std::string& name : members) unseen_[name] = unseen;
-    return agree_in(*expected_, *actual_, members, unseen, {}, oracle_);
+    const RowFilter filter = without_marked_rows(members);
+    for (const std::string& name : members) {
+      unseen_[name] = unseen;
+      filters_[name] = filter;
+    }
+    return agree_in(*expected_, *actual_, members, unseen, filter, oracle_);
+  }
+
+  // What else a row holds that is marked as deleted depends on what came before the delete, and nobody reads it.
+  RowFilter without_marked_rows(const Names& members) const {
+    if (profile_.deleted.empty()) return {};
+    const KeyedTable expected = read_keyed_table(*expected_, members, oracle_);
+    const KeyedTable actual = read_keyed_table(*actual_, members, oracle_);
+    Answer answer(profile_);
+    answer.add_published(history_, history_.results.size() - 1, oracle_);
+    const LiveRows live(profile_, expected);
+    std::set<std::string> marked;
+    for (const auto& [plain, key] : answer.keys()) {
+      if (key.fate == KeyAnswer::Fate::Gone && live.of(expected, plain, key).empty() &&
+          live.of(actual, plain, key).empty())
+        marked.insert(plain);
+    }
+    return expected.key.empty() ? RowFilter() : rows_by_key(expected.key, std::move(marked), false, oracle_);
   }
 
   const History& history_;
   StatePtr expected_, actual_;
   const Profile& profile_;
   const Oracle& oracle_;
+  std::shared_ptr<const KeyPlaces> places_;
+  std::vector<Batch> batches_;  // Of both cuts.
   std::map<std::string, Names> unseen_;
+  std::map<std::string, RowFilter> filters_;
 };
 
 // A pipeline may refuse an empty batch; any other that it fails on is a batch that it takes when cut another way.
@@ -153,6 +222,13 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
   return count;
 }
 
+bool has_more_keys(const Violation& violation, const Oracle& oracle) {
+  const auto keys_in = [&](const StatePtr& state) {
+    return read_keyed_table(*state, {violation.relation}, oracle).rows.size();
+  };
+  return violation.cause == Cause::DoubledRows && keys_in(violation.actual) > keys_in(violation.expected);
+}
+
 Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const auto reference = oracle.clean(scenario.reference);
@@ -166,6 +242,8 @@ Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   if (!violation) {
     violation = CutComparison(history, reference->last_state(), *profile, oracle).judge();
     if (!violation) return unrefused ? violated(*unrefused) : held();
+    if (scenario.reference.size() > scenario.batches.size() && has_more_keys(*violation, oracle))
+      return not_judged("the second of two batches loses records that are as new as the first one's");
     violation->step = history.results.size() - 1;
     violation->summary = "The same records, cut into other batches, gave other data";
     explain_changes(*violation, Cause::BatchBoundary);

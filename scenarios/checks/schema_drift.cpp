@@ -4,7 +4,8 @@
 #include <set>
 
 #include "scenarios/mismatch.h"
-#include "scenarios/records/keyed_rows.h"
+#include "scenarios/records/directed.h"
+#include "scenarios/records/keyed_table.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
 
@@ -17,15 +18,61 @@ using Drift = std::function<void(Table&)>;
 constexpr std::size_t kMostDropped = 8;
 constexpr std::size_t kLightDropped = 1;
 
-Drift adding(const Profile& profile) {
+constexpr const char* kAddedValue = "new";
+constexpr const char* kGainsAField = "gains a field in its last record";
+
+std::string added_name(const Profile& profile) {
   std::string name = "added_column";
   while (find_column(profile.samples.columns, name)) name += "_2";
-  return [name](Table& table) {
+  return name;
+}
+
+// To every record, or to the last alone.
+Drift adding(const Profile& profile, bool to_last = false) {
+  return [name = added_name(profile), to_last](Table& table) {
     table.columns.push_back(name);
     const RecordValue value{
-        table.dialect.format == Format::Delimited ? RecordValue::Kind::Bare : RecordValue::Kind::Quoted, "new"};
-    for (Record& record : table.records) record.values.push_back(value);
+        table.dialect.format == Format::Delimited ? RecordValue::Kind::Bare : RecordValue::Kind::Quoted, kAddedValue};
+    for (Record& record : table.records)
+      record.values.push_back(to_last && &record != &table.records.back() ? RecordValue() : value);
   };
+}
+
+// The first relation that has taken in the added column, with its value.
+std::optional<std::string> relation_with_added(const State& state, const Profile& profile, const Oracle& oracle) {
+  for (const std::string& name : key_places_of(oracle)->relations_in(state, state)) {
+    const std::optional<std::size_t> column = find_column(relation_in(state, name).columns, added_name(profile));
+    if (!column) continue;
+    bool is_filled = false;
+    oracle.scan(state, name, [&](const Names& columns, const Row& row) {
+      const auto cell = places_of({relation_in(state, name).columns[*column]}, columns);
+      is_filled = is_filled || (cell && row[cell->front()].text == kAddedValue);
+    });
+    if (is_filled) return name;
+  }
+  return std::nullopt;
+}
+
+// A pipeline that takes in a new field must do so too where only the last record of a large batch has it.
+void add_late_field(Plan& plan, const Source& source, const Oracle& oracle) {
+  const Config& config = oracle.config();
+  const Profile& profile = *source.profile;
+  if (profile.samples.parts.begin()->second.dialect.format == Format::Delimited ||
+      !allows_directed(source, config, kPastThousand))
+    return;
+  const auto added = oracle.clean(plan.experiments.front().scenario.batches);
+  if (!added->succeeded() || !relation_with_added(*added->last_state(), profile, oracle)) return;
+  Source plain = source;
+  plain.features.clear();
+  plan.experiments.push_back(sized_experiment(kPastThousand, [plain, &config](int count) {
+    const DraftBatch large = large_batch(plain, count);
+    const auto with = [&](bool to_last) {
+      return after_samples(config, {batch_of(*plain.profile, large, adding(*plain.profile, to_last))});
+    };
+    Experiment experiment{.scenario = clean_scenario(with(true)), .shapes = {{"field first seen in mid-batch", 1}}};
+    experiment.scenario.reference = with(false);
+    return experiment;
+  }));
 }
 
 Drift dropping(const std::string& name) {
@@ -43,7 +90,9 @@ std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options
   std::vector<const ColumnProfile*> droppable;
   for (std::size_t index = profile.columns.size(); index-- > 0;) {
     const ColumnProfile& column = profile.columns[index];
-    if (!column.in_key && index != profile.version && index != profile.partition) droppable.push_back(&column);
+    const bool is_named = column.in_key || index == profile.version || index == profile.partition ||
+                          column.role == ColumnProfile::Role::TieBreaker;
+    if (!is_named) droppable.push_back(&column);
   }
   std::stable_partition(droppable.begin(), droppable.end(),
                         [](const ColumnProfile* column) { return column->nullable; });
@@ -56,8 +105,10 @@ std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options
 Plan plan_schema_drift(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
-    const std::shared_ptr<const Profile> profile = source_for(oracle).profile;
-    Plan plan{.unmet = needs_relation_holding(config.records->key, oracle)};
+    if (config.records->whole) return {.unmet = Unmet{"a whole batch has every key, so none has to stay as it was"}};
+    const Source source = source_for(oracle);
+    const std::shared_ptr<const Profile> profile = source.profile;
+    Plan plan{.unmet = needs_keyed_relation(oracle)};
     if (plan.unmet) return plan;
     // The second batch goes back to the old columns, which is drift too.
     const DraftSeries draft{ordinary_batch(*profile, 1, 2), ordinary_batch(*profile, 2, 2)};
@@ -72,6 +123,7 @@ Plan plan_schema_drift(const Oracle& oracle, const PlanOptions& options) {
       };
       plan.experiments.push_back(shrinkable_experiment(profile, draft, convert));
     }
+    add_late_field(plan, source, oracle);
     return plan;
   });
 }
@@ -91,6 +143,7 @@ std::string drift_between(const Batch& plain, const Batch& drifted, const Config
     for (const std::string& name : before->columns) {
       if (!find_column(after->columns, name)) return "drops the column " + name;
     }
+    return kGainsAField;
   }
   return "has other columns";
 }
@@ -101,15 +154,12 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
   if (actual->unreadable) return mismatch(expected, actual);
   const State& start = *oracle.clean_run().last_state();
   std::vector<Violation> harmed;
-  for (const std::string& name : relations_holding(oracle.config().records->key, start, start)) {
+  for (const std::string& name : key_places_of(oracle)->relations_in(start, start)) {
     if (same_rows(relation_in(*expected, name), relation_in(*actual, name))) continue;
-    const auto old_keys = std::make_shared<std::set<Digest>>();
-    oracle.scan(start, name, [&](const Names& columns, const Row& row) {
-      old_keys->insert(digest_of(comparable_key(*profile, columns, row)));
-    });
-    const RowFilter is_old = [old_keys, profile](const Names& columns, const Row& row) {
-      return old_keys->contains(digest_of(comparable_key(*profile, columns, row)));
-    };
+    const KeyedTable old = read_keyed_table(start, {name}, oracle);
+    std::set<std::string> old_keys;
+    for (const auto& entry : old.rows) old_keys.insert(entry.first);
+    const RowFilter is_old = rows_by_key(old.key, std::move(old_keys), true, oracle);
     Names unseen = loading_columns(*profile, history.scenario.batches, *expected, name, oracle);
     for (const std::string& column : relation_in(*actual, name).columns) {
       if (std::ranges::count(relation_in(*expected, name).columns, column) == 0) unseen.push_back(column);
@@ -123,6 +173,17 @@ std::optional<Violation> harm_to_old_keys(const std::shared_ptr<const Profile>& 
                       .row_filter = is_old});
   }
   return as_one(std::move(harmed));
+}
+
+std::optional<Violation> lost_field(const State& expected, const State& actual, const std::string& who,
+                                    const Oracle& oracle) {
+  const std::shared_ptr<const Profile> profile = profile_of(oracle);
+  const std::optional<std::string> relation = relation_with_added(expected, *profile, oracle);
+  if (!relation || relation_with_added(actual, *profile, oracle)) return std::nullopt;
+  return Violation{.cause = Cause::FieldsErased,
+                   .summary = who + " lost that field, which is kept when every record has it",
+                   .relation = *relation,
+                   .columns = {added_name(*profile)}};
 }
 
 Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
@@ -139,6 +200,8 @@ Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
     if (result.exit.succeeded) {
       violation = harm_to_old_keys(profile, history, reference->results[step].after, result.after, oracle);
       if (violation) violation->summary = who + " changed the rows of other keys";
+      if (!violation && drift == kGainsAField)
+        violation = lost_field(*reference->results[step].after, *result.after, who, oracle);
     } else if (result.exit.timed_out) {
       violation = {.cause = Cause::Hang, .summary = who + " timed out"};
     } else {

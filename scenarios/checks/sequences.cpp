@@ -8,7 +8,9 @@
 #include "scenarios/generated.h"
 #include "scenarios/planning.h"
 #include "scenarios/property.h"
+#include "scenarios/records/directed.h"
 #include "scenarios/records/lookback.h"
+#include "scenarios/records/render.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -68,7 +70,10 @@ class Script {
  private:
   bool applies_late() const { return config_.promises.on_late == OnLate::Apply; }
   void add(const Step& step) { scenario_.steps.push_back(step); }
-  std::size_t chosen(const Move& move) const { return published_[move.which % published_.size()]; }
+
+  std::size_t chosen(const Move& move) const {
+    return config_.promises.order == BatchOrder::Any ? published_[move.which % published_.size()] : published_.back();
+  }
 
   std::size_t take_next() {
     published_.push_back(waiting_.front());
@@ -108,8 +113,8 @@ class Script {
   }
 
   void reuse(const Move& move) {
-    const bool may_go_back = applies_late() && !config_.promises.max_lateness;
-    const std::size_t batch = may_go_back ? chosen(move) : published_.back();
+    const bool goes_back = may_go_back(config_.promises);
+    const std::size_t batch = goes_back ? chosen(move) : published_.back();
     Batch other = scenario_.batches[batch];
     if (config_.manifest.empty() || config_.extract) {
       other.edit = {DamageKind::Alter};
@@ -121,7 +126,7 @@ class Script {
     scenario_.batches.push_back(other);
     // Which content the id now has is the pipeline's choice, so no later move may count on either.
     if (config_.promises.on_reuse != OnReuse::Reject)
-      may_go_back ? void(std::erase(published_, batch)) : published_.clear();
+      goes_back ? void(std::erase(published_, batch)) : published_.clear();
   }
 
   const Config& config_;
@@ -139,6 +144,8 @@ std::vector<MoveKind> possible_moves(const Config& config) {
   if (!damage_is_moot(config)) kinds.push_back(MoveKind::Damage);
   if (!reuse_is_moot(config) && !config.deliver) kinds.push_back(MoveKind::Reuse);
   kinds.insert(kinds.end(), {MoveKind::KillReplay, MoveKind::KillTwice});
+  if (promises.order == BatchOrder::Arrival)
+    std::erase_if(kinds, [](MoveKind kind) { return kind == MoveKind::Late || kind == MoveKind::ReplayOldest; });
   return kinds;
 }
 
@@ -158,6 +165,27 @@ rc::Gen<std::vector<Move>> moves(const Config& config) {
   return {shuffled};
 }
 
+// The samples may fit in one chunk. Here a run dies after its first commit or a later one, among records of one
+// version.
+void add_kills_in_large_batch(Plan& plan, const Oracle& oracle, const PlanOptions& options) {
+  const Config& config = oracle.config();
+  const records::Source source = records::source_for(oracle);
+  if (!records::allows_directed(source, config, records::kPastThousand)) return;
+  const auto with_large = [source, &config](int count) {
+    return records::after_samples(config, {records::batch_of(*source.profile, records::large_batch(source, count))});
+  };
+  if (!oracle.clean(with_large(records::kPastThousand))->succeeded()) return;
+  for (const std::uint64_t place : {std::uint64_t{1}, DigestBuilder().add(options.seed).finish().low % 65'536}) {
+    plan.experiments.push_back(records::sized_experiment(records::kPastThousand, [with_large, place](int count) {
+      Scenario scenario = clean_scenario(with_large(count));
+      scenario.steps.back().fault = {FaultKind::Kill, Aim::Somewhere, place};
+      scenario.steps.push_back({.kind = StepKind::Retry, .batch = scenario.steps.back().batch});
+      return Experiment{.scenario = std::move(scenario)};
+    }));
+    if (options.light) break;
+  }
+}
+
 Plan plan_sequences(const Oracle& oracle, const PlanOptions& options) {
   const Config& config = oracle.config();
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
@@ -175,13 +203,21 @@ Plan plan_sequences(const Oracle& oracle, const PlanOptions& options) {
   };
   const auto generator =
       rc::gen::apply(experiment, moves(config), sample_count, generated.value_or(rc::gen::just(GeneratedBatches{})));
-  return {.experiments = draw(generator, options, "sequences")};
+  Plan plan{.experiments = draw(generator, options, "sequences")};
+  if (generated) add_kills_in_large_batch(plan, oracle, options);
+  return plan;
 }
 
 Judgement judge_sequences(const History& history, const Oracle& oracle) {
   auto [judgement, departures_judged] = judge_steps(history, oracle);
   std::vector<Violation>& violations = judgement.violations;
   std::erase_if(violations, [&](const Violation& violation) { return oracle.config().waive.contains(violation.rule); });
+  // What a reader sees during a run, and how long one may take, is promised for batches like the samples.
+  const auto is_about_size = [](const Violation& each) {
+    return each.rule == "atomicity" || each.cause == Cause::Hang;
+  };
+  if (std::ranges::any_of(violations, is_about_size) && records::large_batch_in(history.scenario, oracle))
+    std::erase_if(violations, is_about_size);
   if (violations.size() > 1) violations.resize(1);
   // Each move stands by itself, so a sequence counts as far as it could be followed.
   if (departures_judged > 0) judgement.not_judged.reset();

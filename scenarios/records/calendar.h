@@ -15,6 +15,8 @@ class Calendar {
   explicit Calendar(const std::vector<BatchSpec>& batches);
 
   bool ids_are_times() const { return id_spelling_.has_value(); }
+  bool ids_may_be_local() const { return id_spelling_ && id_spelling_->may_be_local() && id_suffix_ != "Z"; }
+  Duration offset_of_ids() const { return id_spelling_ ? id_spelling_->offset() : Duration::zero(); }
   Duration step() const { return step_; }
   void lengthen_step_to(Duration shortest) { step_ = std::max(step_, shortest); }
 

@@ -16,6 +16,15 @@ bool is_in_time(const Profile& profile, const DraftRecord& record, int period) {
          profile.end(period - 1) - record.version <= profile.allowed_lateness();
 }
 
+// Whether it is beyond doubt which of two records with one key is the newer.
+bool can_be_ordered(const Profile& profile, const DraftRecord& one, const DraftRecord& other, bool in_one_batch) {
+  if (one.subject.serial != other.subject.serial || !profile.orders_changes()) return false;
+  if (profile.later_batch_wins()) return !in_one_batch;
+  if (profile.tie_breakers.empty()) return one.version != other.version;
+  // A pipeline may go by a log position alone, so that must not contradict the version.
+  return one.age() != other.age() && (one.age() < other.age()) == (one.serial < other.serial);
+}
+
 // Collects the distinct results of small edits to one draft.
 class Variants {
  public:
@@ -101,8 +110,7 @@ DraftBatch ordinary_batch(const Profile& profile, int period, int count) {
 }
 
 DraftSeries admissible(const Profile& profile, DraftSeries draft) {
-  std::map<Digest, int> owners;
-  std::set<std::pair<Digest, Instant>> versions;
+  std::map<Digest, std::vector<std::pair<DraftRecord, int>>> admitted;  // Each with its period.
   std::map<int, int> periods;
   for (DraftBatch& batch : draft) {
     std::erase_if(batch.records, [&](const DraftRecord& record) {
@@ -110,15 +118,21 @@ DraftSeries admissible(const Profile& profile, DraftSeries draft) {
       if (!is_in_time(profile, record, batch.period)) return true;
       const Digest key = key_of(profile, record, batch);
       const bool may_be_known =
-          profile.version && (subject.origin == Origin::Sampled || subject.origin == Origin::NullKey);
+          profile.orders_changes() && (subject.origin == Origin::Sampled || subject.origin == Origin::NullKey);
       if (!may_be_known && std::ranges::binary_search(profile.sample_keys, key)) return true;
       // Where each key has stayed in its own partition so far, nothing says what a second one would mean.
-      const bool stays = profile.whole_partitions && !profile.keys_return;
+      const bool stays = profile.whole_partitions && !profile.keys_return && !profile.whole;
       const bool moves = subject.origin == Origin::Sampled ||
                          periods.try_emplace(subject.serial, batch.period).first->second != batch.period;
-      if ((stays && moves) || owners.try_emplace(key, subject.serial).first->second != subject.serial) return true;
-      return !versions.emplace(key, profile.version ? record.version : Instant()).second;
+      if (stays && moves) return true;
+      const auto clashes = [&](const std::pair<DraftRecord, int>& other) {
+        return !can_be_ordered(profile, other.first, record, other.second == batch.period);
+      };
+      if (std::ranges::any_of(admitted[key], clashes)) return true;
+      admitted[key].emplace_back(record, batch.period);
+      return false;
     });
+    if (profile.promises.order == BatchOrder::Arrival) std::ranges::stable_sort(batch.records, {}, &DraftRecord::age);
   }
   return draft;
 }
@@ -137,7 +151,7 @@ DraftSeries on_time(const Profile& profile, const DraftSeries& draft) {
     }
   }
   std::erase_if(result, [](const DraftBatch& batch) { return batch.records.empty(); });
-  for (DraftBatch& batch : result) std::ranges::stable_sort(batch.records, {}, &DraftRecord::version);
+  for (DraftBatch& batch : result) std::ranges::stable_sort(batch.records, {}, &DraftRecord::age);
   return result;
 }
 
@@ -153,9 +167,11 @@ std::vector<DraftSeries> smaller_drafts(const Profile& profile, const DraftSerie
   }
   variants.add_for_all([](DraftRecord& record) { record.subject.foreign = false; });
   variants.add_for_all([](DraftRecord& record) { record.optionals = DraftRecord::Optionals::AsModel; });
+  variants.add_for_all([](DraftRecord& record) { record.change = DraftRecord::Change::Upsert; });
+  variants.add_for_all([](DraftRecord& record) { record.moved = record.unversioned = false; });
   variants.add_for_all([](DraftRecord& record) { record.variant = 0; });
   variants.add([](DraftSeries& edited) {
-    for (DraftBatch& batch : edited) std::ranges::stable_sort(batch.records, {}, &DraftRecord::version);
+    for (DraftBatch& batch : edited) std::ranges::stable_sort(batch.records, {}, &DraftRecord::age);
   });
   add_less_lateness(variants, profile, draft);
 

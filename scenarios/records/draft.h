@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "scenarios/records/profile.h"
@@ -29,20 +30,29 @@ struct Subject {
 
 struct DraftRecord {
   enum class Optionals { AsModel, Null, Filled };  // What the nullable columns hold.
+  enum class Change { Upsert, Delete, Return /* The first record after a delete. */ };
+  enum class Fields { AsModel, Fewest, All };  // Of those that the samples' records may leave out.
 
   Subject subject;
   Instant version;
   int variant = 0;  // Records with different variants differ in the columns that change. 0 is the model.
   Optionals optionals = Optionals::AsModel;
   int serial = 0;  // From 1, for columns in which every record differs.
+  Change change = Change::Upsert;
+  int rank = 0;              // Orders a key's records that have one version, as the tie-breakers will.
+  bool moved = false;        // To another partition than its model's.
+  bool unversioned = false;  // Its version is spelt as NULL. It is the oldest record of its key.
+  Fields fields = Fields::AsModel;
 
   bool operator==(const DraftRecord&) const = default;
+  std::pair<Instant, int> age() const { return {version, rank}; }
 };
 
 struct DraftBatch {
   int period = 1;
   int serial = 1;  // See Calendar::id.
   std::vector<DraftRecord> records;
+  bool is_all = false;  // With `records.whole`: the keys of earlier batches are gone, not carried on.
 
   bool operator==(const DraftBatch&) const = default;
 };
@@ -53,7 +63,7 @@ using DraftSeries = std::vector<DraftBatch>;
 DraftBatch ordinary_batch(const Profile& profile, int period, int count);
 
 // Without each record that is later than the promises allow, or whose right result would be ambiguous: a second one
-// with the same key and version, a second one of a key if there are no versions, a new key that is not new.
+// with the same key and version, a second one of a key if nothing orders them, a new key that is not new.
 DraftSeries admissible(const Profile& profile, DraftSeries draft);
 
 // The same records as they would come on a good day: each in the first batch that can hold it, in order of version,

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/text.h"
+#include "scenarios/records/key_places.h"
 
 namespace rerunproof::records {
 namespace {
@@ -115,7 +116,9 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
                       const std::string& relation, const Oracle& oracle) {
   Names found;
   std::map<std::string, Sighting> derived;
+  const Names key = key_places_of(oracle)->key_in(relation_in(state, relation)).value_or(Names());
   for (const std::string& name : relation_in(state, relation).columns) {
+    if (std::ranges::count(key, name) > 0 && !find_column(profile.samples.columns, name)) continue;
     const std::optional<std::size_t> source = find_column(profile.samples.columns, name);
     const ColumnProfile::Role role = source ? profile.columns[*source].role : ColumnProfile::Role::Plain;
     const bool is_stamped =

@@ -71,15 +71,23 @@ std::string find_edge(const LateProbe& probe, Duration lost, Duration unit) {
 }  // namespace
 
 void diagnose_lookback(Violation& violation, const History& history, const Oracle& oracle) {
-  const bool is_about_lateness = violation.rule == "rebatch" || violation.rule == "late-batch";
+  const bool is_about_lateness =
+      violation.rule == "rebatch" || violation.rule == "late-batch" || violation.cause == Cause::MissingKeys;
   if (!is_about_lateness || violation.relation.empty() || !oracle.config().records) return;
   try {
     const auto profile = profile_of(oracle);
     if (!profile->versions_are_instants() || profile->whole_partitions) return;
     const LateProbe probe(*profile, violation.relation, oracle);
     const Duration greatest = greatest_lateness(history, oracle);
+    if (violation.cause == Cause::MissingKeys && history.scenario.batches.size() < profile->batches.size() + 2) return;
     if (!probe.loses(greatest) || probe.loses(profile->end(1) - profile->end(2))) return;
     violation.cause = Cause::Lookback;
+    if (profile->promises.max_lateness) {
+      violation.fix = fmt::format(
+          "Events may be {} late, as the config promises. Choose rows by when they arrived, or make the window at "
+          "least that long, with its edge included.",
+          format_duration(*profile->promises.max_lateness));
+    }
     violation.summary = find_edge(probe, greatest, profile->unit);
   } catch (const CannotGenerate&) {
     return;

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "model/error.h"
 #include "model/text.h"
+#include "scenarios/records/answer.h"
+#include "scenarios/records/markers.h"
 #include "scenarios/records/roles.h"
 
 namespace rerunproof::records {
@@ -44,6 +47,7 @@ std::optional<TimeSpelling> nearest_reading(const std::vector<TimeSpelling>& rea
 std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t column) {
   const std::string& name = profile.samples.columns[column];
   const bool is_version = column == profile.version;
+  const bool breaks_ties = std::ranges::count(profile.tie_breakers, column) != 0;
   const std::vector<std::string_view> texts = texts_in(profile.samples, column);
   const bool named_as_time = has_word(name, {"at", "time", "timestamp", "ts", "date", "day", "dt", "ds", "epoch"});
   const bool bare_digits =
@@ -51,7 +55,7 @@ std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t
   if (bare_digits && !named_as_time && !is_version && column != profile.partition) return std::nullopt;
   const std::vector<TimeSpelling> readings = TimeSpelling::fitting(texts, named_as_time || is_version);
   std::optional<TimeSpelling> reading = nearest_reading(readings, profile, column);
-  if (!reading && !readings.empty() && (is_version || column == profile.partition)) {
+  if (!reading && !readings.empty() && (is_version || breaks_ties || column == profile.partition)) {
     const auto example = std::ranges::find_if(profile.samples.records,
                                               [&](const auto& record) { return !record.values[column].is_null(); });
     throw UsageError(fmt::format("{}: in '{}', {} could have the day or the month first; give a batch an `at` to tell",
@@ -63,7 +67,7 @@ std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t
 ColumnProfile column_of(const Profile& profile, std::size_t index, const RecordsSpec& spec) {
   ColumnProfile column{.name = profile.samples.columns[index], .time = time_spelling_of(profile, index)};
   column.in_key = std::ranges::count(profile.key, index) != 0;
-  column.nullable = find_column(spec.nullable, column.name) && index != profile.version;
+  column.nullable = find_column(spec.nullable, column.name).has_value();
   column.null.kind = RecordValue::Kind::Null;
   const bool is_json = profile.samples.parts.begin()->second.dialect.format != Format::Delimited;
   bool spelt_null = false;
@@ -92,6 +96,7 @@ void drop_rows_that_are_no_records(Profile& profile) {
     const auto lacks = [&](std::size_t index) {
       return record.values[index].is_null() && !profile.columns[index].nullable;
     };
+    if (profile.is_delete(record.values)) return std::ranges::any_of(profile.key, lacks);
     const std::string first = lower_case(trim(record.values.front().text));
     return std::ranges::any_of(required, lacks) || ((first == "total" || first == "totals" || first == "```") &&
                                                     std::ranges::any_of(record.values, &RecordValue::is_null));
@@ -101,8 +106,8 @@ void drop_rows_that_are_no_records(Profile& profile) {
 }
 
 // A counter may have a fixed prefix, as in v12, but nothing else may vary.
-void refuse_unordered_versions(const Profile& profile) {
-  const ColumnProfile& column = profile.columns[*profile.version];
+void refuse_unordered_versions(const Profile& profile, std::size_t index) {
+  const ColumnProfile& column = profile.columns[index];
   if (column.time) return;
   if (column.highest.is_null()) throw CannotGenerate(fmt::format("'{}' is NULL in every sample", column.name));
   const auto form = [](std::string_view text) {
@@ -110,7 +115,7 @@ void refuse_unordered_versions(const Profile& profile) {
     return text.substr(0, text.find_last_not_of("0123456789") + 1);
   };
   for (const SampleRecord& record : profile.samples.records) {
-    const RecordValue& value = record.values[*profile.version];
+    const RecordValue& value = record.values[index];
     const std::string_view prefix = form(value.text);
     if (value.is_null() || (prefix == form(column.highest.text) && !last_number(prefix) && last_number(value.text))) {
       continue;
@@ -118,6 +123,25 @@ void refuse_unordered_versions(const Profile& profile) {
     throw CannotGenerate(fmt::format("{}: the versions in '{}' are neither counters nor times in one known spelling",
                                      profile.samples.file_names[record.file], column.name));
   }
+}
+
+std::size_t column_named_by(const Profile& profile, const char* key, const std::string& name) {
+  const std::vector<std::string>& names = profile.samples.columns;
+  if (const std::optional<std::size_t> index = find_column(names, name)) return *index;
+  throw UsageError(fmt::format("{}:1: `records.{}` names '{}', which no sample has; the nearest is '{}'",
+                               profile.samples.file_names.back(), key, name, nearest(name, names)));
+}
+
+void learn_marker(Profile& profile, const RecordsSpec& spec) {
+  for (const auto& [name, value] : spec.deleted) profile.deleted[column_named_by(profile, "deleted", name)] = value;
+  if (!spec.deleted.empty()) return;
+  const std::optional<MarkerGuess> guess = guess_marker(profile.samples.columns, [&](std::size_t column) {
+    const std::vector<std::string_view> texts = texts_in(profile.samples, column);
+    return std::set<std::string>(texts.begin(), texts.end());
+  });
+  if (guess && guess->is_seen && std::ranges::count(profile.key, guess->column) == 0 &&
+      guess->column != profile.version)
+    profile.deleted[guess->column] = guess->value;
 }
 
 void learn_axis(Profile& profile) {
@@ -153,22 +177,70 @@ std::vector<const SampleRecord*> learn_keys(Profile& profile) {
     }
     firsts[index] = first;
     profile.keys_return = profile.keys_return || first->batch != records[index].batch;
+    if (!profile.partition) continue;
+    const RecordValue& home = first->values[*profile.partition];
+    const RecordValue& place = records[index].values[*profile.partition];
+    profile.keys_move = profile.keys_move || (!home.is_null() && !place.is_null() && home.text != place.text);
   }
   return firsts;
 }
 
-// First versions, since an update's dates may lie far behind its version. They are spread over all the samples.
+bool keys_need_spelling(const Profile& profile) {
+  std::vector<Digest> plain;
+  for (const SampleRecord& record : profile.samples.records) {
+    DigestBuilder key;
+    for (const std::size_t index : profile.key) {
+      const RecordValue& value = record.values[index];
+      profile.columns[index].time ? key.add(trim(value.text)) : key.add(plain_form(profile.columns[index], value));
+    }
+    plain.push_back(key.finish());
+  }
+  return count_distinct(std::move(plain)) < profile.sample_keys.size();
+}
+
+// Whether generated records may be made from each record. First versions, since an update's dates may lie far behind
+// its version; but of whole batches the last one's records, which are the live ones. Deleted keys only if there is no
+// other.
+std::vector<bool> fit_as_models(const Profile& profile, const std::vector<const SampleRecord*>& firsts) {
+  const std::vector<SampleRecord>& records = profile.samples.records;
+  std::set<const SampleRecord*> deleted;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    if (profile.is_delete(records[index].values)) deleted.insert(firsts[index]);
+  }
+  const bool some_key_lasts = deleted.size() < profile.sample_keys.size();
+  std::vector<bool> fit;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    const SampleRecord& record = records[index];
+    const auto is_null = [&](std::size_t column) { return record.values[column].is_null(); };
+    const bool has_place = profile.whole ? record.batch == records.back().batch
+                                         : firsts[index] == &record && !(some_key_lasts && deleted.contains(&record));
+    fit.push_back(has_place && !profile.is_delete(record.values) && std::ranges::none_of(profile.key, is_null));
+  }
+  // Where rows start without a version, their later records have to do.
+  const auto lacks_version = [&](std::size_t index) {
+    return profile.version && records[index].values[*profile.version].is_null();
+  };
+  std::set<const SampleRecord*> waiting;
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    if (lacks_version(index)) {
+      if (fit[index]) waiting.insert(firsts[index]);
+      fit[index] = false;
+    } else if (!profile.is_delete(records[index].values) && waiting.erase(firsts[index]) > 0) {
+      fit[index] = true;
+    }
+  }
+  return fit;
+}
+
+// They are spread over all the samples.
 void choose_models(Profile& profile, const std::vector<const SampleRecord*>& firsts) {
   const std::vector<SampleRecord>& records = profile.samples.records;
   const Table& part = profile.samples.parts.rbegin()->second;
+  const std::vector<bool> fit = fit_as_models(profile, firsts);
   std::vector<std::size_t> whole, any;
   for (std::size_t index = 0; index < records.size(); ++index) {
+    if (!fit[index]) continue;
     const std::vector<RecordValue>& values = records[index].values;
-    const bool is_first = firsts[index] == &records[index];
-    const auto is_null = [&](std::size_t column) { return values[column].is_null(); };
-    if (!is_first || std::ranges::any_of(profile.key, is_null) || (profile.version && is_null(*profile.version))) {
-      continue;
-    }
     any.push_back(index);
     const auto end = values.begin() + static_cast<std::ptrdiff_t>(part.columns.size());
     const bool is_short = std::ranges::count(values.begin(), end, RecordValue::Kind::Absent, &RecordValue::kind) != 0;
@@ -189,6 +261,12 @@ Digest Profile::key_of(const std::vector<RecordValue>& values) const {
   return digest.finish();
 }
 
+bool Profile::is_delete(const std::vector<RecordValue>& values) const {
+  return !deleted.empty() && std::ranges::all_of(deleted, [&](const auto& marker) {
+    return !values[marker.first].is_null() && is_marker_value(values[marker.first].text, marker.second);
+  });
+}
+
 Instant Profile::time_of(const SampleRecord& record) const {
   if (!versions_are_instants()) return calendar.start_of_sample(record.batch);
   return columns[*version].time->read(record.values[*version].text).value_or(newest);
@@ -205,7 +283,8 @@ Instant Profile::end(int period) const {
 }
 
 Duration Profile::allowed_lateness() const {
-  if (whole_partitions || promises.on_late == OnLate::Reject) return -unit;
+  if (whole_partitions || whole || promises.on_late == OnLate::Reject || promises.order == BatchOrder::Arrival)
+    return -unit;
   if (!promises.max_lateness) return Duration::max();
   if (!versions_are_instants()) return -unit;
   // One unit inside the promise, so that it does not matter whether a window includes its edge.
@@ -221,16 +300,18 @@ Profile learn_profile(const Oracle& oracle) {
   for (const std::string& name : spec.key) profile.key.push_back(*find_column(names, name));
   if (!spec.version.empty()) profile.version = find_column(names, spec.version);
   if (!spec.partition.empty()) profile.partition = find_column(names, spec.partition);
-  for (const std::string& name : spec.nullable) {
-    if (find_column(names, name)) continue;
-    throw UsageError(fmt::format("{}:1: `records.nullable` names '{}', which no sample has; the nearest is '{}'",
-                                 profile.samples.file_names.back(), name, nearest(name, names)));
-  }
+  for (const std::string& name : spec.nullable) column_named_by(profile, "nullable", name);
+  for (const std::string& name : spec.tie_breakers)
+    profile.tie_breakers.push_back(column_named_by(profile, "version", name));
+  profile.whole = spec.whole;
+  learn_marker(profile, spec);
   for (std::size_t index = 0; index < names.size(); ++index) profile.columns.push_back(column_of(profile, index, spec));
   drop_rows_that_are_no_records(profile);
-  if (profile.version) refuse_unordered_versions(profile);
+  if (profile.version) refuse_unordered_versions(profile, *profile.version);
+  for (const std::size_t index : profile.tie_breakers) refuse_unordered_versions(profile, index);
   learn_axis(profile);
   const std::vector<const SampleRecord*> firsts = learn_keys(profile);
+  profile.keys_need_spelling = keys_need_spelling(profile);
   choose_models(profile, firsts);
   assign_roles(profile, firsts);
   return profile;

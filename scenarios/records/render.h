@@ -15,6 +15,7 @@ std::vector<RecordValue> values_of(const Profile& profile, const DraftRecord& re
                                    std::size_t position);
 Digest key_of(const Profile& profile, const DraftRecord& record, const DraftBatch& batch);
 
+// With `records.whole` a batch also holds the live records of the last sample and, in a series, of the batches before.
 // `edit` may change each file of records just before it is written.
 Batch batch_of(const Profile& profile, const DraftBatch& draft, const std::function<void(Table&)>& edit = {});
 std::vector<Batch> batches_of(const Profile& profile, const DraftSeries& draft);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/text.h"
+#include "scenarios/records/markers.h"
 
 namespace rerunproof::records {
 namespace {
@@ -32,6 +33,7 @@ bool ascends_by_batch(const Profile& profile, std::size_t index) {
   std::map<std::size_t, std::pair<std::int64_t, std::int64_t>> ranges;
   for (const SampleRecord& record : profile.samples.records) {
     const RecordValue& value = record.values[index];
+    if (value.is_null() && profile.is_delete(record.values)) continue;
     if (value.is_null()) return false;
     const std::int64_t place =
         column.time ? column.time->read(value.text)->time_since_epoch().count() : last_number(value.text).value_or(0);
@@ -52,7 +54,11 @@ Evidence evidence_on(const Profile& profile, std::size_t index, const std::vecto
   for (std::size_t i = 0; i < firsts.size(); ++i) {
     const SampleRecord& record = profile.samples.records[i];
     const RecordValue& value = record.values[index];
-    evidence.changes = evidence.changes || value.text != firsts[i]->values[index].text;
+    // A delete may hold no more than its key.
+    const bool is_delete = profile.is_delete(record.values);
+    if (is_delete && value.is_null()) continue;
+    const bool is_update = !is_delete && !profile.is_delete(firsts[i]->values);
+    evidence.changes = evidence.changes || (is_update && value.text != firsts[i]->values[index].text);
     if (evidence.in_period) {
       const Instant start = profile.calendar.start_of_sample(record.batch);
       const std::optional<Instant> time = column.time->read(value.text);
@@ -79,14 +85,17 @@ void find_period_columns(Profile& profile, const std::vector<Evidence>& evidence
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
     ColumnProfile& column = profile.columns[index];
     column.holds_id = std::ranges::all_of(profile.samples.records, [&](const SampleRecord& record) {
-      return trim(record.values[index].text) == profile.batches[record.batch].id;
+      const RecordValue& value = record.values[index];
+      if (value.is_null()) return profile.is_delete(record.values) && !column.highest.is_null();
+      return trim(value.text) == profile.batches[record.batch].id;
     });
+    if (profile.deleted.contains(index)) continue;
     const bool named_by_id = column.holds_id || evidence[index].in_period;
     const bool of_loading = names_the_loading(column.name) && index != profile.partition && !column.in_key;
     // A date that the config does not call the partition may still be one, unless versions say that records move.
     const bool partitions = index == profile.partition || (!profile.partition && !profile.version && !of_loading);
     if (named_by_id && partitions) profile.whole_partitions = true;
-    if (index == profile.version) continue;
+    if (column.role != Role::Plain) continue;
     if ((named_by_id && (partitions || of_loading)) || (of_loading && evidence[index].ascends && column.time)) {
       column.role = Role::Period;
     } else if (of_loading && evidence[index].ascends && evidence[index].numeric && evidence[index].distinct > 1) {
@@ -125,6 +134,7 @@ void find_changing_columns(Profile& profile, const std::vector<Evidence>& eviden
     for (std::size_t index = 0; index < profile.columns.size(); ++index) {
       ColumnProfile& column = profile.columns[index];
       if (column.role != Role::Plain || column.in_key || column.highest.is_null() || !fits(index)) continue;
+      if (profile.deleted.contains(index) && (column.in_update || !evidence[index].changes)) continue;
       column.changes = true;
       any = any || !column.time;
     }
@@ -144,8 +154,82 @@ void find_free_text(Profile& profile, const std::vector<Evidence>& evidence) {
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
     const ColumnProfile& column = profile.columns[index];
     if (column.role != Role::Plain || column.in_key || column.time || index == profile.partition) continue;
-    if (evidence[index].numeric || evidence[index].structured) continue;
+    if (evidence[index].numeric || evidence[index].structured || profile.deleted.contains(index)) continue;
     if (!profile.free_text || rank(index) > rank(*profile.free_text)) profile.free_text = index;
+  }
+}
+
+void mark_tie_breaker(Profile& profile, std::size_t index) {
+  ColumnProfile& column = profile.columns[index];
+  column.role = Role::TieBreaker;
+  if (!column.time) return;
+  for (const SampleRecord& record : profile.samples.records)
+    column.latest = std::max(column.latest, column.time->read(record.values[index].text).value_or(column.latest));
+}
+
+// A marker that no sample shows is spelt as the column's other values are.
+RecordValue marker_like(const Profile& profile, const ColumnProfile& column, const std::string& text) {
+  const bool is_json = profile.samples.parts.begin()->second.dialect.format != Format::Delimited;
+  const bool is_literal =
+      text == "true" || text == "false" || text.find_first_not_of("0123456789") == std::string::npos;
+  if (is_json && !is_literal) return {RecordValue::Kind::Quoted, text};
+  return {column.highest.is_null() ? RecordValue::Kind::Bare : column.highest.kind, text};
+}
+
+void find_values_of_deletes(Profile& profile) {
+  std::vector<const SampleRecord*> deletes;
+  for (const SampleRecord& record : profile.samples.records) {
+    if (profile.is_delete(record.values)) deletes.push_back(&record);
+  }
+  for (std::size_t index = 0; index < profile.columns.size(); ++index) {
+    ColumnProfile& column = profile.columns[index];
+    const auto marker = profile.deleted.find(index);
+    const auto lacks_it = [&](const SampleRecord* record) { return record->values[index].is_null(); };
+    if (marker != profile.deleted.end()) {
+      column.in_delete = deletes.empty() ? marker_like(profile, column, marker->second) : deletes.back()->values[index];
+    } else if (!deletes.empty() && !column.in_key && column.role != Role::Version && column.role != Role::TieBreaker &&
+               std::ranges::all_of(deletes, lacks_it)) {
+      column.in_delete = deletes.back()->values[index];
+    }
+  }
+}
+
+// A marker's column tells updates from inserts if later records of a key hold a word such as u there.
+void find_values_of_updates(Profile& profile, const std::vector<const SampleRecord*>& firsts) {
+  const std::vector<SampleRecord>& records = profile.samples.records;
+  for (const auto& marker : profile.deleted) {
+    const std::size_t index = marker.first;
+    std::map<std::string, std::size_t> later;
+    const SampleRecord* commonest = nullptr;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const RecordValue& value = records[i].values[index];
+      if (profile.is_delete(records[i].values) || value == firsts[i]->values[index]) continue;
+      const std::size_t count = ++later[value.text];
+      if (commonest == nullptr || count > later[commonest->values[index].text]) commonest = &records[i];
+    }
+    if (commonest != nullptr &&
+        has_word(commonest->values[index].text, {"u", "update", "updated", "modify", "modified"}))
+      profile.columns[index].in_update = commonest->values[index];
+  }
+}
+
+void find_optional_columns(Profile& profile) {
+  if (profile.samples.parts.begin()->second.dialect.format == Format::Delimited) return;
+  std::size_t most = 0;
+  for (std::size_t i = 0; i < profile.samples.records.size(); ++i) {
+    const std::vector<RecordValue>& values = profile.samples.records[i].values;
+    if (profile.is_delete(values)) continue;
+    std::size_t absent = 0;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      ColumnProfile& column = profile.columns[index];
+      if (values[index].kind != RecordValue::Kind::Absent || column.role != Role::Plain || column.in_key ||
+          profile.deleted.contains(index) || column.highest.is_null())
+        continue;
+      column.is_optional = true;
+      ++absent;
+    }
+    if (absent > most) profile.sparsest = i;
+    most = std::max(most, absent);
   }
 }
 
@@ -157,8 +241,12 @@ void assign_roles(Profile& profile, const std::vector<const SampleRecord*>& firs
     evidence.push_back(evidence_on(profile, index, firsts));
   }
   if (profile.version) profile.columns[*profile.version].role = Role::Version;
+  for (const std::size_t index : profile.tie_breakers) mark_tie_breaker(profile, index);
   find_period_columns(profile, evidence);
   find_unique_columns(profile, evidence);
+  find_values_of_deletes(profile);
+  find_values_of_updates(profile, firsts);
+  find_optional_columns(profile);
   find_changing_columns(profile, evidence);
   find_free_text(profile, evidence);
 }

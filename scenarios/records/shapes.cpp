@@ -1,11 +1,13 @@
 #include <algorithm>
 
+#include "model/text.h"
 #include "scenarios/records/draft.h"
 #include "scenarios/records/render.h"
 
 namespace rerunproof::records {
 namespace {
 
+using Change = DraftRecord::Change;
 using Counts = std::map<std::string, std::uint64_t>;
 
 struct Sent {
@@ -17,6 +19,8 @@ struct Sent {
 // Whether some nullable column is NULL in the first record and not in the second.
 bool gains_a_value(const Profile& profile, const Sent& from, const Sent& to) {
   for (std::size_t index = 0; index < profile.columns.size(); ++index) {
+    if (index == profile.version || from.record->change == Change::Delete || to.record->change == Change::Delete)
+      continue;
     if (profile.columns[index].nullable && from.values[index].is_null() && !to.values[index].is_null()) return true;
   }
   return false;
@@ -36,13 +40,21 @@ void count_versions(const Profile& profile, std::vector<Sent> history, Counts& c
       ++counts["older version after a newer one"];
     }
     if (any_earlier([&](const Sent& other) { return other.batch == sent->batch; })) ++counts["key twice in a batch"];
+    const auto is_its_delete = [&](const Sent& other) {
+      return other.record->change == Change::Delete && other.record->age() > sent->record->age();
+    };
+    if (any_earlier(is_its_delete)) ++counts["delete before an older change"];
   }
-  std::ranges::sort(history, {}, [](const Sent& sent) { return sent.record->version; });
+  std::ranges::sort(history, {}, [](const Sent& sent) { return sent.record->age(); });
   for (std::size_t i = 1; i < history.size(); ++i) {
     if (history[i].record->version - history[i - 1].record->version == profile.unit)
       ++counts["versions one unit apart"];
     if (gains_a_value(profile, history[i], history[i - 1])) ++counts["value going to NULL"];
     if (gains_a_value(profile, history[i - 1], history[i])) ++counts["value back from NULL"];
+    if (history[i].record->version == history[i - 1].record->version && !profile.tie_breakers.empty())
+      ++counts["two changes at one instant"];
+    if (history[i - 1].record->change == Change::Delete) ++counts["key back after its delete"];
+    if (history[i].record->moved != history[i - 1].record->moved) ++counts["key moving to another partition"];
   }
 }
 
@@ -61,13 +73,20 @@ Counts shapes_in(const Profile& profile, const DraftSeries& draft) {
   std::map<int, std::vector<Sent>> by_subject;
   Instant newest = profile.newest;
   for (std::size_t batch = 0; batch < draft.size(); ++batch) {
-    if (draft[batch].records.empty()) ++counts["empty batch"];
+    if (draft[batch].records.empty())
+      ++counts[profile.whole && !draft[batch].is_all ? "batch with no change" : "empty batch"];
+    for (const std::size_t size : {100U, 1'000U, 10'000U}) {
+      if (draft[batch].records.size() > size) ++counts["batch of over " + count_of(size, "record")];
+    }
     const Instant newest_before = newest;
     for (const DraftRecord& record : draft[batch].records) {
       const std::vector<RecordValue> values = values_of(profile, record, draft[batch], 0);
       if (std::ranges::any_of(profile.key, [&](std::size_t key) { return values[key].is_null(); }))
         ++counts["NULL in a key"];
       if (record.subject.foreign && profile.free_text) ++counts["non-ASCII text"];
+      if (record.change == Change::Delete) ++counts["delete"];
+      if (record.unversioned) ++counts["NULL for a version"];
+      if (record.fields == DraftRecord::Fields::Fewest) ++counts["record with fewer fields"];
       count_lateness(profile, newest_before - record.version, counts);
       newest = std::max(newest, record.version);
       by_subject[record.subject.serial].push_back({&record, batch, values});

@@ -48,6 +48,7 @@ Source probe_source(const Oracle& oracle) {
   if (takes_all || source.unusable) return source;
   for (const Feature feature : all_features()) {
     source.features.insert(feature);
+    if (!applies(*source.profile, feature)) continue;
     probe = try_on_time(*source.profile, source.features, oracle);
     if (probe.history->succeeded()) continue;
     source.features.erase(feature);

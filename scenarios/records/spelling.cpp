@@ -224,7 +224,7 @@ std::string successor(std::string_view text, std::int64_t step) {
          (upper ? fmt::format("{:08X}", tail) : fmt::format("{:08x}", tail));
 }
 
-bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
+std::vector<std::string> words_in_name(std::string_view name) {
   std::string spaced;
   unsigned char previous = 0;
   for (const unsigned char letter : name) {
@@ -232,7 +232,13 @@ bool has_word(std::string_view name, std::initializer_list<std::string_view> wor
     spaced += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : ' ';
     previous = letter;
   }
-  const std::vector<std::string> parts = split(spaced, ' ');
+  std::vector<std::string> words = split(spaced, ' ');
+  std::erase(words, "");
+  return words;
+}
+
+bool has_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  const std::vector<std::string> parts = words_in_name(name);
   return std::ranges::find_first_of(parts, words) != parts.end();
 }
 

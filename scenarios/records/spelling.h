@@ -28,6 +28,8 @@ class TimeSpelling {
 
   Duration unit() const { return unit_; }  // The precision that the values show.
   Duration offset() const { return offset_; }
+  // Whether it gives a time of day and no zone, so that it may be read off a clock that changes.
+  bool may_be_local() const { return !layout_.empty() && zone_.empty() && unit_ < one_day; }
 
  private:
   void learn_details(const std::vector<std::string_view>& values);
@@ -51,6 +53,9 @@ std::string with_last_number(std::string_view text, std::int64_t number);
 
 // For each `step` from 1, another value of the same look: order-0012 gives order-0013, and a UUID gives a UUID.
 std::string successor(std::string_view text, std::int64_t step);
+
+// The words of a name such as loaded_at, loadedAt or "Loaded at", in lower case.
+std::vector<std::string> words_in_name(std::string_view name);
 
 // Whether a name such as loaded_at, loadedAt or "Loaded at" has one of these lower-case words.
 bool has_word(std::string_view name, std::initializer_list<std::string_view> words);

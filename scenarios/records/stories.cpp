@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "scenarios/records/markers.h"
+
 namespace rerunproof::records {
 namespace {
 using namespace std::chrono_literals;
 
+using Change = DraftRecord::Change;
 using Optionals = DraftRecord::Optionals;
 using Origin = Subject::Origin;
 
@@ -21,7 +24,22 @@ struct Beat {
   Instant version;
   int variant = 0;
   Optionals optionals = Optionals::AsModel;
+  Change change = Change::Upsert;
+  int rank = 0;
+  bool moved = false;
+  bool unversioned = false;
 };
+
+Beat deleting(Act arrives, Instant version, int rank = 0) {
+  return {.arrives = arrives, .version = version, .change = Change::Delete, .rank = rank};
+}
+
+Beat returning(Act arrives, Instant version, int variant) {
+  return {.arrives = arrives, .version = version, .variant = variant, .change = Change::Return};
+}
+
+// The later of two changes at one instant.
+Beat tying(Act arrives, Instant version) { return {.arrives = arrives, .version = version, .variant = 1, .rank = 1}; }
 
 class Composer {
  public:
@@ -42,9 +60,14 @@ class Composer {
     for (const Act act : {First, Middle, Last}) add({}, {{act, end(act)}});
     tell_single_records();
     tell_late_records();
-    if (profile_.version && features_.contains(Feature::Updates)) tell_updates();
-    if (profile_.version && features_.contains(Feature::Updates) && features_.contains(Feature::Repeats))
-      tell_repeats();
+    if (has(Feature::NullVersions)) tell_null_versions();
+    if (has(Feature::Updates)) {
+      tell_updates();
+      if (has(Feature::Repeats)) tell_repeats();
+      if (has(Feature::Deletes)) tell_deletes();
+      if (has(Feature::Ties)) tell_ties();
+      if (has(Feature::Moves)) tell_moves();
+    }
     for (DraftBatch& batch : acts_) shuffle(batch.records);
     number_by_age();
     DraftSeries draft(acts_.begin(), acts_.end());
@@ -53,6 +76,8 @@ class Composer {
   }
 
  private:
+  bool has(Feature feature) const { return features_.contains(feature) && applies(profile_, feature); }
+
   void tell_single_records() {
     for (const Act act : {First, Middle, Last}) tell({}, {{act, some_time(act)}});
     if (features_.contains(Feature::ForeignText)) tell({.foreign = true}, {{Middle, some_time(Middle)}});
@@ -90,6 +115,8 @@ class Composer {
     for (const int older : {0, 1}) {
       tell(twin, {{Last, before(Middle, 1), older}, {Last, some_time(Last), 1 - older}}, false);
     }
+    // A value that comes back.
+    tell({}, {{First, some_time(First)}, {Middle, some_time(Middle), 1}, {Last, some_time(Last)}});
     if (!features_.contains(Feature::Nulls)) return;
     tell({}, {{First, some_time(First), 0, Optionals::Filled},
               {Middle, some_time(Middle), 1, Optionals::Null},
@@ -103,6 +130,59 @@ class Composer {
     tell({}, {{Last, before(Last, 2), 1}, {Last, end(Last), 2}, {Last, before(Last, 4)}});
     if (!features_.contains(Feature::Nulls)) return;
     tell({}, {{First, end(First), 1, Optionals::Null}, {First, before(First, 2), 0, Optionals::Filled}});
+  }
+
+  void tell_deletes() {
+    tell({.origin = Origin::Sampled}, {deleting(Middle, some_time(Middle))});
+    tell({}, {{First, some_time(First)}, deleting(Last, some_time(Last))});
+    if (!profile_.later_batch_wins()) {
+      // The delete comes before its insert, and before an older update. Then an old delete comes after a newer change.
+      tell({}, {deleting(Middle, end(Middle)), {Last, before(Middle, 1)}});
+      tell({}, {{First, some_time(First)}, deleting(Middle, end(Middle)), {Last, before(Middle, 1), 1}});
+    }
+    if (has(Feature::Repeats)) {
+      tell({}, {{Last, before(Last, 2)}, deleting(Last, before(Last, 1))});
+      tell({}, {deleting(Last, before(Last, 1)), {Last, before(Last, 2)}});
+    }
+    if (!has(Feature::Returns)) return;
+    for (const int variant : {0, 1}) {
+      tell({},
+           {{First, some_time(First)}, deleting(Middle, some_time(Middle)), returning(Last, some_time(Last), variant)});
+    }
+    if (profile_.later_batch_wins()) return;
+    tell({}, {{First, some_time(First)}, returning(Middle, end(Middle), 1), deleting(Last, before(Middle, 1))});
+    if (has(Feature::Repeats))
+      tell({}, {{First, some_time(First)}, deleting(Last, before(Last, 2)), returning(Last, before(Last, 1), 1)});
+  }
+
+  // In one batch and across two, each way round, since either the first or the last to come may win.
+  void tell_ties() {
+    const Instant time = end(Middle);
+    for (const Act second : {Middle, Last}) {
+      if (second == Middle && !has(Feature::Repeats)) continue;
+      tell({}, {{Middle, time}, tying(second, time)});
+      tell({}, {tying(Middle, time), {second, time}});
+      if (!has(Feature::Deletes)) continue;
+      tell({}, {{Middle, time}, deleting(second, time, 1)});
+      tell({}, {deleting(Middle, time, 1), {second, time}});
+    }
+  }
+
+  void tell_moves() {
+    const auto moving = [](Act arrives, Instant time) {
+      return Beat{.arrives = arrives, .version = time, .moved = true};
+    };
+    tell({}, {{First, some_time(First)}, moving(Last, some_time(Last))});
+    tell({}, {{First, some_time(First)}, moving(Middle, some_time(Middle)), {Last, some_time(Last)}});
+    tell({}, {moving(Middle, end(Middle)), {Last, before(Middle, 1)}});
+  }
+
+  void tell_null_versions() {
+    const auto unstamped = [&](Act act) {
+      return Beat{.arrives = act, .version = some_time(act), .unversioned = true};
+    };
+    tell({}, {unstamped(Last)});
+    if (has(Feature::Updates)) tell({}, {unstamped(First), {Last, some_time(Last), 1}});
   }
 
   Instant end(Act act) const { return profile_.end(acts_[act].period); }
@@ -125,7 +205,14 @@ class Composer {
     subject.serial = ++subjects_;
     subject.born = std::ranges::min(beats, {}, &Beat::version).version;
     for (const Beat& beat : beats) {
-      acts_[beat.arrives].records.push_back({subject, beat.version, beat.variant, beat.optionals});
+      acts_[beat.arrives].records.push_back({.subject = subject,
+                                             .version = beat.version,
+                                             .variant = beat.variant,
+                                             .optionals = beat.optionals,
+                                             .change = beat.change,
+                                             .rank = beat.rank,
+                                             .moved = beat.moved,
+                                             .unversioned = beat.unversioned});
     }
   }
 
@@ -146,7 +233,7 @@ class Composer {
     for (DraftBatch& batch : acts_) {
       for (DraftRecord& record : batch.records) records.push_back(&record);
     }
-    std::ranges::stable_sort(records, {}, &DraftRecord::version);
+    std::ranges::stable_sort(records, {}, &DraftRecord::age);
     std::map<int, int> renumbered;
     int serial = 0;
     for (DraftRecord* record : records) {
@@ -168,7 +255,38 @@ class Composer {
 }  // namespace
 
 Features all_features() {
-  return {Feature::Updates, Feature::Repeats, Feature::Nulls, Feature::NullKeys, Feature::ForeignText, Feature::Gaps};
+  return {Feature::Updates, Feature::Repeats, Feature::Nulls, Feature::NullKeys, Feature::ForeignText, Feature::Gaps,
+          Feature::Deletes, Feature::Returns, Feature::Ties,  Feature::Moves,    Feature::NullVersions};
+}
+
+bool applies(const Profile& profile, Feature feature) {
+  // With no sample of it, a time of deletion can only be copied from the version.
+  const auto can_be_spelt = [&](const auto& marker) {
+    return profile.columns[marker.first].in_delete->text != any_value || profile.versions_are_instants();
+  };
+  const bool can_delete =
+      profile.whole || (!profile.deleted.empty() && std::ranges::all_of(profile.deleted, can_be_spelt));
+  switch (feature) {
+    case Feature::Updates:
+      return profile.orders_changes();
+    case Feature::Repeats:
+      return profile.version && !profile.whole;
+    case Feature::Deletes:
+    case Feature::Returns:
+      return profile.orders_changes() && can_delete;
+    case Feature::Ties:
+      return !profile.tie_breakers.empty() && !profile.whole;
+    case Feature::Moves:
+      return profile.orders_changes() && profile.keys_move && !profile.whole_partitions;
+    case Feature::NullVersions:
+      return profile.version && profile.columns[*profile.version].nullable;
+    case Feature::Nulls:
+    case Feature::NullKeys:
+    case Feature::ForeignText:
+    case Feature::Gaps:
+      break;
+  }
+  return true;
 }
 
 const char* words_for(Feature feature) {
@@ -177,7 +295,12 @@ const char* words_for(Feature feature) {
                              "NULL in a nullable column",
                              "NULL in a key",
                              "non-ASCII text",
-                             "a gap between batches"};
+                             "a gap between batches",
+                             "a delete",
+                             "a key that comes back after its delete",
+                             "two changes of a key at one instant",
+                             "a key that moves to another partition",
+                             "NULL for a version"};
   return words[static_cast<std::size_t>(feature)];
 }
 

@@ -9,10 +9,24 @@
 namespace rerunproof::records {
 
 // What a pipeline may refuse outright, however the records are cut.
-enum class Feature { Updates, Repeats, Nulls, NullKeys, ForeignText, Gaps };
+enum class Feature {
+  Updates,
+  Repeats,
+  Nulls,
+  NullKeys,
+  ForeignText,
+  Gaps,
+  Deletes,
+  Returns,
+  Ties,
+  Moves,
+  NullVersions
+};
 using Features = std::set<Feature>;
 
 Features all_features();
+// Whether the config and the samples allow it.
+bool applies(const Profile& profile, Feature feature);
 const char* words_for(Feature feature);
 
 // The source of chance: a number below `bound`.

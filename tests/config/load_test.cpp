@@ -281,5 +281,28 @@ TEST_F(Load, ADamagedConfigIsReadOrRefusedWithALine) {
   }
 }
 
+TEST(LoadRecords, ReadsTieBreakersDeletesAndOrder) {
+  const auto parse = [](const std::string& more) {
+    return parse_config("run: x\ntargets: [{sqlite: a}]\n" + more, "c.yaml", ".", {});
+  };
+  const Config config = parse(
+      "records: {key: id, version: [at, lsn], deleted: {op: d}, whole: true, table: t}\npromises: {order: arrival}");
+  EXPECT_EQ(config.records.value().version, "at");
+  EXPECT_THAT(config.records->tie_breakers, ElementsAre("lsn"));
+  EXPECT_EQ(config.records->deleted.at("op"), "d");
+  EXPECT_TRUE(config.records->whole);
+  EXPECT_EQ(config.records->table, "t");
+  EXPECT_EQ(config.promises.order, BatchOrder::Arrival);
+  for (const auto& [records, cause] :
+       std::map<std::string, std::string>{{"deleted: op", "the value that marks a delete"},
+                                          {"deleted: {id: 0}", "cannot mark a delete"},
+                                          {"version: [at, id]", "part of the key"},
+                                          {"version: []", "at least one column"}}) {
+    const std::string line = "records: {key: id, " + records + "}";
+    EXPECT_THAT([&] { parse(line); }, testing::ThrowsMessage<UsageError>(
+                                          testing::AllOf(testing::HasSubstr("c.yaml:3"), testing::HasSubstr(cause))));
+  }
+}
+
 }  // namespace
 }  // namespace rerunproof

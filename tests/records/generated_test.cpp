@@ -8,6 +8,9 @@
 
 #include "model/error.h"
 #include "model/text.h"
+#include "scenarios/records/answer.h"
+#include "scenarios/records/directed.h"
+#include "scenarios/records/markers.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
 
@@ -259,6 +262,117 @@ TEST(Generated, AFolderKeepsItsOtherFilesAndGetsATrueManifest) {
   std::erase_if(manifest, [](char letter) { return letter == ' ' || letter == '\n'; });
   EXPECT_EQ(manifest, R"({"batch":"load-3","version":1,"files":[{"path":"orders-0.csv","bytes":3,"rows":0,)"
                       R"("md5":"49f96038f20aa062772267b640a18d79"}]})");
+}
+
+// The delete holds no more than its key and version, and account 1 moves.
+Project change_feed() {
+  Project project({.key = {"id"}, .version = "at", .partition = "region", .nullable = {"at"}, .tie_breakers = {"lsn"}});
+  const std::string header = "id,op,at,lsn,region,cents\n";
+  project.add("2026-03-01", "1.csv",
+              {{"", header + "1,c,2026-03-01T08:00:01Z,11,north,5\n2,c,2026-03-01T09:00:00Z,12,south,6\n3,c,2026-03-"
+                             "01T10:00:00Z,13,west,7\n"}});
+  project.add("2026-03-02", "2.csv",
+              {{"", header + "1,u,2026-03-02T08:00:00Z,14,west,8\n2,d,2026-03-02T09:00:00Z,15,,\n"}});
+  return project;
+}
+
+TEST(Generated, AChangeFeedGetsEveryShapeAndOneRightAnswer) {
+  const Project project = change_feed();
+  const std::shared_ptr<const Profile> profile = profile_of(project);
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    const GeneratedBatches generated = draw_case(project, seed).value();
+    for (const char* shape : {"delete", "delete before an older change", "key back after its delete",
+                              "NULL for a version", "two changes at one instant", "key moving to another partition"}) {
+      EXPECT_THAT(generated.shapes, Contains(Key(shape))) << seed;
+    }
+    Answer answer(*profile);
+    for (const Batch& batch : after_samples(project.config(), generated.batches)) answer.add(batch, project);
+    for (const auto& entry : answer.keys()) {
+      const KeyAnswer& key = entry.second;
+      ASSERT_EQ(key.newest.size(), 1U);
+      for (const SentRecord& record : key.sent) {
+        EXPECT_LE(record.version[1], key.winner().version[1]) << "the log position agrees with the time";
+        EXPECT_EQ(record.is_delete, (*record.values)[5].is_null());
+      }
+    }
+  }
+}
+
+TEST(Generated, InOrderOfArrivalNothingIsLateOrOutOfOrder) {
+  Project project = orders();
+  project.settings.promises.order = BatchOrder::Arrival;
+  const GeneratedBatches generated = draw_case(project, 1).value();
+  EXPECT_THAT(generated.shapes, Contains(Key("update to an old key")));
+  EXPECT_TRUE(std::ranges::is_sorted(all_records(project, generated.batches), {},
+                                     [](const auto& values) { return values[5].text; }));
+}
+
+TEST(Generated, AWholeBatchCarriesOnTheLiveRecords) {
+  Project project({.key = {"id"}, .whole = true});
+  project.add("2026-03-01", "1.csv", {{"", "id,plan,day\n1,free,2026-03-01\n2,team,2026-03-01\n"}});
+  project.add("2026-03-02", "2.csv", {{"", "id,plan,day\n2,team,2026-03-02\n3,free,2026-03-02\n"}});
+  const std::shared_ptr<const Profile> profile = profile_of(project);
+  DraftSeries draft{ordinary_batch(*profile, 1, 1), ordinary_batch(*profile, 2, 1)};
+  draft[1].records[0].subject = {.origin = Subject::Origin::Sampled};
+  draft[1].records[0].change = DraftRecord::Change::Delete;
+  const std::vector<Batch> batches = batches_of(*profile, draft);
+  EXPECT_EQ(batches[0].files.at(""), "id,plan,day\n2,team,2026-03-03\n3,free,2026-03-03\n4,free,2026-03-03\n");
+  EXPECT_EQ(batches[1].files.at(""), "id,plan,day\n3,free,2026-03-04\n4,free,2026-03-04\n");
+}
+
+TEST(Generated, ALargeBatchHasTiesAcrossRoundNumbers) {
+  const Source source = source_for(orders());
+  const DraftBatch large = large_batch(source, kPastThousand);
+  ASSERT_EQ(large.records.size(), 1031U);
+  for (const std::size_t chunk : {50U, 100U, 250U, 500U, 1000U, 1024U})
+    EXPECT_EQ(large.records[chunk - 1].version, large.records[chunk].version) << chunk;
+  const DraftSeries cut = cut_in_two(*source.profile, large).value();
+  EXPECT_EQ(admissible(*source.profile, cut), cut);
+  EXPECT_EQ(cut[1].records.size(), 31U);
+}
+
+TEST(Generated, TheNightsAreThoseOfTheNextChangesOfTheClocks) {
+  const auto nights_of = [](const std::string& zone) {
+    Project project({.key = {"id"}});
+    for (const std::string hour : {"5", "6"})
+      project.add("2026-06-10T0" + hour + ":00" + zone, hour + ".csv", {{"", "id\n" + hour + "\n"}});
+    const Source source = source_for(project);
+    std::vector<std::string> firsts;
+    for (const ClockNight& night : clock_nights(source, false))
+      firsts.push_back(batches_of(*source.profile, night.draft).front().id);
+    return firsts;
+  };
+  EXPECT_THAT(nights_of("Z"),
+              ElementsAre("2026-11-01T05:00Z", "2026-10-25T00:00Z", "2027-03-14T06:00Z", "2027-03-28T00:00Z"));
+  EXPECT_THAT(nights_of(""), ElementsAre("2026-11-01T05:00", "2026-10-25T00:00"));
+}
+
+TEST(Answer, LeavesOpenWhatTheSamplesDoNotOrder) {
+  Project project({.key = {"id"}, .version = "v", .nullable = {"v"}, .deleted = {{"gone", "true"}}});
+  project.add("b1", "b1.csv", {{"", "id,v,gone\na,2,0\nb,2,0\nc,,0\nd,2,0\nA,1,0\n"}});
+  project.add("b2", "b2.csv", {{"", "id,v,gone\na,1,1\nb,2,1\nc,1,1\nd,,1\n"}});
+  const std::shared_ptr<const Profile> profile = profile_of(project);
+  Answer answer(*profile);
+  answer.add_published(project.clean_run(), 1, project);
+  std::vector<KeyAnswer::Fate> fates;
+  for (const auto& entry : answer.keys()) fates.push_back(entry.second.fate);
+  using enum KeyAnswer::Fate;
+  EXPECT_THAT(fates, ElementsAre(Live, Live, Either, Gone, Either));
+}
+
+TEST(Markers, OnlyCommonSpellingsOfADeleteAreGuessed) {
+  const auto guess = [](const std::string& column, const std::set<std::string>& values) {
+    const std::optional<MarkerGuess> marker = guess_marker({column}, [&](std::size_t) { return values; });
+    return marker ? marker->value + (marker->is_seen ? "" : "?") : "none";
+  };
+  EXPECT_EQ(guess("op", {"c", "d", "u"}), "d");
+  EXPECT_EQ(guess("_change_type", {"INSERT", "UPDATE"}), "DELETE?");
+  EXPECT_EQ(guess("_ab_cdc_deleted_at", {"2026-03-01"}), "*");
+  EXPECT_EQ(guess("isDeleted", {"False"}), "True?");
+  EXPECT_EQ(guess("type", {"C", "D"}), "none");
+  EXPECT_EQ(guess("deleted_items", {"0", "1"}), "none");
+  EXPECT_FALSE(says_not_live(mark_of_column("dbt_valid_to"), "9999-12-31"));
+  EXPECT_FALSE(says_not_live(mark_of_column("current_balance"), "0"));
 }
 
 TEST(Generated, BadSamplesAreExplained) {

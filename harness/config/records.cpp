@@ -1,0 +1,60 @@
+#include "config/records.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/keys.h"
+
+namespace rerunproof {
+namespace {
+
+std::vector<std::string> listed_columns(const Field& field) {
+  std::vector<std::string> names;
+  for (const Field& item : field.items()) {
+    if (std::ranges::count(names, item.text()) > 0) item.refuse(fmt::format("'{}' is listed twice", item.text()));
+    names.push_back(item.text());
+  }
+  return names;
+}
+
+void read_versions(const Field& field, RecordsSpec& spec) {
+  const std::vector<std::string> names = listed_columns(field);
+  if (names.empty()) field.refuse("needs at least one column");
+  spec.version = names.front();
+  spec.tie_breakers.assign(names.begin() + 1, names.end());
+  for (const std::string& name : spec.tie_breakers) {
+    if (std::ranges::count(spec.key, name) > 0)
+      field.refuse(fmt::format("'{}' is part of the key, so it cannot order the records of one key", name));
+  }
+}
+
+void read_deleted(const Field& field, RecordsSpec& spec) {
+  if (field.node().kind != YamlNode::Kind::Mapping || field.entries().empty())
+    field.refuse("give a column and the value that marks a delete, as {op: d} or {deleted_at: \"*\"}");
+  for (const Field& entry : field.entries()) {
+    const std::string& name = entry.key();
+    if (name == spec.version || std::ranges::count(spec.key, name) + std::ranges::count(spec.tie_breakers, name) > 0)
+      entry.refuse("is part of the key or the version, so it cannot mark a delete");
+    spec.deleted[name] = entry.text();
+  }
+}
+
+}  // namespace
+
+RecordsSpec read_records_spec(const Field& records) {
+  records.allow_only(config_keys::kRecords);
+  RecordsSpec spec;
+  const Field key = records.require("key", "[order_id]");
+  spec.key = listed_columns(key);
+  if (spec.key.empty()) key.refuse("needs at least one column");
+  if (const auto field = records.find("version")) read_versions(*field, spec);
+  if (const auto field = records.find("partition")) spec.partition = field->text();
+  if (const auto field = records.find("nullable")) spec.nullable = listed_columns(*field);
+  if (const auto field = records.find("deleted")) read_deleted(*field, spec);
+  if (const auto field = records.find("whole")) spec.whole = field->boolean();
+  if (const auto field = records.find("table")) spec.table = field->text();
+  return spec;
+}
+
+}  // namespace rerunproof
