@@ -83,9 +83,16 @@ const TargetKind* kind_by_signature(std::string_view start) {
   return nullptr;
 }
 
-Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
+Demand demand_for(OptionalTool tool, const Config& config) {
+  std::vector<TargetSpec> stores = config.targets;
+  for (const SourceSpec& source : config.sources) {
+    if (source.kind == SourceSpec::Kind::Postgres) stores.push_back({"postgres", source.location});
+    if (source.kind == SourceSpec::Kind::S3) stores.push_back({"files", source.location});
+  }
+  if (tool == OptionalTool::S3Server)
+    return std::ranges::any_of(stores, is_in_a_bucket) ? Demand::Certain : Demand::None;
   Demand demand = Demand::None;
-  for (const TargetSpec& target : targets) {
+  for (const TargetSpec& target : stores) {
     for (const TargetKind::Need& need : kind_of(target).needs) {
       if (need.tool != tool) continue;
       if (matches_wildcard(need.locations, target.location)) return Demand::Certain;
@@ -93,16 +100,6 @@ Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets) {
     }
   }
   return demand;
-}
-
-Demand demand_for(OptionalTool tool, const Config& config) {
-  std::vector<TargetSpec> stores = config.targets;
-  for (const SourceSpec& source : config.sources) {
-    if (source.kind == SourceSpec::Kind::Postgres) stores.push_back({"postgres", source.location});
-    if (source.kind == SourceSpec::Kind::S3) stores.push_back({"files", source.location});
-  }
-  if (tool != OptionalTool::S3Server) return demand_for(tool, stores);
-  return std::ranges::any_of(stores, is_in_a_bucket) ? Demand::Certain : Demand::None;
 }
 
 bool has_proxies(const Config& config) {

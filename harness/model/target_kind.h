@@ -74,10 +74,7 @@ const TargetKind* kind_by_signature(std::string_view start);
 
 enum class Demand { None, Possible, Certain };
 
-// How surely any of these targets needs the tool.
-Demand demand_for(OptionalTool tool, const std::vector<TargetSpec>& targets);
-
-// The same for a config's targets and sources.
+// How surely any of a config's targets and sources needs the tool.
 Demand demand_for(OptionalTool tool, const Config& config);
 
 // Whether the pipeline reaches some target or source through a proxy of the harness's.

@@ -23,7 +23,7 @@ class Drafting : public testing::Test {
 
   // The command of the best guess, then its ids.
   std::string guessed(const Names& command, const Names& written = {}) const {
-    const Config config = batch_guesses(draft_of(command), written).front().config;
+    const Config config = batch_guesses(draft_of(command), {.written = written}).front().config;
     std::string text = join(config.run.words, " ") + " |";
     for (const BatchSpec& batch : config.batches) text += " " + batch.id;
     return text;

@@ -90,14 +90,11 @@ TEST(Gate, KnowsALeftoverTableByAnyNameAndRefusesALooserConfig) {
 TEST(Redaction, KeepsSampleValuesOutOfSavedCases) {
   const Project project;
   project.write("in.csv", "id,name\n1,SECRET\n2,SECRET\n");
-  project
-      .write("job.sh", R"(sqlite3 app.db "create table if not exists t (id primary key, name)"
-                       ".import --csv --schema temp $1 new"
-                       "delete from t"
-                       "insert or replace into t select id, name from new") ");
-      project.write("rerunproof.yaml",
-                    "run: sh job.sh {input}\ntargets: [{sqlite: app.db}]\nbatches: [{id: a, input: in.csv}]\nrecords: "
-                    "{key: [id]}");
+  project.write("job.sh", R"sh(sqlite3 app.db "create table if not exists t (id primary key, name)" \
+  ".import --csv --schema temp $1 new" "delete from t" "insert or replace into t select id, name from new")sh");
+  project.write("rerunproof.yaml",
+                "run: sh job.sh {input}\ntargets: [{sqlite: app.db}]\nbatches: [{id: a, input: in.csv}]\nrecords: "
+                "{key: [id]}");
   const std::string options = "--only rebatch --depth light";
   const Checked redacted = project.run(options + " --redact");
   ASSERT_EQ(redacted.status, 1) << redacted.out << redacted.err;

@@ -44,12 +44,15 @@ TEST(TargetKinds, NoneIsTakenForAnother) {
 
 TEST(TargetKinds, WhatTheMachineMustHaveFollowsFromTheKindAndTheLocation) {
   using enum OptionalTool;
-  EXPECT_EQ(demand_for(LibDuckDb, {{"sqlite", "app.db"}}), Demand::None);
-  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out"}}), Demand::Possible);
-  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out/*.parquet"}}), Demand::Certain);
-  EXPECT_EQ(demand_for(LibDuckDb, {{"files", "out"}, {"delta", "lake"}}), Demand::Certain);
-  EXPECT_EQ(demand_for(PostgresServer, {{"postgres", "throwaway"}}), Demand::Certain);
-  EXPECT_EQ(demand_for(PostgresServer, {{"postgres", "dbname=throwaway"}, {"files", "throwaway"}}), Demand::None);
+  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"sqlite", "app.db"}}}), Demand::None);
+  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out"}}}), Demand::Possible);
+  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out/*.parquet"}}}), Demand::Certain);
+  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out"}, {"delta", "lake"}}}), Demand::Certain);
+  EXPECT_EQ(demand_for(PostgresServer, {.targets = {{"postgres", "throwaway"}}}), Demand::Certain);
+  EXPECT_EQ(demand_for(PostgresServer, {.targets = {{"postgres", "dbname=throwaway"}, {"files", "throwaway"}}}),
+            Demand::None);
+  EXPECT_EQ(demand_for(S3Server, {.targets = {{"files", "s3://lake/orders/"}}}), Demand::Certain);
+  EXPECT_EQ(demand_for(S3Server, {.targets = {{"files", "orders/"}}}), Demand::None);
 }
 
 }  // namespace
