@@ -167,7 +167,10 @@ WorldPtr Equivalence::carried_over(const World& found, const WorldPtr& left, con
     const Tree now = left->tree.at(in_tree);
     const bool is_overwritten =
         footprint != nullptr && footprint->has(Paths::absolute_in_tree(in_tree), Aspect::Overwritten);
-    if (is_overwritten && !Paths::is_mark(in_tree)) return;
+    // An open for appending makes the file, even if nothing is written.
+    const bool is_made =
+        !own && footprint != nullptr && footprint->has(Paths::absolute_in_tree(in_tree), Aspect::Emptiness);
+    if ((is_overwritten || is_made) && !Paths::is_mark(in_tree)) return;
     if (now.digest() == was.digest()) {
       tree = tree.with(in_tree, own);
       other.time_marks.contains(in_tree) ? void(marks.insert(in_tree)) : void(marks.erase(in_tree));

@@ -21,8 +21,10 @@ unsigned in_range(const char* flag, unsigned long number, unsigned long most) {
 void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases) {
   arguments.list("--only", effort.only, "Run only these checks, separated by commas");
   arguments.number("--seed", effort.seed, "Chooses the generated scenarios; by default 1");
-  arguments.number("--cases", effort.cases,
-                   fmt::format("How many scenarios each generating check tries; by default {}", default_cases));
+  arguments.number(
+      "--cases", effort.cases,
+      fmt::format("How many scenarios each generating check tries; by default {}, and fewer at light depth",
+                  default_cases));
   arguments.number("--jobs", effort.jobs, "How many runs at once; by default one for each core");
   arguments.text("--budget", effort.budget, "Start no scenario after this long, such as 5m");
 }

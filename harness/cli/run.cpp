@@ -110,7 +110,8 @@ Action declare_run(Arguments& arguments) {
   arguments.flag("--fail-fast", given->fail_fast, "Stop at the first finding that fails the run");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");
   arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");
-  arguments.list("--ignore", given->source.ignore, "Do not compare this relation or relation.column");
+  arguments.list("--ignore", given->source.ignore,
+                 "Do not compare this relation or relation.column; * matches any text");
   arguments.flag("--strict", given->output.strict, "Exit 3 on a blind spot that the config does not accept");
   arguments.flag("--redact", given->output.redact, "Drop cell values and the pipeline's output from the report");
   arguments.flag("--keep", given->keep, "Keep each finding's last workspace in the output folder");

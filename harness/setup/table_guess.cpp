@@ -72,7 +72,7 @@ bool samples_overlap(const records::Profile& profile) {
     keys[record.batch].insert(profile.key_of(record.values));
   const auto loses_most = [](const std::set<Digest>& one, const std::set<Digest>& next) {
     const auto kept = std::ranges::count_if(one, [&](const Digest& key) { return next.contains(key); });
-    return kept == 0 || kept * 2 < std::ssize(one);
+    return kept * 2 <= std::ssize(one);
   };
   return keys.size() > 1 && std::adjacent_find(keys.begin(), keys.end(), loses_most) == keys.end();
 }

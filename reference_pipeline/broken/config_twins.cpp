@@ -39,7 +39,9 @@ void appends_notices(Parts& parts) {
   parts.announce = [](const Options& options, const std::string& fingerprint) {
     if (!std::filesystem::exists(options.audit / ("batch-" + as_file_name(options.batch) + ".txt"))) {
       std::filesystem::create_directories(options.outbox);
-      File(options.outbox / "sent.log", O_WRONLY | O_CREAT | O_APPEND).write("mailed " + options.batch + "\n");
+      File log(options.outbox / "sent.log", O_WRONLY | O_CREAT | O_APPEND);
+      log.write("mailed " + options.batch + "\n");
+      log.sync();
     }
     announce(options, fingerprint);
   };

@@ -10,7 +10,7 @@ std::optional<Unmet> needs_of_power_loss(const Config& config, const Abilities& 
   if (!config.promises.durable) return Unmet{"durability is not promised", "promises: {durable: true}"};
   const auto is_a_server = [](const SourceSpec& source) { return source.kind != SourceSpec::Kind::Http; };
   if (std::ranges::any_of(config.sources, is_a_server))
-    return Unmet{"a source is a server, whose power the harness cannot cut", "sources: {api: {http: COMMAND}}"};
+    return Unmet{"a source is a server, whose power the harness cannot cut"};
   const auto is_files = [](const TargetSpec& target) { return !disk_paths(target).empty(); };
   if (std::ranges::all_of(config.targets, is_files)) return std::nullopt;
   return Unmet{"a server's durability is its own, and the harness cannot cut its power", "targets: [{sqlite: FILE}]"};

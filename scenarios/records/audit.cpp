@@ -52,9 +52,11 @@ class KeyJudge {
     const bool has_null_part =
         std::ranges::any_of(profile_.key, [&](std::size_t index) { return values[index].is_null(); });
     if (key.fate == KeyAnswer::Fate::Gone) {
-      const Cause cause = is_won_by_tie(key)          ? Cause::TieOrder
-                          : is_followed_by_older(key) ? Cause::RevivedDelete
-                                                      : Cause::MissedDelete;
+      // A pipeline that forgets its deletes revives a key in a tie too, though it orders the ties of live keys well.
+      const bool is_revived = is_followed_by_older(key) && !(is_won_by_tie(key) && diffs_.contains(Cause::TieOrder));
+      const Cause cause = is_revived           ? Cause::RevivedDelete
+                          : is_won_by_tie(key) ? Cause::TieOrder
+                                               : Cause::MissedDelete;
       for (const Row* row : rows) add(cause, nullptr, row);
     } else if (rows.size() > 1) {
       const auto is_newest = [&](const Row* row) { return wrong_columns(key, *row).empty(); };
@@ -232,7 +234,10 @@ TableAudit::TableAudit(const Oracle& oracle)
   if (relations.empty()) refuse_unknown_table(oracle.config(), clean);
   const KeyedTable table = read_keyed_table(clean, relations, oracle);
   const auto has_rows = [&](const std::string& name) { return relation_in(clean, name).rows > 0; };
-  if (table.key.empty() && std::ranges::any_of(relations, has_rows)) {
+  Answer samples(*profile_);
+  samples.add_published(oracle.clean_run(), oracle.clean_run().results.size() - 1, oracle);
+  const auto is_held = [&](const auto& key) { return table.rows.contains(key.first); };
+  if (std::ranges::none_of(samples.keys(), is_held) && std::ranges::any_of(relations, has_rows)) {
     throw Doubt(
         fmt::format("no column of {} holds the values of {}; point `records.table` at a metric that selects them",
                     table_, join(oracle.config().records->key, " and ")));
@@ -245,7 +250,11 @@ std::optional<Violation> TableAudit::audit(const State& state, const Answer& ans
   const Names relations = relations_named(table_, state);
   const KeyedTable table = read_keyed_table(state, relations, oracle_);
   KeyJudge keys(*profile_, answer, table, copied_);
-  for (const auto& [plain, key] : answer.keys()) keys.judge(key, live_->of(table, plain, key));
+  for (const bool gone : {false, true}) {
+    for (const auto& [plain, key] : answer.keys()) {
+      if ((key.fate == KeyAnswer::Fate::Gone) == gone) keys.judge(key, live_->of(table, plain, key));
+    }
+  }
   std::optional<Violation> violation = keys.most_telling();
   if (violation) violation->relation = relations.size() == 1 ? relations.front() : table_;
   return violation;

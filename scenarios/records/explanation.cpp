@@ -13,9 +13,9 @@ namespace rerunproof::records {
 namespace {
 
 bool is_about_rows(Cause cause) {
-  constexpr Cause plain[] = {Cause::DoubledRows,   Cause::LostRows,    Cause::ChangedRows, Cause::OldOverwritesNew,
-                             Cause::BatchBoundary, Cause::MissingKeys, Cause::DoubledKey,  Cause::StaleVersion,
-                             Cause::WrongValues,   Cause::FieldsErased};
+  constexpr Cause plain[] = {Cause::DoubledRows,      Cause::LostRows,      Cause::ChangedRows,
+                             Cause::OldOverwritesNew, Cause::BatchBoundary, Cause::MissingKeys,
+                             Cause::DoubledKey,       Cause::StaleVersion,  Cause::WrongValues};
   return std::ranges::count(plain, cause) > 0;
 }
 

@@ -119,7 +119,9 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
   const Names key = key_places_of(oracle)->key_in(relation_in(state, relation)).value_or(Names());
   for (const std::string& name : relation_in(state, relation).columns) {
     if (std::ranges::count(key, name) > 0 && !find_column(profile.samples.columns, name)) continue;
-    const std::optional<std::size_t> source = find_column(profile.samples.columns, name);
+    std::optional<std::size_t> source = find_column(profile.samples.columns, name);
+    // Where the key has another name, a column with the key's name is the table's own.
+    if (source && profile.columns[*source].in_key && !key.empty() && std::ranges::count(key, name) == 0) source.reset();
     const ColumnProfile::Role role = source ? profile.columns[*source].role : ColumnProfile::Role::Plain;
     const bool is_stamped =
         role == ColumnProfile::Role::Offset || (role == ColumnProfile::Role::Period && source != profile.partition);

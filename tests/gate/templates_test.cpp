@@ -23,8 +23,10 @@ Finished run_action(const Scratch& scratch, const Inputs& inputs, const std::str
     if (step["id"].as<std::string>("") != id) continue;
     for (const auto& variable : step["env"]) {
       const std::string input = replace_all(replace_all(variable.second.Scalar(), "${{ inputs.", ""), " }}", "");
-      const std::string value =
-          inputs.contains(input) ? inputs.at(input) : action["inputs"][input]["default"].as<std::string>("");
+      const YAML::Node declared = action["inputs"][input];
+      const std::string value = inputs.contains(input) ? inputs.at(input)
+                                : declared             ? declared["default"].as<std::string>("")
+                                                       : "";
       script += fmt::format("export {}={}\n", variable.first.Scalar(), shell_quote(value));
     }
     script += step["run"].Scalar();

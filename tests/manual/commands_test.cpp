@@ -39,7 +39,7 @@ TEST(Manual, TheGuideWorksFromAnEmptyFolder) {
   const Finished finished = Scratch().shell(script_of("docs/guide.md"));
   EXPECT_EQ(finished.status, 0) << finished.out << finished.err;
   for (const char* check : {"replay", "recovery", "late-batch", "rebatch"}) {
-    EXPECT_THAT(finished.out, testing::HasSubstr(std::string("FAIL     ") + check));
+    EXPECT_THAT(finished.out, testing::ContainsRegex(std::string("FAIL +") + check));
   }
 }
 

@@ -85,6 +85,15 @@ echo "sent $1" >> outbox/log; publish "$(< source.txt)"; : > "in/$1")sh");
   expect_cause(promised, "recovery", "early-notice");
 }
 
+TEST(NoticePromises, HoldForALogThatIsOpenedAndNeverWritten) {
+  const std::string script = kWriteNumbers + std::string(R"sh(set -e
+publish "$(< source.txt)"; : >> outbox/errors; : > in/last; echo x >> in/last)sh");
+  const Checked checked =
+      check_numbers(script, kAppendToSource + std::string("side_effects: [outbox]\npromises: {notices: at-least-once}"),
+                    "--only recovery");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+}
+
 TEST(Orphan, RacesTheRetryUnlessItHoldsTheLock) {
   const std::string script = R"sh(exec 9> in/lock; flock 9
 grep -qxf "$1" out/n.csv || cat "$1" LOCK >> out/n.csv; exit $?)sh";

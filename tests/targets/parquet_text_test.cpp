@@ -14,7 +14,7 @@ import datetime as dt, decimal, pyarrow as pa, pyarrow.parquet as pq
 at = dt.datetime(2026, 3, 1, 8, 28, 0, 250000)
 values = [(7, pa.int8()), (2**64 - 1, pa.uint64()), (True, pa.bool_()), (0.1, pa.float32()), (float("-inf"), pa.float64()),
     (decimal.Decimal("12345678901234567890.10"), pa.decimal128(30, 2)), ("é\"'\n\0", pa.large_string()), ("", pa.string()),
-    (b"\0\\\xff", pa.binary()), (at.date(), pa.date32()), (at.time(), pa.time64("us")), (None, pa.null()),
+    (b"\0\\\xff", pa.binary()), (at.date(), pa.date32()), (at.time(), pa.time64("us")), (None, pa.int16()),
     ("red", pa.dictionary(pa.int32(), pa.string())), ([1, None], pa.list_(pa.int32())),
     ({"b": at, "a": ["x"]}, pa.struct({"b": pa.timestamp("us"), "a": pa.list_(pa.string())})),
     ([("k", 1.5)], pa.map_(pa.string(), pa.float64())),

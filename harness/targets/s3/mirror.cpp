@@ -85,6 +85,7 @@ void Mirror::remove(const ObjectName& name) {
 
 void Mirror::write(const std::string& below, const std::string& content, std::int64_t modified) {
   const fs::path file = folder_ / below;
+  fs::create_directories(folder_.parent_path());
   fs::path first_new = file;
   while (!fs::exists(first_new.parent_path())) first_new = first_new.parent_path();
   if (fs::is_directory(file) || !fs::is_directory(first_new.parent_path()))

@@ -17,7 +17,9 @@ class BrokenPublisher : public TestWithParam<Breach> {};
 TEST_P(BrokenPublisher, FailsItsClause) {
   const ReferenceCopy copy("certify.yaml");
   copy.use_twin(GetParam().twin);
-  const Finished run = copy.rerunproof("certify", "--fail-fast --jobs 1 --cases 1 --only " + GetParam().check);
+  // A commit that a power cut undoes first makes its notice an early one, which is another clause.
+  const std::string stop = GetParam().check == "power-loss" ? "" : "--fail-fast ";
+  const Finished run = copy.rerunproof("certify", stop + "--jobs 1 --cases 1 --only " + GetParam().check);
   ASSERT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_EQ(certificate_in(copy).grade.clauses.at(GetParam().clause - 1).status, Status::Fail) << run.out;
 }

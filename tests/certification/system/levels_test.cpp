@@ -13,7 +13,7 @@ TEST(Levels, TheReferencePipelineIsHardened) {
   EXPECT_THAT(copy.read("out/report.html"), HasSubstr("earns the level hardened"));
 }
 
-// The whole certification takes minutes on PostgreSQL; docs/certification.md has the command.
+// The whole certification takes minutes on PostgreSQL.
 TEST(Levels, ThePostgresPublisherAgreesWithTheModel) {
   const Scratch scratch;
   NEEDS_TOOL(scratch.shell("python3 -c 'import psycopg2' && ls /usr/lib/postgresql/*/bin/initdb").status == 0,

@@ -70,8 +70,9 @@ class Answers : public testing::Test {
   test::Verdict run(const std::string& checks, const std::string& sql, const std::string& more,
                     const std::vector<std::string>& samples = kFeed) {
     write(sql, samples);
-    scratch_.write("rerunproof.yaml", R"(
-run: [sh, load.sh, "{batch}", "{input}"]
+    // A pipeline that is told the batch's id must also cope with its reuse.
+    const std::string id = sql.find(":batch") == std::string::npos ? "unused" : "{batch}";
+    scratch_.write("rerunproof.yaml", "run: [sh, load.sh, '" + id + R"(', "{input}"]
 targets: [{sqlite: w.db}]
 batches: [{id: 2026-03-01, input: in/2026-03-01.csv}, {id: 2026-03-02, input: in/2026-03-02.csv}]
 )" + more);
@@ -132,7 +133,8 @@ TEST_F(Answers, ARenamedKeyIsFoundByItsValues) {
   const std::string sound = renaming_merge("(excluded.changed, excluded.place) > (changed, place)");
   const test::Verdict verdict = run("completeness,rebatch", sound, kFeedRecords);
   EXPECT_EQ(verdict.finished.status, 0) << verdict.text();
-  EXPECT_THAT(outcome("completeness", renaming_merge("true"), kFeedRecords), HasSubstr("stale-version"));
+  EXPECT_THAT(outcome("completeness", renaming_merge("not is_deleted or excluded.place > place"), kFeedRecords),
+              HasSubstr("stale-version"));
   const std::string last_wins = R"(
       create table if not exists t (account_id integer primary key, amount);
       replace into t select id, cents from incoming;)";
@@ -237,8 +239,10 @@ records: {key: id, version: v}
 };
 
 TEST_F(UnevenRecords, PaddingToTheBatchErasesAField) {
-  EXPECT_EQ(run("rebatch", kOwnFields).finished.status, 0);
-  EXPECT_EQ(run("rebatch", "true")["rebatch"]["findings"][0]["cause"], "uneven-fields");
+  const std::string every_field =
+      "insert or ignore into fields select id, column1, null, 0 from fields, (values ('city'), ('credit'));";
+  EXPECT_EQ(run("rebatch", kOwnFields, every_field).finished.status, 0);
+  EXPECT_EQ(run("rebatch", "true", every_field)["rebatch"]["findings"][0]["cause"], "uneven-fields");
 }
 
 TEST_F(UnevenRecords, AFieldThatComesLateIsKept) {

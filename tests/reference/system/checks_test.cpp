@@ -12,7 +12,9 @@ TEST_P(SoundPipeline, PassesEveryCheck) {
   const Finished run = copy.rerunproof("run");
   ASSERT_EQ(run.status, 0) << run.out << run.err;
   for (const CheckResult& check : copy.report().checks) {
-    EXPECT_EQ(check.status, check.id == "model" ? Status::Skipped : Status::Pass) << check.id;
+    // It has no contract here, reaches no server, and reads raw files that do not change.
+    const bool applies = check.id != "model" && check.id != "connection" && check.id != "source-change";
+    EXPECT_EQ(check.status, applies ? Status::Pass : Status::Skipped) << check.id;
   }
 }
 

@@ -47,7 +47,7 @@ TEST_F(ReferenceProgram, OfManyRunsAtOnceExactlyOnePublishes) {
 
 TEST_F(ReferenceProgram, BadUsageIsExplained) {
   for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"", "extract or publish"},
+           {"", "extract, publish or rebuild"},
            {"publish --raw x", "--batch is required"},
            {"publish --batch a", "either --attempt or --raw"},
            {"publish --batch a --raw x --strategy guess", "unknown strategy guess"},
