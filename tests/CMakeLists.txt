@@ -7,7 +7,8 @@ target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}
                                                PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(test_support PUBLIC rerunproof_support GTest::gmock)
 
-# One test program from the current folder. LABEL is `unit` (also run under sanitizers) or `system` (runs the programs).
+# One test program from the current folder. LABEL is `unit` (also run under sanitizers), `system` (runs the programs) or
+# `long` (the same, but left out of a plain ci/test).
 function(add_suite name)
   cmake_parse_arguments(SUITE "" "LABEL" "LIBRARIES;NEEDS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -24,6 +25,7 @@ endfunction()
 
 add_custom_target(unit_suites)
 add_custom_target(system_suites)
+add_custom_target(long_suites)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})

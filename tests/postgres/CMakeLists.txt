@@ -1,1 +1,1 @@
-add_suite(postgres LABEL system LIBRARIES rerunproof_targets rerunproof_reports PkgConfig::libpq NEEDS rerunproof)
+add_suite(postgres LABEL long LIBRARIES rerunproof_targets rerunproof_reports PkgConfig::libpq NEEDS rerunproof)

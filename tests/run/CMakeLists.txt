@@ -1,1 +1,1 @@
-add_suite(run LABEL system LIBRARIES rerunproof_reports rapidcheck NEEDS rerunproof)
+add_suite(run LABEL long LIBRARIES rerunproof_reports rapidcheck NEEDS rerunproof)

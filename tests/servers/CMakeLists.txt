@@ -1,1 +1,1 @@
-add_suite(servers LABEL system LIBRARIES rerunproof_targets rerunproof_reports rerunproof_config NEEDS rerunproof)
+add_suite(servers LABEL long LIBRARIES rerunproof_targets rerunproof_reports rerunproof_config NEEDS rerunproof)

@@ -1,1 +1,1 @@
-add_suite(stacks LABEL system LIBRARIES nlohmann_json::nlohmann_json NEEDS rerunproof)
+add_suite(stacks LABEL long LIBRARIES nlohmann_json::nlohmann_json NEEDS rerunproof)

@@ -1,2 +1,2 @@
-add_suite(certification_system LABEL system LIBRARIES rerunproof_reports
+add_suite(certification_system LABEL long LIBRARIES rerunproof_reports
           NEEDS rerunproof reference-pipeline reference-pipeline-broken)

@@ -1,1 +1,1 @@
-add_suite(records_system LABEL system LIBRARIES nlohmann_json::nlohmann_json NEEDS rerunproof)
+add_suite(records_system LABEL long LIBRARIES nlohmann_json::nlohmann_json NEEDS rerunproof)
