@@ -45,7 +45,8 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
 
   // A message to a server may come from another thread, while the files are not at rest.
   if (operation.effect != Effect::Send) read_mapped_files();
-  sweep_.add({*point, {operation.effect, point->stage, by_first_process, operation.wire}, world_now()});
+  sweep_.add(
+      {*point, {operation.effect, point->stage, by_first_process, operation.wire, operation.nested}, world_now()});
   if (operation.effect != Effect::Map) return;
   if (layout_.is_of_a_store(operation.path)) {
     mapped_store_ = operation.path;

@@ -74,6 +74,18 @@ Candidates topped_up(Candidates chosen, Candidates more, std::size_t limit) {
   return chosen;
 }
 
+// Races lie between transactions, where the other run finds nothing locked. A WAL's reader always holds some lock, so
+// the first one after a change counts too.
+Candidates starts_of_transactions(const Candidates& all) {
+  Candidates starts;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const PointTraits& traits = all[i].at->traits;
+    const bool follows_a_lock = i > 0 && all[i - 1].at->traits.effect == Effect::Lock;
+    if (traits.effect == Effect::Lock && !(traits.is_nested_lock && follows_a_lock)) starts.push_back(all[i]);
+  }
+  return starts;
+}
+
 Candidates spread(const Candidates& all, std::size_t limit) {
   Candidates chosen;
   std::set<std::tuple<Stage, std::string, std::string>> kinds;
@@ -90,7 +102,8 @@ Candidates spread(const Candidates& all, std::size_t limit) {
     return a.at->traits.effect != Effect::Send && a.at->point.call == b.at->point.call &&
            a.at->point.file == b.at->point.file;
   });
-  return topped_up(chosen, ends, limit + std::min(locks, kMostLocks));
+  chosen = topped_up(chosen, ends, limit + std::min(locks, kMostLocks));
+  return topped_up(chosen, starts_of_transactions(all), chosen.size() + kMostLocks);
 }
 
 // A fault does most harm when most is under way.

@@ -13,6 +13,7 @@ struct PointTraits {
   Stage stage = Stage::Run;
   bool by_first_process = true;
   WireTraits wire = {};
+  bool is_nested_lock = false;
 
   // As against taking a lock, or exiting.
   bool is_work() const { return effect != Effect::Exit && effect != Effect::Lock; }

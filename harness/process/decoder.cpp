@@ -360,8 +360,7 @@ Intent Decoder::lock(const Stop& stop) {
   }
   Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
   Intent intent = touch(stop, Effect::Lock, file, Use::Look);
-  if (intent.operation && launch_.watch.reads)
-    intent.operation->nested = procfs::holds_lock(stop.thread(), stop.descriptor());
+  if (intent.operation) intent.operation->nested = procfs::holds_lock(stop.thread(), stop.descriptor());
   return intent;
 }
 

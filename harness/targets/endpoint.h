@@ -43,7 +43,7 @@ class Endpoint {
   // Null: no listener.
   virtual void listen(WireListener listener) = 0;
   // Tells of each change that it makes to the scenario's files, between the points before and after the request.
-  virtual void report_changes(std::function<void(const Operation&)> /*listener*/) {}
+  virtual void report_changes(const std::function<void(const Operation&)>& /*listener*/) {}
 
   // After a command: drops its connections, and waits until the server has finished or undone their work.
   virtual void settle() = 0;

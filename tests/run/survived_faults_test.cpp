@@ -102,6 +102,20 @@ grep -qxf "$1" out/n.csv || cat "$1" LOCK >> out/n.csv; exit $?)sh";
   EXPECT_EQ(check_numbers(replace_all(script, "LOCK", ""), config, "--only overlap").status, 0);
 }
 
+TEST(Overlap, PausesBetweenTransactionsHoweverManyLocksCameBefore) {
+  const Project project;
+  project.write("load.sh", R"sh(set -e
+sql() { sqlite3 -bail -cmd '.timeout 3000' app.db "pragma synchronous = off" "$@"; }
+sql "create table if not exists t (day primary key); create table if not exists work (day)" \
+  "select * from t; select * from t; select * from t; select * from t; select * from t; select * from t" \
+  "begin immediate; delete from work; insert into work values ($1); commit"
+sql "begin immediate; replace into t select * from work; delete from work; commit")sh");
+  const Checked checked = project.run_config(
+      "run: sh load.sh {batch}\ntargets: [{sqlite: app.db}]\nbatches: [{id: 1}, {id: 2}]\npromises: {concurrent: true}",
+      "--only overlap --fail-fast");
+  expect_cause(checked, "overlap", "race");
+}
+
 TEST(Overlap, WaitsOutARunThatSleepsBeforeItLooks) {
   const Project project;
   project.write("load.sh", "sleep 0.15; [ -s out.csv ] || printf 'n\\n1\\n' >> out.csv");

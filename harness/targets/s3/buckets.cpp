@@ -114,9 +114,9 @@ class Buckets : public Endpoint {
   std::string address(Door door) const override { return proxy_.doors().address(door); }
   void listen(WireListener listener) override { proxy_.listen(std::move(listener)); }
 
-  void report_changes(std::function<void(const Operation&)> listener) override {
+  void report_changes(const std::function<void(const Operation&)>& listener) override {
     const std::lock_guard lock(mutex_);
-    on_change_ = std::move(listener);
+    on_change_ = listener;
   }
 
   void begin(Stage /*stage*/) override {
