@@ -77,8 +77,8 @@ void add_object(const Names& row, const std::vector<Table>& tables, Structure& s
     structure.shape.push_back({table.name, fmt::format("foreign key {} to {}", listed, parent.name),
                                digest_of(lower_case(row[kParentColumns]))});
     for (std::size_t i = 0; i < std::min(columns.size(), referred.size()); ++i) {
-      structure.keys.references.insert({{table.name, spelling_in(table.columns, columns[i])},
-                                        {parent.name, spelling_in(parent.columns, referred[i])}});
+      structure.keys.references.emplace(TableColumn{table.name, spelling_in(table.columns, columns[i])},
+                                        TableColumn{parent.name, spelling_in(parent.columns, referred[i])});
     }
   } else {
     structure.shape.push_back({table.name, fmt::format("{} constraint {}", type == "CHECK" ? "check" : type, listed),

@@ -103,7 +103,8 @@ Keys read_keys(Connection& connection, const ById& by_id) {
     const std::string& table = by_id.at(row[kKeyTable])->table.name;
     if (row[kKeyKind] == "u") indexes[{table, row[kKeyOther]}].push_back(row[kKeyColumn]);
     if (row[kKeyKind] == "f" && by_id.contains(row[kKeyOther]))
-      keys.references.insert({{table, row[kKeyColumn]}, {by_id.at(row[kKeyOther])->table.name, row[kKeyDetail]}});
+      keys.references.emplace(TableColumn{table, row[kKeyColumn]},
+                              TableColumn{by_id.at(row[kKeyOther])->table.name, row[kKeyDetail]});
   }
   for (const auto& [index, columns] : indexes) keys.unique.emplace(index.first, columns);
   for (const Names& row : rows) {

@@ -99,7 +99,8 @@ void add_foreign_keys(const Database& database, const Table& table, const std::v
       columns.push_back(link[2]);
       definition.add(lower_case(to)).add(link[4]);
       if (parent != nullptr)
-        structure.keys.references.insert({{table.name, link[2]}, {parent->name, column_named(*parent, to)}});
+        structure.keys.references.emplace(TableColumn{table.name, link[2]},
+                                          TableColumn{parent->name, column_named(*parent, to)});
     }
     structure.shape.push_back(
         {table.name,
