@@ -24,15 +24,11 @@ WHOLE_MODEL = ["--only", "model", "--level", "none"]
 QUICK_FAULTS = ["--only", "recovery,side-effect,io-error,power-loss", "--level", "none"]
 EVERYTHING = ["--level", "hardened"]
 
-SYNCED_ANYWAY = "the sync before the notice makes the commit durable too"
-
 # Why the contract allows what these do.
 EXPLAINED = {
     "drop a statement: file.write(batch_id + '\\n')": "the contract does not say what a notice holds",
     "drop a statement: if os.path.exists(f'outbox/{name}'):":
         "a notice that replaces itself, under the same name and with the same bytes, is still one notice",
-    "drop a statement: db.execute('pragma synchronous = extra')": SYNCED_ANYWAY,
-    "change a query: db.execute('pragma synchronous = extra') -> '= extra' to '= full'": SYNCED_ANYWAY,
 }
 
 

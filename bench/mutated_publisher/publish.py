@@ -72,7 +72,9 @@ def notify(batch_id: str) -> None:
     os.makedirs("outbox", exist_ok=True)
     with open(f"outbox/.{name}.tmp", "w", encoding="utf-8") as file:
         file.write(batch_id + "\n")
-    os.sync()  # Or a power cut could leave the notice empty, and a retry would take it for sent.
+        # Or a power cut could leave the notice empty, and a retry would take it for sent.
+        file.flush()
+        os.fsync(file.fileno())
     os.rename(f"outbox/.{name}.tmp", f"outbox/{name}")
 
 
