@@ -14,7 +14,7 @@ namespace rerunproof {
 std::string project_text(const Config& config) {
   namespace fs = std::filesystem;
   constexpr std::size_t kMostEntries = 5'000;
-  constexpr std::uintmax_t kLargestFile = 256U << 10U;
+  constexpr std::uintmax_t kLargestFile = 1U << 20U;
   static const std::set<std::string> code = {"",      ".py",   ".sh",  ".sql", ".js",    ".ts",  ".rb",  ".go",
                                              ".yaml", ".toml", ".yml", ".ini", ".scala", ".cfg", ".java"};
   std::string text = "\n" + join(config.run.words, " ") + " \n" + join(config.setup.words, " ") + " \n";
