@@ -87,6 +87,8 @@ bool is_idle(pid_t thread) {
   return name_end == std::string::npos || std::string_view("SZX").find(text[name_end + 2]) != std::string_view::npos;
 }
 
+std::uint64_t sleep_count(pid_t thread) { return status_field(thread, "\nvoluntary_ctxt_switches:\t"); }
+
 Wait wait_of(pid_t thread) {
   // The call's number, and then its arguments.
   const std::string text = start_of(fmt::format("/proc/{0}/task/{0}/syscall", thread));

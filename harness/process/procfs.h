@@ -25,6 +25,9 @@ std::string program_name(pid_t thread);
 // Asleep, waiting for something other than the disk or the tracer; or dead.
 bool is_idle(pid_t thread);
 
+// How often it has gone to sleep.
+std::uint64_t sleep_count(pid_t thread);
+
 // What an idle thread is waiting for.
 enum class Wait { Other, Time, Lock };
 Wait wait_of(pid_t thread);

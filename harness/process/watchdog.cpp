@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
 #include "process/decoder.h"
+#include "process/procfs.h"
 #include "support/cancellation.h"
 
 namespace rerunproof {
@@ -94,8 +96,16 @@ Watchdog::Clock::duration Watchdog::run_time() {
   return paused_at_.value_or(Clock::now()) - start_;
 }
 
+bool Watchdog::has_woken() {
+  std::uint64_t sleeps = 0;
+  for (const auto& [thread, process] : family_.members()) sleeps += procfs::sleep_count(thread);
+  return std::exchange(sleeps_, sleeps) != sleeps;
+}
+
 Watchdog::Clock::duration Watchdog::idle_time(Clock::duration now) {
-  if (progressed_.exchange(false) || !family_.is_idle()) {
+  // A JVM that is exiting polls for 300 ms, and is asleep in nearly every sample. Only the grace bounds such a wait.
+  const bool polls = !launch_.wait_for_survivors && has_woken();
+  if (progressed_.exchange(false) || polls || !family_.is_idle()) {
     idle_since_.reset();
   } else if (!idle_since_) {
     idle_since_ = now;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <exception>
 #include <mutex>
 #include <optional>
@@ -55,6 +56,7 @@ class Watchdog {
   void inspect();
   void stop();
   Clock::duration run_time();
+  bool has_woken();
   Clock::duration idle_time(Clock::duration now);
   void inspect_survivors(Clock::duration now);
 
@@ -74,6 +76,7 @@ class Watchdog {
   // For the watchdog's thread alone, until it is joined. Times are run times.
   std::optional<Clock::duration> idle_since_;
   std::optional<Clock::duration> first_gone_at_;
+  std::uint64_t sleeps_ = 0;
   bool timed_out_ = false;
   std::set<std::string> daemons_;
   std::exception_ptr error_;

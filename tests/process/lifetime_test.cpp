@@ -85,6 +85,8 @@ TEST_P(Supervised, KillsAndNamesADaemon) {
   EXPECT_THAT(outcome.killed_daemons, ElementsAre("actor"));
 }
 
+TEST_P(Supervised, LetsAChildThatIsWindingDownEnd) { EXPECT_THAT(act("linger").killed_daemons, testing::IsEmpty()); }
+
 TEST_P(Supervised, ReapsChildrenThatTheirParentNeverWaitedFor) { EXPECT_EQ(shell("true & exec sleep 0.02").status, 0); }
 
 TEST_P(Supervised, WakesAProcessThatStopsItself) {

@@ -223,6 +223,12 @@ void daemonize() {
   if (fork() == 0) pause();
 }
 
+// Its child ends as a JVM does.
+void linger() {
+  if (fork() != 0) return;
+  for (int turn = 0; turn < 150; ++turn) usleep(2000);
+}
+
 void hide() {
   MUST(prctl(PR_SET_DUMPABLE, 0) == 0);
   MUST(write(create("unseen"), digits, 1) == 1);
@@ -255,6 +261,7 @@ int main(int count, char** words) {
                     {"sends", sends},
                     {"reach", reach},
                     {"daemonize", daemonize},
+                    {"linger", linger},
                     {"hide", hide},
                     {"foreign", foreign}};
   if (count > 2) argument = words[2];
