@@ -146,11 +146,8 @@ Certificate certificate_for(const Config& config, const Report& report, unsigned
     for (const contract::Column& column : dataset.columns) columns.push_back(column.name + " " + type_name(column));
     certificate.columns[dataset.name] = join(columns, ", ");
   }
-  if (const std::optional<Delivery>& promised = config.promises.notices) {
-    certificate.notices = *promised == Delivery::ExactlyOnce   ? "exactly-once"
-                          : *promised == Delivery::AtLeastOnce ? "at-least-once"
-                                                               : "at-most-once";
-  }
+  if (const std::optional<Delivery>& promised = config.promises.notices)
+    certificate.notices = kDeliveryNames.at(static_cast<std::size_t>(*promised));
   for (const BlindSpot& spot : report.blind_spots) certificate.blind_spots.emplace(spot.name, spot.reason);
   for (const TargetSpec& target : config.targets) certificate.targets.push_back(target.kind);
   for (const CheckResult& check : report.checks) certificate.scenarios[check.id] = check.cases;

@@ -17,13 +17,11 @@ bool already_masks(const Mask& old, const Mask& mask) {
   return matches_wildcard(old.name, mask.name) || (!old.compared_as && matches_wildcard(old.name + ".*", mask.name));
 }
 
-// As in a comparison, the most precise entry counts.
 double tolerance_for(const std::vector<Tolerance>& entries, const std::string& name) {
   double relative = 0;
   std::pair<bool, std::ptrdiff_t> best;
   for (const Tolerance& entry : entries) {
-    const std::ptrdiff_t stars = std::ranges::count(entry.name, '*');
-    const std::pair precision(stars == 0, std::ssize(entry.name) - stars);
+    const std::pair precision = precision_of(entry.name);
     if (precision <= best || !matches_wildcard(entry.name, name)) continue;
     best = precision;
     relative = entry.relative;

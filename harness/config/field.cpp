@@ -73,6 +73,16 @@ void Field::allow_only(const std::vector<std::string>& keys) const {
   }
 }
 
+std::vector<Field> Field::entries_of(const std::string& key) const {
+  const std::optional<Field> field = find(key);
+  return field ? field->entries() : std::vector<Field>();
+}
+
+std::vector<Field> Field::items_of(const std::string& key) const {
+  const std::optional<Field> field = find(key);
+  return field ? field->items() : std::vector<Field>();
+}
+
 std::vector<Field> Field::items() const {
   if (node_->kind != Kind::List) return {*this};
   std::vector<Field> items;

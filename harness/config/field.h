@@ -25,6 +25,9 @@ class Field {
   std::optional<Field> find(const std::string& key) const;
   Field require(const std::string& key, const std::string& example) const;
   void allow_only(const std::vector<std::string>& keys) const;
+  // Those of the value under a key, if it has one.
+  std::vector<Field> entries_of(const std::string& key) const;
+  std::vector<Field> items_of(const std::string& key) const;
 
   // Of a list. A lone value is a list of one.
   std::vector<Field> items() const;

@@ -33,9 +33,8 @@ inline const Words kSignal = {"exit", "output"};
 inline const Words kColumnTypes = {"integer", "text", "date", "instant", "decimal", "float", "boolean", "utc"};
 inline const Words kAtomic = {"together", "per-table"};
 inline const Words kOnReuse = {"reject", "replace"};
-inline const Words kVolatility = {"clock", "surrogate"};                          // In the order of Volatility.
-inline const Words kDepth = {"full", "light"};                                    // In the order of Depth.
-inline const Words kNotices = {"exactly-once", "at-least-once", "at-most-once"};  // In the order of Delivery.
+inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.
+inline const Words kDepth = {"full", "light"};            // In the order of Depth.
 inline const Words kOnLate = {"apply", "reject"};
 inline const Words kOrder = {"any", "arrival"};  // In the order of BatchOrder.
 

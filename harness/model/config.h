@@ -78,6 +78,7 @@ enum class OnLate { Apply, Reject };
 enum class BatchOrder { Any, Arrival /* The result may depend on when the source was seen, as a snapshot's does. */ };
 
 enum class Delivery { ExactlyOnce, AtLeastOnce, AtMostOnce };
+inline const std::vector<std::string> kDeliveryNames = {"exactly-once", "at-least-once", "at-most-once"};
 
 struct Promises {
   Atomic atomic = Atomic::Together;

@@ -101,6 +101,11 @@ bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
+std::pair<bool, std::ptrdiff_t> precision_of(std::string_view pattern) {
+  const std::ptrdiff_t stars = std::ranges::count(pattern, '*');
+  return {stars == 0, std::ssize(pattern) - stars};
+}
+
 bool matches_wildcard(std::string_view pattern, std::string_view name) {
   std::string escaped;
   for (const char letter : pattern) escaped += letter == '*' ? std::string("*") : std::string{'\\', letter};

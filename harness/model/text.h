@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace rerunproof {
@@ -24,6 +25,8 @@ bool is_within(std::string_view path, std::string_view folder);
 
 // Whether a name matches a pattern in which * stands for any text. Case does not count.
 bool matches_wildcard(std::string_view pattern, std::string_view name);
+// Where several patterns match, the one with the greatest precision counts.
+std::pair<bool, std::ptrdiff_t> precision_of(std::string_view pattern);
 
 // The name with a * for each part that looks like a timestamp or a random id, as in stage_1772352000. A date is no such
 // part. In a leftover's name, shorter numbers such as dates and process ids count too.

@@ -31,8 +31,7 @@ std::optional<Setting> setting_of(const std::map<std::string, Setting>& entries,
   std::optional<Setting> found;
   std::pair<bool, std::ptrdiff_t> best;
   for (const auto& [entry, setting] : entries) {
-    const std::ptrdiff_t stars = std::ranges::count(entry, '*');
-    const std::pair precision(stars == 0, std::ssize(entry) - stars);
+    const std::pair precision = precision_of(entry);
     if (precision <= best || !names_column(entry, names, column)) continue;
     best = precision;
     found = setting;

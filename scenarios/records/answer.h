@@ -27,6 +27,8 @@ struct SentRecord {
   std::size_t batch = 0;                             // Counts the batches that the answer was given.
   bool is_delete = false;
   std::vector<std::optional<std::int64_t>> version;  // With its tie-breakers. NULL is the lowest.
+
+  bool lacks_version() const { return !version.empty() && !version.front(); }
 };
 
 // All that was sent of one key.

@@ -33,8 +33,6 @@ constexpr AuditSummary kAuditSummaries[] = {
     {Cause::WrongValues, "A row does not have the values of its key's newest record"},
 };
 
-bool lacks_version(const SentRecord& record) { return !record.version.empty() && !record.version.front(); }
-
 // Change feeds send such a text in place of a large value that has not changed.
 bool stands_for_unchanged(const std::string& plain) {
   return plain.find("unavailable") != std::string::npos || plain.find("unchanged") != std::string::npos;
@@ -67,7 +65,7 @@ class KeyJudge {
     } else if (key.fate == KeyAnswer::Fate::Live && !rows.empty()) {
       judge_values(key, *rows.front());
     } else if (key.fate == KeyAnswer::Fate::Live && !has_null_part) {
-      const Cause cause = lacks_version(key.winner())                 ? Cause::NullVersion
+      const Cause cause = key.winner().lacks_version()                ? Cause::NullVersion
                           : key.was_gone || repeats_older_values(key) ? Cause::ReturnLost
                                                                       : Cause::MissingKeys;
       add(cause, &key.winner(), nullptr);
@@ -158,7 +156,7 @@ class KeyJudge {
     if (older == key.sent.end()) {
       const bool is_uneven = answer_.is_uneven(key.winner().batch) && std::ranges::all_of(wrong, is_erased);
       cause = is_uneven ? Cause::FieldsErased : Cause::WrongValues;
-    } else if (lacks_version(*older)) {
+    } else if (older->lacks_version()) {
       cause = Cause::NullVersion;
     } else if (older->version.size() > 1 && older->version.front() == key.winner().version.front()) {
       cause = Cause::TieOrder;

@@ -22,15 +22,12 @@ bool is_about_rows(Cause cause) {
 // What one key's records suggest, given how many live rows it should have and has.
 std::optional<Cause> cause_for_key(const KeyAnswer& key, std::size_t expected, std::size_t actual, const Answer& answer,
                                    const Profile& profile) {
-  const auto lacks_version = [](const SentRecord& record) {
-    return !record.version.empty() && !record.version.front();
-  };
   const auto is_in_uneven_batch = [&](const SentRecord& record) { return answer.is_uneven(record.batch); };
   if (is_won_by_tie(key)) return Cause::TieOrder;
   if (key.fate == KeyAnswer::Fate::Gone && key.winner().is_delete && expected != actual) return Cause::RevivedDelete;
   if (key.fate == KeyAnswer::Fate::Live && key.was_gone && !profile.whole && expected != actual)
     return Cause::ReturnLost;
-  if (std::ranges::any_of(key.sent, lacks_version) && actual <= expected) return Cause::NullVersion;
+  if (std::ranges::any_of(key.sent, &SentRecord::lacks_version) && actual <= expected) return Cause::NullVersion;
   const bool came_in_order = std::ranges::is_sorted(key.sent, {}, &SentRecord::version);
   if (profile.sparsest && expected == actual && came_in_order && std::ranges::any_of(key.sent, is_in_uneven_batch))
     return Cause::FieldsErased;

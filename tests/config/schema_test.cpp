@@ -24,7 +24,7 @@ const std::map<std::string, Words> kWordsByPlace = {
     {"/properties/promises/properties/atomic/enum", config_keys::kAtomic},
     {"/properties/promises/properties/on_reuse/enum", config_keys::kOnReuse},
     {"/properties/promises/properties/on_late/enum", config_keys::kOnLate},
-    {"/properties/promises/properties/notices/enum", config_keys::kNotices},
+    {"/properties/promises/properties/notices/enum", kDeliveryNames},
     {"/properties/promises/properties/order/enum", config_keys::kOrder},
     {"/properties/depth/enum", config_keys::kDepth},
     {"/properties/volatile/additionalProperties/enum", config_keys::kVolatility},
