@@ -11,9 +11,8 @@
 namespace rerunproof {
 namespace {
 
-bool speaks_of_s3(const Config& config) {
-  return mentions_any(project_text(config),
-                      {"s3://", "s3a://", "boto3", "s3fs", "S3FileSystem", "S3Client", "AWS_ENDPOINT_URL"});
+bool speaks_of_s3(const std::string& text) {
+  return mentions_any(text, {"s3://", "s3a://", "boto3", "s3fs", "S3FileSystem", "S3Client", "AWS_ENDPOINT_URL"});
 }
 
 SourceSpec bucket_as_source(const std::string& bucket) {
@@ -27,12 +26,12 @@ bool is_an_object(const std::string& path) {
   return url != path && !url.starts_with("s3://.");
 }
 
-Config with_buckets_if_mentioned(Config config) {
-  if (s3::installed_server() && speaks_of_s3(config)) config.sources.push_back(bucket_as_source("rerunproof"));
+Config with_buckets_if_mentioned(Config config, const std::string& text) {
+  if (s3::installed_server() && speaks_of_s3(text)) config.sources.push_back(bucket_as_source("rerunproof"));
   return config;
 }
 
-void name_buckets(Draft& draft, const std::vector<std::string>& written) {
+void name_buckets(Draft& draft, const std::vector<std::string>& written, const std::string& text) {
   std::set<std::string> buckets;
   for (const std::string& path : written) {
     if (is_an_object(path)) buckets.insert(bucket_in(with_bucket_urls(path)));
@@ -46,7 +45,7 @@ void name_buckets(Draft& draft, const std::vector<std::string>& written) {
   }
   for (const std::string& bucket : buckets) config.sources.push_back(bucket_as_source(bucket));
   for (std::string& note : draft.notes["targets"]) note = with_bucket_urls(note);
-  if (config.targets.empty() && !s3::installed_server() && speaks_of_s3(config))
+  if (config.targets.empty() && !s3::installed_server() && speaks_of_s3(text))
     draft.notes["targets"].emplace_back("If it writes to S3, install MinIO; `rerunproof doctor` says how.");
 }
 

@@ -18,7 +18,9 @@
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
 #include "setup/output_guess.h"
+#include "setup/postgres_guess.h"
 #include "setup/presets.h"
+#include "setup/project_text.h"
 #include "setup/records_guess.h"
 #include "setup/table_guess.h"
 #include "setup/volatile_guess.h"
@@ -35,19 +37,6 @@ constexpr int kTimeoutInRuns = 10;
 constexpr std::size_t kMostRelationsNoted = 20;
 constexpr std::size_t kMostScratchParts = 16;
 
-// What to do about a server that the command reached, or tried to.
-std::string server_hint(const Config& config, Executor& executor, const std::string& output) {
-  std::string seen = join(executor.notes().notes(), " ") + output;
-  for (const BlindSpot& spot : executor.notes().blind_spots()) seen += spot.name + " ";
-  const auto shows = [&](const char* sign) { return seen.find(sign) != std::string::npos; };
-  const bool has_server = std::ranges::any_of(config.targets, [](const TargetSpec& one) { return !is_on_disk(one); });
-  if (!has_server && (shows(":5432") || shows(".s.PGSQL.") || shows("port 5432"))) {
-    return "It connects to PostgreSQL. Let it take its connection from the PG* variables or {dsn}, and give init "
-           "--target postgres:throwaway, with a --setup that makes its tables.";
-  }
-  return "";
-}
-
 // Once the executor has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
 template <typename Work>
 auto with_an_executor(const Config& config, const InitOptions& options, Work work) {
@@ -59,7 +48,8 @@ auto with_an_executor(const Config& config, const InitOptions& options, Work wor
   } catch (const FailedRun& failure) {
     Names lines = executor.notes().notes();
     lines.insert(lines.begin(), failure.what() + std::string("."));
-    if (const std::string hint = server_hint(config, executor, failure.output); !hint.empty()) lines.push_back(hint);
+    if (const std::string hint = postgres_hint(config, executor.notes(), failure.output); !hint.empty())
+      lines.push_back(hint);
     throw FailedRun(join(lines, " "), failure.output);
   }
 }
@@ -87,9 +77,7 @@ Draft first_draft(const InitOptions& options) {
   if (!trim(options.setup).empty()) config.setup = {{options.setup}, true};
   config.timeout = kFirstRunTimeout;
   config.strict = true;
-  Draft draft{config};
-  apply_presets(draft);
-  return draft;
+  return {config};
 }
 
 void note_dbt_relations(Draft& draft, const DbtManifest& manifest) {
@@ -214,7 +202,7 @@ std::optional<Draft> starting_empty(Draft draft) {
   return draft;
 }
 
-std::vector<Draft> drafts_for(Draft first, const Survey& survey) {
+std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::string& text) {
   Config& config = first.config;
   config.timeout = std::max<Duration>(1min, std::chrono::ceil<std::chrono::minutes>(survey.took * kTimeoutInRuns));
   std::vector<Draft> drafts;
@@ -224,8 +212,11 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey) {
       guesses.insert(guesses.begin(), *arriving);
   }
   for (Draft& draft : guesses) {
+    // Files beside a database that was written are no targets.
+    if (survey.server_use == ServerUse::Run) add_postgres_target(draft.config);
     guess_outputs(draft, survey);
-    name_buckets(draft, survey.written);
+    if (survey.server_use == ServerUse::Setup) add_postgres_target(draft.config);
+    name_buckets(draft, survey.written, text);
     if (draft.config.targets.empty()) {
       throw Doubt(
           fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "
@@ -244,17 +235,20 @@ Draft first_that_runs(const InitOptions& options) {
   const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
   Draft first = first_draft(options);
   const Config& config = first.config;
+  const std::string text = project_text(config);
+  apply_presets(first, text);
   announce("Running the command in a scratch copy");
-  const Survey survey = with_an_executor(with_buckets_if_mentioned(config), options, [&](Executor& executor) {
+  const Config surveyed = with_postgres_if_mentioned(with_buckets_if_mentioned(config, text), text);
+  const Survey survey = with_an_executor(surveyed, options, [&](Executor& executor) {
     Survey seen = survey_run(executor);
-    if (const std::string hint = server_hint(config, executor, ""); !hint.empty())
+    if (const std::string hint = postgres_hint(surveyed, executor.notes(), ""); !hint.empty())
       first.notes["targets"].push_back(hint);
     return seen;
   });
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;
-  for (Draft& draft : drafts_for(first, survey)) {
+  for (Draft& draft : drafts_for(first, survey, text)) {
     if (!dropped.empty() && draft.config.batches.size() == 1) draft.notes["batches"].push_back(dropped);
     try {
       return tried(draft, survey, options);

@@ -40,8 +40,7 @@ const std::vector<Preset>& all_presets() {
   return all;
 }
 
-void apply_presets(Draft& draft) {
-  const std::string text = project_text(draft.config);
+void apply_presets(Draft& draft, const std::string& text) {
   for (const Preset& preset : all_presets()) {
     if (!mentions_any(text, preset.signs)) continue;
     for (const auto& [name, value] : preset.env) {

@@ -22,6 +22,6 @@ struct Preset {
 const std::vector<Preset>& all_presets();
 
 // Adds the variables, ignored names and warnings of each tool that the draft's project shows signs of.
-void apply_presets(Draft& draft);
+void apply_presets(Draft& draft, const std::string& text);
 
 }  // namespace rerunproof

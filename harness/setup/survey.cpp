@@ -117,6 +117,14 @@ Names files_read(const Paths& paths, const Tree& before, const Run& run) {
   return read;
 }
 
+ServerUse server_use(Executor& executor, const World& before, const World& after) {
+  if (!executor.snapshot().has_servers) return ServerUse::None;
+  const auto content = [&](const World& world) { return executor.read(world, {}).whole; };
+  const Digest prepared = content(before);
+  if (content(after) != prepared) return ServerUse::Run;
+  return content(*executor.snapshot().first_world) != prepared ? ServerUse::Setup : ServerUse::None;
+}
+
 }  // namespace
 
 Survey survey_run(Executor& executor) {
@@ -139,6 +147,7 @@ Survey survey_run(Executor& executor) {
     survey.databases =
         databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(run.after->tree)), workspace);
   }
+  survey.server_use = server_use(executor, *before, *run.after);
   read_dbt_output(survey, workspace);
   return survey;
 }

@@ -9,6 +9,9 @@
 
 namespace rerunproof {
 
+// What last changed a database server.
+enum class ServerUse { None, Setup, Run };
+
 // What one run of a command left. Paths are relative to the workspace, and may lead out of it.
 struct Survey {
   std::vector<std::string> written;   // Files that it made or changed, and that are still there.
@@ -17,6 +20,7 @@ struct Survey {
   std::vector<TargetSpec> tables;     // The Delta and Iceberg tables that any of them lie in.
   std::optional<DbtManifest> dbt;
   std::string dbt_output;  // dbt's target folder.
+  ServerUse server_use = ServerUse::None;
   Duration took{0};
 };
 
