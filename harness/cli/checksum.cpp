@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "cli/command.h"
+#include "cli/inspected.h"
 #include "compare/fingerprint.h"
+#include "model/error.h"
 #include "reports/safe_text.h"
-#include "targets/inspection.h"
-#include "targets/parse_target.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -23,9 +23,9 @@ struct ChecksumArguments {
 int checksum(const ChecksumArguments& options) {
   if (options.jobs == 0UL) throw UsageError("--jobs must be at least 1");
   const unsigned long jobs = std::clamp(options.jobs.value_or(std::thread::hardware_concurrency()), 1UL, kMostReaders);
-  Inspection target(parse_target(options.target), {options.ignored.begin(), options.ignored.end()});
-  const std::map<std::string, Relation> relations = target.fingerprints(static_cast<unsigned>(jobs));
-  target.confirm_unchanged();
+  const std::unique_ptr<Inspection> target = inspect(options.target, options.ignored);
+  const std::map<std::string, Relation> relations = target->fingerprints(static_cast<unsigned>(jobs), false);
+  target->finish();
   for (const auto& [name, relation] : relations)
     fmt::print("{}  {:>10}  {}\n", checksum_of(relation).hex(), relation.rows, printable(name));
   return 0;
@@ -35,10 +35,10 @@ int checksum(const ChecksumArguments& options) {
 
 Action declare_checksum(Arguments& arguments) {
   const auto options = std::make_shared<ChecksumArguments>();
-  arguments.required("TARGET", options->target, "A database, folder or file, or KIND:LOCATION");
+  arguments.required("TARGET", options->target, kInspectedHelp);
   arguments.list("--ignore", options->ignored, "Leave out a relation or relation.column");
   arguments.number("--jobs", options->jobs, "How many threads read a SQLite table (default: one for each core)");
-  return [options] { return checksum(*options); };
+  return [options] { return off_the_main_thread([&] { return checksum(*options); }); };
 }
 
 }  // namespace rerunproof::cli

@@ -4,12 +4,11 @@
 #include <thread>
 
 #include "cli/command.h"
-#include "model/target_kind.h"
+#include "cli/inspected.h"
+#include "model/error.h"
 #include "model/text.h"
 #include "reports/diff_table.h"
 #include "reports/safe_text.h"
-#include "targets/inspection.h"
-#include "targets/parse_target.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -28,26 +27,23 @@ struct DiffArguments {
 
 // One target, with its relations under the names by which they are compared.
 struct Side {
-  Side(const std::string& text, const DiffArguments& options)
-      : spec(parse_target(text)), target(spec, {options.ignored.begin(), options.ignored.end()}) {}
+  Side(const std::string& text, const DiffArguments& options) : target(inspect(text, options.ignored)) {}
 
-  bool is_named_by_path() const { return kind_of(spec).is_named_by_path(); }
   std::string own_name(const std::string& name) const { return renamed.empty() ? name : renamed; }
   void rename_to(const std::string& name) {
     renamed = state.relations.begin()->first;
     state.relations = {{name, state.relations.begin()->second}};
   }
 
-  TargetSpec spec;
-  Inspection target;
+  std::unique_ptr<Inspection> target;
   State state;
   std::string renamed;
 };
 
 void match_lone_relations(Side& expected, Side& actual) {
   if (expected.state.relations.size() != 1 || actual.state.relations.size() != 1) return;
-  if (actual.is_named_by_path()) return actual.rename_to(expected.state.relations.begin()->first);
-  if (expected.is_named_by_path()) expected.rename_to(actual.state.relations.begin()->first);
+  if (actual.target->is_named_by_path()) return actual.rename_to(expected.state.relations.begin()->first);
+  if (expected.target->is_named_by_path()) expected.rename_to(actual.state.relations.begin()->first);
 }
 
 void print_diff(const std::string& name, const RowDiff& diff, std::size_t samples) {
@@ -69,22 +65,24 @@ int diff(const DiffArguments& options) {
   Side expected(options.expected, options);
   Side actual(options.actual, options);
   for (Side* side : {&expected, &actual})
-    side->state.relations = side->target.fingerprints(std::max(std::thread::hardware_concurrency(), 1U), true);
+    side->state.relations = side->target->fingerprints(std::max(std::thread::hardware_concurrency(), 1U), true);
   match_lone_relations(expected, actual);
 
   const std::vector<std::string> differing = differing_relations(expected.state, actual.state);
   for (const std::string& name : differing) {
     const std::string left = expected.own_name(name);
     const std::string right = actual.own_name(name);
-    DiffOptions how{.keys = {expected.target.key_of(left), actual.target.key_of(right)}};
+    DiffOptions how{.keys = {expected.target->key_of(left), actual.target->key_of(right)}};
     if (!options.key.empty()) how.keys.insert(how.keys.begin(), split(options.key, ','));
     how.samples = options.samples.value_or(how.samples);
     const Relation& relation = expected.state.relations[name];
+    how.tolerance = relation.tolerance;
     const RowSieve sieve = sieve_for(relation, actual.state.relations[name]);
     if (sieve) how.sieved_columns = relation.columns;
-    print_diff(name, diff_rows(expected.target.rows(left, sieve), actual.target.rows(right, sieve), how), how.samples);
+    print_diff(name, diff_rows(expected.target->rows(left, sieve), actual.target->rows(right, sieve), how),
+               how.samples);
   }
-  for (const Side* side : {&expected, &actual}) side->target.confirm_unchanged();
+  for (const Side* side : {&expected, &actual}) side->target->finish();
   if (!differing.empty()) return 1;
 
   std::uint64_t rows = 0;
@@ -98,12 +96,12 @@ int diff(const DiffArguments& options) {
 
 Action declare_diff(Arguments& arguments) {
   const auto options = std::make_shared<DiffArguments>();
-  arguments.required("EXPECTED", options->expected, "A database, folder or file, or KIND:LOCATION");
+  arguments.required("EXPECTED", options->expected, kInspectedHelp);
   arguments.required("FOUND", options->actual, "The target to compare with it, of any kind");
   arguments.text("--key", options->key, "Pair rows by these columns, as in a,b (default: the primary key)");
   arguments.list("--ignore", options->ignored, "Leave out a relation or relation.column");
   arguments.number("--samples", options->samples, "How many missing, extra and changed rows to show (default: 5)");
-  return [options] { return diff(*options); };
+  return [options] { return off_the_main_thread([&] { return diff(*options); }); };
 }
 
 }  // namespace rerunproof::cli

@@ -13,7 +13,7 @@
 #include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/project.h"
-#include "explore/failed_run.h"
+#include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/names.h"
@@ -24,8 +24,6 @@ namespace rerunproof::cli {
 namespace fs = std::filesystem;
 namespace {
 using Names = std::vector<std::string>;
-
-constexpr std::size_t kOutputLinesShown = 20;
 
 struct InitArguments {
   Names targets;
@@ -53,15 +51,7 @@ Draft draft_here(const InitArguments& given) {
   options.uncopied = own_output({.folder = options.folder}, kDefaultOut);
   ProgressDisplay display;
   options.progress = std::bind_front(&ProgressDisplay::update, &display);
-  try {
-    return draft_config(options);
-  } catch (const FailedRun& failure) {
-    std::string message = printable(failure.what());
-    for (const std::string& line : last_lines(failure.output, kOutputLinesShown)) {
-      message += "\n  | " + without_log_commands(line);
-    }
-    throw Doubt(message);
-  }
+  return draft_config(options);
 }
 
 std::string summary_of(const Draft& draft) {

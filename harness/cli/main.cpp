@@ -8,7 +8,10 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "explore/failed_run.h"
 #include "model/error.h"
+#include "model/text.h"
+#include "reports/safe_text.h"
 #include "support/cancellation.h"
 
 namespace rerunproof::cli {
@@ -91,6 +94,14 @@ int complain(const std::exception& error, int status) {
   return status;
 }
 
+Doubt with_last_output(const FailedRun& failure) {
+  constexpr std::size_t kLinesShown = 20;
+  std::string message = printable(failure.what());
+  for (const std::string& line : last_lines(failure.output, kLinesShown))
+    message += "\n  | " + without_log_commands(line);
+  return Doubt(message);
+}
+
 }  // namespace
 }  // namespace rerunproof::cli
 
@@ -108,6 +119,8 @@ int main(int argc, char** argv) {
     std::signal(cancelling_signal(), SIG_DFL);
     std::raise(cancelling_signal());
     return status;
+  } catch (const FailedRun& failure) {
+    return cli::complain(cli::with_last_output(failure), cli::kDoubtStatus);
   } catch (const UsageError& error) {
     return cli::complain(error, cli::kUsageStatus);
   } catch (const std::exception& error) {

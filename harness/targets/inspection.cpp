@@ -10,8 +10,10 @@
 namespace rerunproof {
 namespace fs = std::filesystem;
 
-Inspection::Inspection(const TargetSpec& spec, const std::set<std::string>& ignored)
-    : masks_(ignored), store_(make_store(spec, {.scratch = scratch_.path()})) {
+TargetInspection::TargetInspection(const TargetSpec& spec, const std::set<std::string>& ignored)
+    : is_named_by_path_(kind_of(spec).is_named_by_path()),
+      masks_(ignored),
+      store_(make_store(spec, {.scratch = scratch_.path()})) {
   const std::vector<std::string> paths = store_->paths();
   std::error_code unreachable;
   if (!paths.empty() && !fs::exists(paths.front(), unreachable))
@@ -26,11 +28,11 @@ Inspection::Inspection(const TargetSpec& spec, const std::set<std::string>& igno
     }
     reader_->verify();
   });
-  if (!has_tables && kind_of(spec).is_named_by_path())
+  if (!has_tables && is_named_by_path_)
     throw UsageError(fmt::format("{}: no {} there", spec.location, kind_of(spec).noun));
 }
 
-std::map<std::string, Relation> Inspection::fingerprints(unsigned jobs, bool may_be_diffed) {
+std::map<std::string, Relation> TargetInspection::fingerprints(unsigned jobs, bool may_be_diffed) {
   std::map<std::string, Relation> relations;
   naming_target([&] {
     for (const auto& [name, table] : tables_) {
@@ -42,7 +44,7 @@ std::map<std::string, Relation> Inspection::fingerprints(unsigned jobs, bool may
   return relations;
 }
 
-Relation Inspection::fingerprint(const Table& table, const ColumnRules& rules, unsigned jobs) {
+Relation TargetInspection::fingerprint(const Table& table, const ColumnRules& rules, unsigned jobs) {
   std::vector<std::future<Fingerprinter>> parts;
   for (TablePart& part : reader_->split(table, jobs)) {
     const std::launch when = parts.empty() ? std::launch::deferred : std::launch::async;
@@ -57,7 +59,7 @@ Relation Inspection::fingerprint(const Table& table, const ColumnRules& rules, u
   return total.finish();
 }
 
-RowSource Inspection::rows(const std::string& relation, const RowSieve& sieve) {
+RowSource TargetInspection::rows(const std::string& relation, const RowSieve& sieve) {
   return [this, relation, sieve](const RowVisitor& visit) {
     if (!tables_.contains(relation)) return;
     const Table& table = tables_.at(relation);
@@ -66,15 +68,15 @@ RowSource Inspection::rows(const std::string& relation, const RowSieve& sieve) {
   };
 }
 
-std::vector<std::string> Inspection::key_of(const std::string& relation) const {
+std::vector<std::string> TargetInspection::key_of(const std::string& relation) {
   return tables_.contains(relation) ? tables_.at(relation).key : std::vector<std::string>{};
 }
 
-void Inspection::confirm_unchanged() const {
+void TargetInspection::confirm_unchanged() const {
   if (stamp() != first_stamp_) throw Doubt(store_->label() + ": it changed while it was being read");
 }
 
-Digest Inspection::stamp() const {
+Digest TargetInspection::stamp() const {
   DigestBuilder builder;
   for (const std::string& file : store_->paths()) {
     std::error_code gone;
@@ -85,7 +87,7 @@ Digest Inspection::stamp() const {
   return builder.finish();
 }
 
-void Inspection::naming_target(const std::function<void()>& action) const {
+void TargetInspection::naming_target(const std::function<void()>& action) const {
   try {
     action();
   } catch (const Doubt& error) {

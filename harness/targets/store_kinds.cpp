@@ -35,7 +35,8 @@ std::vector<std::string> store_kinds() {
 std::unique_ptr<Store> make_store(const TargetSpec& spec, const StoreContext& context) {
   if (is_in_a_bucket(spec))
     throw UsageError(
-        "an s3:// location exists only during a run, as no real bucket is ever reached; download it first");
+        "an s3:// location exists only during a run, as no real bucket is ever reached; download it first, or give "
+        "run:CONFIG");
   return makers().at(kind_of(spec).name)(spec, context);
 }
 

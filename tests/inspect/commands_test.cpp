@@ -57,6 +57,31 @@ TEST_F(Inspect, ThreadsMakeNoDifference) {
   for (const char* jobs : {"2", "7"}) EXPECT_EQ(run(std::string("checksum a.db --jobs ") + jobs).out, alone.out);
 }
 
+TEST_F(Inspect, AConfigStandsForItsTargetsNowOrAfterTheCleanRun) {
+  sql("a.db", "CREATE TABLE orders(id); INSERT INTO orders VALUES (1)");
+  folder.write("store/rows", "id\n1\n");
+  folder.write(
+      "rerunproof.yaml",
+      "run: echo 2 >> store/rows\ntargets: [{command: {paths: [store], relations: {orders: cat store/rows}}}]");
+  EXPECT_THAT(run("checksum config:rerunproof.yaml").out,
+              testing::AllOf(run("checksum a.db").out, HasSubstr("orders")));
+  EXPECT_EQ(run("diff a.db config:rerunproof.yaml").status, 0);
+  EXPECT_THAT(run("diff config:rerunproof.yaml run:rerunproof.yaml").out, HasSubstr("0 missing rows, 1 extra row"));
+  EXPECT_EQ(folder.read("store/rows"), "id\n1\n");
+
+  folder.write("fails.yaml", "run: echo no such day; false\ntargets: [{sqlite: a.db}]");
+  expect_refusal("checksum run:fails.yaml", 3, "| no such day");
+  expect_refusal("checksum config:absent.yaml", 2, "absent.yaml: no such file");
+}
+
+TEST_F(Inspect, ACommandTargetIsReadWithoutASnapshotOrARestore) {
+  folder.write("rerunproof.yaml", R"(
+run: "false"
+targets: [{command: {relations: {orders: "printf 'id\\n1\\n'"}, snapshot: "false", restore: "false"}}])");
+  const Finished done = run("checksum config:rerunproof.yaml");
+  EXPECT_THAT(done.out, HasSubstr(" 1  orders\n")) << done.err;
+}
+
 TEST_F(Inspect, DiffShowsTheRows) {
   const std::string table = "CREATE TABLE t(id INTEGER PRIMARY KEY, v);";
   sql("a.db", table + "INSERT INTO t VALUES (1, 'same'), (2, 'old'), (3, 'gone'); CREATE TABLE empty(a);");

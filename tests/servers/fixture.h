@@ -28,12 +28,4 @@ class WithAProject : public testing::Test {
   Report report;
 };
 
-// Points the harness at the installed MinIO. False if there is none.
-inline bool use_minio() {
-  const std::filesystem::path program = stacks_prefix() / "bin/minio";
-  return std::filesystem::exists(program) && ::setenv("RERUNPROOF_MINIO", program.c_str(), 1) == 0;
-}
-
 }  // namespace rerunproof::test
-
-#define NEEDS_MINIO() NEEDS_TOOL(::rerunproof::test::use_minio(), "no MinIO; run ci/install-stacks.sh")

@@ -59,6 +59,18 @@ TEST_F(S3Run, InitProposesWhatTheCommandWrote) {
   EXPECT_EQ(run("replay", 1).findings.at(0).cause, "doubled-rows");
 }
 
+TEST_F(S3Run, ChecksumAndDiffReadWhatTheCleanRunLeftInTheBucket) {
+  write_job("s3 PUT orders/a.csv \"$rows\"");
+  folder.write("same/orders/b.csv", "id\n1\n");
+  folder.write("other.csv", "id\n1\n2\n");
+  EXPECT_EQ(folder.shell("rerunproof checksum run:rerunproof.yaml").out,
+            folder.shell("rerunproof checksum same/orders").out);
+  const Finished done = folder.shell("rerunproof diff other.csv run:rerunproof.yaml");
+  EXPECT_EQ(done.status, 1) << done.err;
+  EXPECT_THAT(done.out, testing::HasSubstr("1 missing row, 0 extra rows"));
+  EXPECT_EQ(folder.shell("rerunproof checksum config:rerunproof.yaml").status, 2);
+}
+
 TEST_F(S3Run, DeltaRsDoublesOnAnAppendAndNotOnAnOverwrite) {
   NEEDS_STACKS();
   folder.shell("cp -r " + shell_quote(SOURCE_DIR "/examples/delta") + "/* .; sed -i '/id: \"2026-03-02\"/d' *.yaml");

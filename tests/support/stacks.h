@@ -41,7 +41,14 @@ inline std::string with_pyiceberg(const std::string& script) {
 
 inline bool use_pyiceberg() { return use_stacks() && std::filesystem::exists(iceberg_prefix() / "bin/python3"); }
 
+// Points the harness at the installed MinIO. False if there is none.
+inline bool use_minio() {
+  const std::filesystem::path program = stacks_prefix() / "bin/minio";
+  return std::filesystem::exists(program) && ::setenv("RERUNPROOF_MINIO", program.c_str(), 1) == 0;
+}
+
 }  // namespace rerunproof::test
 
 #define NEEDS_STACKS() NEEDS_TOOL(::rerunproof::test::use_stacks(), "no DuckDB or deltalake; run ci/install-stacks.sh")
 #define NEEDS_PYICEBERG() NEEDS_TOOL(::rerunproof::test::use_pyiceberg(), "no PyIceberg; run ci/install-stacks.sh")
+#define NEEDS_MINIO() NEEDS_TOOL(::rerunproof::test::use_minio(), "no MinIO; run ci/install-stacks.sh")

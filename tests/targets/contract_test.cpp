@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "compare/fingerprint.h"
+#include "model/buckets.h"
 #include "model/target_kind.h"
 #include "targets/inspection.h"
 #include "targets/parse_target.h"
@@ -49,6 +50,11 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     if (GetParam().spec.kind == "iceberg") {
       NEEDS_PYICEBERG();
     }
+    if (is_in_a_bucket(GetParam().spec)) {
+      NEEDS_MINIO();
+      config.folder = "/";
+      server_context.files = folder.path();
+    }
     if (GetParam().spec.kind != "postgres") return;
     NEEDS_TOOL(postgres::installed_server(), "PostgreSQL's server is not installed");
     config.targets[0].location =
@@ -62,7 +68,9 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     if (server_) run_in_postgres("DROP TABLE IF EXISTS orders");
   }
 
-  fs::path location() const { return folder / GetParam().spec.location; }
+  fs::path location() const {
+    return folder.path() / fs::path(mirror_path_of(GetParam().spec.location)).relative_path();
+  }
 
   // Replaces the target with the relation `orders`, holding these samples.
   void store(const std::vector<std::size_t>& chosen) {
@@ -79,6 +87,7 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     if (kind == "Sqlite") shell("sqlite3 app.db " + shell_quote(sql));
     if (kind == "DuckDb") duckdb("app.duckdb", sql);
     if (kind == "Csv") folder.write("orders/part.csv", csv);
+    if (kind == "Bucket") upload("lake/orders/part.csv", csv);
     if (kind == "Postgres") run_in_postgres(replace_all(sql, "DOUBLE", "DOUBLE PRECISION"));
     if (kind == "JsonLines" || kind.starts_with("Command")) folder.write("orders/part.jsonl", json);
     if (kind == "Parquet")
@@ -108,6 +117,16 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
  private:
   void run_in_postgres(const std::string& sql) {
     postgres::Connection(postgres::parse_dsn(config.targets[0].location)).run(sql);
+  }
+
+  void upload(const std::string& key, const std::string& content) {
+    Endpoint& bucket = *targets().endpoints().at(0);
+    bucket.begin(Stage::Run);
+    const std::map<std::string, std::string> env = bucket.environment(Door::Front);
+    folder.write(".object", content);
+    shell(fmt::format("curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u {}:{} -T .object {}/{}",
+                      env.at("AWS_ACCESS_KEY_ID"), env.at("AWS_SECRET_ACCESS_KEY"), env.at("AWS_ENDPOINT_URL"), key));
+    bucket.settle();
   }
 
   std::optional<postgres::ThrowawayServer> server_;
@@ -168,7 +187,7 @@ TEST_P(FileContract, IsInspectedUntouchedAndUnreadableOnceTorn) {
   const std::string before = folder.shell(listing).out;
   const TargetSpec spec = parse_target(location().string());
   EXPECT_EQ(spec.kind, GetParam().spec.kind);
-  const Relation inspected = Inspection(spec, {}).fingerprints(2).at("orders");
+  const Relation inspected = TargetInspection(spec, {}).fingerprints(2, false).at("orders");
   EXPECT_EQ(folder.shell(listing).out, before);
   EXPECT_TRUE(same_rows(inspected, read().relations.at("orders")));
 
@@ -185,6 +204,7 @@ const std::vector<Kind> kFileKinds = {
 const Command kNothing = {{"true"}};
 const std::vector<Kind> kServerKinds = {
     {"Postgres", {"postgres", "unused"}},
+    {"Bucket", {"files", "s3://lake/orders"}},
     {"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}},
     {"CommandFiles", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, {}, {}, {}, {"orders"}}}};
 

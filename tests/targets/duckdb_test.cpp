@@ -38,7 +38,7 @@ TEST_F(DuckDb, ListsTheTablesOfEverySchema) {
 TEST_F(DuckDb, ReplaysItsLog) {
   sql("PRAGMA disable_checkpoint_on_shutdown; CREATE TABLE t AS SELECT 1 AS a;");
   const std::string log = folder.read("sales.duckdb.wal");
-  EXPECT_EQ(Inspection({"duckdb", folder / "sales.duckdb"}, {}).fingerprints(1).at("t").rows, 1U);
+  EXPECT_EQ(TargetInspection({"duckdb", folder / "sales.duckdb"}, {}).fingerprints(1, false).at("t").rows, 1U);
   EXPECT_EQ(folder.read("sales.duckdb.wal"), log);
   EXPECT_EQ(rows("t"), Lines{"1"});
 }
