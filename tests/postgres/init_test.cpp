@@ -20,7 +20,7 @@ TEST_F(PostgresInit, ProposesAThrowawayServerAndLeavesTheUsersOwnAlone) {
   EXPECT_EQ(unprepared.status, 3);
   EXPECT_THAT(unprepared.err, HasSubstr("give init a --setup that makes its tables"));
 
-  const Finished done = folder.shell(init + R"(--setup 'psql -Xqc "create table orders (id int)"' -- sh load.sh)");
+  const Finished done = folder.shell(init + R"sh(--setup 'psql -Xqc "create table orders (id int)"' -- sh load.sh)sh");
   ASSERT_EQ(done.status, 0) << done.err;
   EXPECT_THAT(folder.read("rerunproof.yaml"), HasSubstr("\ntargets:\n  - postgres: throwaway\n\n"));
   EXPECT_EQ(server.ask("select count(*) from orders"), "0");

@@ -224,7 +224,7 @@ void daemonize() {
 }
 
 // Its child ends as a JVM does.
-void linger() {
+void slow_exit() {
   if (fork() != 0) return;
   for (int turn = 0; turn < 150; ++turn) usleep(2000);
 }
@@ -261,7 +261,7 @@ int main(int count, char** words) {
                     {"sends", sends},
                     {"reach", reach},
                     {"daemonize", daemonize},
-                    {"linger", linger},
+                    {"linger", slow_exit},
                     {"hide", hide},
                     {"foreign", foreign}};
   if (count > 2) argument = words[2];
