@@ -12,13 +12,17 @@
 namespace rerunproof {
 namespace {
 
+bool is_dbt(const Command& command) {
+  return !command.is_script && std::filesystem::path(command.words.front()).filename() == "dbt";
+}
+
 // A script of the user's passes dbt no flag, but it does pass its environment.
 Command with_full_refresh(Command command) {
   std::vector<std::string>& words = command.words;
   const auto builds = [](const std::string& word) { return word == "build" || word == "run"; };
   if (command.is_script) {
     words.front().insert(0, "export DBT_FULL_REFRESH=true; ");
-  } else if (std::filesystem::path(words.front()).filename() == "dbt" && std::ranges::any_of(words, builds)) {
+  } else if (is_dbt(command) && std::ranges::any_of(words, builds)) {
     words.emplace_back("--full-refresh");
   } else {
     words.insert(words.begin(), {"env", "DBT_FULL_REFRESH=true"});
@@ -47,6 +51,20 @@ void guess_dbt_checks(Draft& draft, const DbtManifest& manifest) {
   }
   if (std::ranges::count(manifest.relations, "incremental", &DbtRelation::materialized) > 0)
     draft.config.rebuild = with_full_refresh(draft.config.run);
+}
+
+std::optional<Draft> with_warehouse_created(Draft draft, const DbtManifest& manifest) {
+  Command compile = draft.config.run;
+  const auto verb = std::ranges::find_if(
+      compile.words, [](const std::string& word) { return word == "build" || word == "run" || word == "snapshot"; });
+  if (manifest.adapter != "duckdb" || !is_dbt(compile) || verb == compile.words.end()) return std::nullopt;
+  *verb = "compile";
+  draft.config.setup = one_after_another(draft.config.setup, compile);
+  draft.notes["setup"].emplace_back(
+      "`dbt compile` creates the DuckDB file. Without it the first run does, and a kill at that moment can leave a "
+      "file "
+      "that fails every retry.");
+  return draft;
 }
 
 void keep_dbt_checks_that_work(Draft& draft, const CachedOracle& oracle) {

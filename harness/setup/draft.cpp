@@ -128,6 +128,15 @@ std::string yaml_scalar(const std::string& text) {
   return is_word ? text : quoted_text(text);
 }
 
+Command one_after_another(const Command& first, const Command& second) {
+  if (!first || !second) return first ? first : second;
+  const auto script_of = [](Command command) {
+    if (!command.is_script) std::ranges::transform(command.words, command.words.begin(), shell_quote);
+    return join(command.words, " ");
+  };
+  return {{script_of(first) + "\n" + script_of(second)}, true};
+}
+
 std::string yaml_of(const Draft& draft) {
   const Config& config = draft.config;
   Lines tolerated;

@@ -15,6 +15,9 @@ struct Draft {
   std::map<std::string, std::vector<std::string>> notes;
 };
 
+// One command that runs both. Either may be unset.
+Command one_after_another(const Command& first, const Command& second);
+
 // The text of a rerunproof.yaml, with an explanation above each key and an example of each useful one that is unset.
 std::string yaml_of(const Draft& draft);
 

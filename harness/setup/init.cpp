@@ -192,12 +192,7 @@ std::optional<Draft> starting_empty(Draft draft) {
   }
   if (words.empty()) return std::nullopt;
   words.insert(words.begin(), {"rm", "-rf", "--"});
-  if (Command& setup = draft.config.setup) {
-    for (std::string& word : words) word = shell_quote(word);
-    setup.words.front() = join(words, " ") + "\n" + setup.words.front();
-  } else {
-    setup = {words, false};
-  }
+  draft.config.setup = one_after_another({words, false}, draft.config.setup);
   draft.notes["setup"].emplace_back("The pipeline has run here before, so the copy starts without its results.");
   return draft;
 }
@@ -225,8 +220,15 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
     }
     if (survey.dbt) note_dbt_relations(draft, *survey.dbt);
     if (survey.dbt) guess_dbt_checks(draft, *survey.dbt);
-    drafts.push_back(draft);
-    if (const std::optional<Draft> emptied = starting_empty(draft)) drafts.push_back(*emptied);
+    const auto add = [&](const Draft& plain, bool has_targets) {
+      if (survey.dbt && !has_targets && !config.setup) {
+        if (const auto created = with_warehouse_created(plain, *survey.dbt)) drafts.push_back(*created);
+      }
+      drafts.push_back(plain);
+    };
+    const std::optional<Draft> emptied = starting_empty(draft);
+    add(draft, emptied.has_value());
+    if (emptied) add(*emptied, false);
   }
   return drafts;
 }

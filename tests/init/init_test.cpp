@@ -192,6 +192,28 @@ cat landing/*.csv | sqlite3 -bail shop.db 'create table if not exists t (id, at)
   EXPECT_EQ(run.status, 1) << config << run.out << run.err;
 }
 
+TEST_F(Init, LetsDbtCreateItsDuckDbFileBeforeTheFaults) {
+  scratch_.write("dbt_project.yml", "name: shop\n");
+  scratch_.write("made.json", R"({"metadata": {"dbt_schema_version": "dbt/manifest/v12.json", "adapter_type": "duckdb"},
+    "nodes": {}})");
+  scratch_.write("bin/dbt", R"sh(#!/bin/sh
+mkdir -p target; cp made.json target/manifest.json
+if [ "$1" = compile ]; then test ! -e broken; else sh load.sh data/*01.csv; fi
+)sh");
+  const std::string again = "chmod +x bin/dbt; rm -f rerunproof.yaml; PATH=bin:$PATH rerunproof init ";
+  const auto config_after = [&](const std::string& script) {
+    const test::Finished finished = scratch_.shell(script);
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    return scratch_.read("rerunproof.yaml");
+  };
+  EXPECT_THAT(config_after(again + "-- dbt snapshot --target dev"),
+              HasSubstr("\nsetup: [dbt, compile, --target, dev]\n"));
+  EXPECT_THAT(config_after(again + "--setup 'touch mine'"), HasSubstr("\nsetup: \"touch mine\"\n"));
+  EXPECT_THAT(config_after("touch broken; " + again), Not(HasSubstr("\nsetup:")));
+  EXPECT_THAT(config_after("rm broken; sh load.sh data/*01.csv; " + again),
+              HasSubstr(R"(setup: "rm -rf -- app.db\ndbt compile")"));
+}
+
 TEST_F(Init, NeverOverwritesAConfig) {
   scratch_.write("rerunproof.yaml", "mine");
   const test::Finished finished = scratch_.shell("rerunproof init -- sh load.sh data/orders-2026-03-01.csv");
