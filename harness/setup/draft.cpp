@@ -164,8 +164,8 @@ std::string yaml_of(const Draft& draft) {
   Lines buckets;
   for (const SourceSpec& source : config.sources)
     buckets.push_back(fmt::format("{}: {{s3: {}}}", source.name, yaml_scalar(source.location)));
-  writer.key("sources", "What it reaches over a connection, beside its targets. Each is reset, and never compared.",
-             block(buckets), "");
+  writer.key("sources", "APIs, databases and buckets that it reads. A command reaches one as {source.NAME}.",
+             block(buckets), "{app: {postgres: throwaway}, shop: {http: \"python3 mock_api.py {port}\"}}");
   writer.key("scratch", "Logs and caches: no fault strikes them, and they are not compared.",
              list_if_any(config.scratch), "[logs]");
   writer.key("passthrough", "Files and folders that are written for real, and are never reset or struck.",
