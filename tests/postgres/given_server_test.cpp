@@ -23,10 +23,11 @@ class GivenServer : public WithPostgres {
   Server& server() { return *targets_->servers().front(); }
 
   // As one run of a pipeline. Returns the first cell.
-  std::string run(const std::string& sql) {
+  std::string run(const std::string& sql, const std::string& database = "") {
     const auto env = server().environment(Door::Front);
     postgres::Settings settings = postgres::parse_dsn(env.at("RERUNPROOF_DSN"));
     settings["password"] = env.at("PGPASSWORD");
+    if (!database.empty()) settings["dbname"] = database;
     const postgres::TextRows rows = Connection(settings).run(sql);
     server().settle();
     return rows.empty() ? "" : rows[0][0];
@@ -62,6 +63,17 @@ TEST_F(GivenServer, ClonesKeepWhatATemplateDrops) {
   EXPECT_EQ(run(question), expected);
   EXPECT_THAT(blind_spots(), ElementsAre("postgres setting session_replication_role"));
   let_go();
+}
+
+TEST_F(GivenServer, TheOriginalsNameLeadsToTheClone) {
+  const UsersServer users;
+  users.ask("create table orders (id int)");
+  adopt(users);
+  run("insert into orders values (1)", "shop");
+  EXPECT_EQ(run("select count(*) from orders"), "1");
+  EXPECT_THAT([&] { run("select 1", "app"); }, ThrowsMessage<Doubt>(HasSubstr("only the scratch database")));
+  let_go();
+  EXPECT_EQ(users.ask("select count(*) from orders"), "0");
 }
 
 TEST_F(GivenServer, WhatReachesPastTheCloneIsRefusedOrNamed) {

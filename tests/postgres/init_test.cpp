@@ -12,7 +12,8 @@ class PostgresInit : public WithPostgres {};
 TEST_F(PostgresInit, ProposesAThrowawayServerAndLeavesTheUsersOwnAlone) {
   const UsersServer server;
   server.ask("create table orders (id int)");
-  folder.write("load.sh", "psql -Xq -v ON_ERROR_STOP=1 -c 'insert into orders values (1)' && echo id > staged.csv");
+  folder.write("load.sh",
+               "psql -Xq -d shop -v ON_ERROR_STOP=1 -c 'insert into orders values (1)' && echo id > staged.csv");
   const std::string init =
       fmt::format("PGHOST=127.0.0.1 PGPORT={} PGUSER=etl PGPASSWORD={} PGDATABASE=shop rerunproof init ", server.port(),
                   UsersServer::kPassword);

@@ -245,6 +245,9 @@ TEST_F(Wire, BehavesAsAServerThatHasOneDatabase) {
   };
   EXPECT_THAT(connecting_with("password", "guess"), ThrowsMessage<Doubt>(HasSubstr("wrong password")));
   EXPECT_THAT(connecting_with("dbname", "postgres"), ThrowsMessage<Doubt>(HasSubstr("only the scratch database")));
+  EXPECT_NO_THROW(connecting_with("dbname", "shop")());
+  EXPECT_NO_THROW(connecting_with("dbname", "shop")());
+  EXPECT_THAT(connecting_with("dbname", "app"), ThrowsMessage<Doubt>(HasSubstr("under `sources`")));
 
   postgres::Settings tuned = settings();
   tuned["options"] = "-c work_mem=7MB";

@@ -59,7 +59,7 @@ void Cluster::adopt_given_server(const std::string& dsn) {
     // What the first connection found holds for the scratch databases too, which a password file does not list.
     Connection first(settings_);
     require_version(first);
-    source = PQdb(first.get());
+    original_ = source = PQdb(first.get());
     settings_["password"] = PQpass(first.get());
     settings_["user"] = PQuser(first.get());
     settings_["options"] = PQoptions(first.get());

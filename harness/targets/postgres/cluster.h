@@ -32,6 +32,9 @@ class Cluster {
 
   Settings settings_for(const std::string& database) const { return with_database(settings_, database); }
 
+  // The name of the user's database that was cloned. A throwaway cluster has none.
+  const std::optional<std::string>& original() const { return original_; }
+
   // A database that stays as the target was at the start.
   const std::string& origin() const { return origin_; }
 
@@ -63,6 +66,7 @@ class Cluster {
   std::optional<ScratchDatabases> databases_;
   std::optional<Guard> guard_;
   FileSharing saved_files_;
+  std::optional<std::string> original_;
   std::string origin_;
   std::atomic<bool> clock_mentioned_ = false;
 

@@ -86,9 +86,7 @@ Login receive_login(int client, const Settings& upstream, const std::string& pas
   if (version != kVersion3 || unknown_count != 0)
     send_all(client, make_message('v', number_field(kVersion3) + number_field(unknown_count) + unknown_extensions));
   check_password(client, password);
-  if (database != upstream.at("dbname"))
-    throw Doubt("only the scratch database can be reached; take its name from {dsn} or $PGDATABASE");
-  return {settings};
+  return {.settings = settings, .database = database};
 }
 
 void welcome(int client, const Connection& server, const std::string& cancel_key) {

@@ -11,9 +11,10 @@ namespace rerunproof::postgres {
 struct Login {
   Settings settings;       // Those of the server, with what the client asks for. Empty for a request to cancel,
   std::string cancel_key;  // which names a session by this.
+  std::string database;    // The one that the client asks for.
 };
 
-// Throws Doubt, with words for the client, unless it knows the password and wants the database that `upstream` names.
+// Throws Doubt, with words for the client, unless it knows the password.
 Login receive_login(int client, const Settings& upstream, const std::string& password);
 
 // Tells the client that it is in, and what the server has said of itself.

@@ -23,7 +23,23 @@ const std::string& Proxy::password() {
 bool Proxy::hang_up(std::chrono::milliseconds patience) {
   if (!doors_.hang_up(patience)) return false;
   gate_.reopen();
+  const std::lock_guard lock(alias_mutex_);
+  alias_.reset();
   return true;
+}
+
+// Many scripts spell out their database's name. A second name would be a second database, which there is not.
+void Proxy::admit(const std::string& database) {
+  if (database == upstream_.at("dbname")) return;
+  const bool is_for_upkeep = database == "postgres" || database == "template0" || database == "template1";
+  const bool fits = rules_.original ? database == *rules_.original : !is_for_upkeep;
+  const std::lock_guard lock(alias_mutex_);
+  if (!fits || alias_.value_or(database) != database) {
+    throw Doubt(
+        "only the scratch database can be reached; take its name from {dsn} or $PGDATABASE, and list any other under "
+        "`sources`");
+  }
+  alias_ = database;
 }
 
 void Proxy::serve(int socket, Door door) {
@@ -33,6 +49,7 @@ void Proxy::serve(int socket, Door door) {
     if (login.settings.empty()) {
       relay_cancel(login.cancel_key);
     } else {
+      admit(login.database);
       std::shared_ptr<void> confinement;  // It outlasts the connection.
       const Connection server(login.settings);
       confinement = rules_.confine(PQbackendPID(server.get()));

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "targets/postgres/connection.h"
@@ -22,6 +23,7 @@ struct ProxyRules {
   bool owns_backends = false;  // The server's processes are the harness's own, and may be sent signals.
   std::function<void(const std::string& label)> missed;  // If not, as in RelayRules.
   std::string source = {};                               // Its name, if the database is a source.
+  std::optional<std::string> original = {};  // The name of the user's database, if this one is a clone of it.
 };
 
 // Stands between a pipeline and one database, on a loopback port. It logs in to the server itself, so the pipeline
@@ -45,6 +47,7 @@ class Proxy {
 
  private:
   void serve(int socket, Door door);
+  void admit(const std::string& database);
   void relay_cancel(const std::string& key);
   RelayRules relay_rules(bool is_confined, Door door);
   Passage passage_at(const std::string& point);
@@ -56,6 +59,9 @@ class Proxy {
 
   std::mutex cancellers_mutex_;
   std::map<std::string, std::function<void()>> cancellers_;  // By the key that each client was given.
+
+  std::mutex alias_mutex_;
+  std::optional<std::string> alias_;  // What the running command calls the database, beside its true name.
 
   wire::Acceptor doors_;  // Last, since its threads use the rest.
 };

@@ -125,7 +125,8 @@ class ScratchStore : public Store, public Server {
             },
             .owns_backends = cluster_->is_throwaway(),
             .missed = [this](const std::string& label) { cluster_->guard().note_missed_point(label); },
-            .source = source_.name};
+            .source = source_.name,
+            .original = cluster_->original()};
   }
 
   void hang_up() {
