@@ -3,6 +3,8 @@ setup: [python3, -c, "import duckdb; duckdb.connect('warehouse.duckdb')"]
 run: [python3, load.py, fixed, "{input}"]
 env:
   RUNTIME__DLTHUB_TELEMETRY: "false"
+# Each run makes a new working folder there.
+scratch: [/tmp]
 targets:
   - duckdb: warehouse.duckdb
 batches:
