@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "model/error.h"
+#include "support/helpers.h"
 
 namespace rerunproof {
 namespace {
@@ -43,7 +44,7 @@ Preload moved_clock(Duration offset) {
   if (faketime_library().empty()) {
     throw Doubt("moving the clock, as a batch's `at` asks, needs libfaketime: apt-get install libfaketime");
   }
-  return {faketime_library(),
+  return {helper_path("rerunproof-sleep.so") + ":" + faketime_library(),
           {{"FAKETIME", fmt::format("{:+}", std::chrono::ceil<std::chrono::seconds>(offset).count())},
            {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
            // The workaround for timed waits makes a JVM spin, and is not needed while the monotonic clock is real.

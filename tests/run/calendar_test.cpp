@@ -24,6 +24,18 @@ TEST(Calendar, AStampOfTheWeekdayMonthOrYearIsCaught) {
   }
 }
 
+TEST(Calendar, ASleepUntilADeadlineIsNotMoved) {
+  const Project project;
+  project.write("load.py", "import time\ntime.sleep(0.01)\nopen('out.csv', 'w').write('id\\n1\\n')\n");
+  for (const std::string at : {"2020-03-09", "2090-03-09"}) {
+    const Checked checked = project.run_config(
+        "run: [/usr/bin/python3, load.py]\ntimeout: 10s\ntargets: [{files: out.csv}]\nbatches: [{id: a, at: " + at +
+            "T12:00:00Z}]",
+        "--only replay");
+    EXPECT_EQ(checked.status, 0) << at << checked.out << checked.err;
+  }
+}
+
 TEST(Calendar, TheYearChangesOnAnyDay) {
   const std::string sql = "insert or ignore into t values (strftime('%Y', 'now'));";
   EXPECT_EQ(run_sql(sql, "{id: a}").status, 1);

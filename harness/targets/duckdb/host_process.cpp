@@ -15,11 +15,11 @@
 #include <mutex>
 
 #include "support/cancellation.h"
+#include "support/helpers.h"
 #include "targets/duckdb/host.h"
 
 namespace rerunproof::duckdb {
 namespace {
-namespace fs = std::filesystem;
 
 constexpr int kPollMilliseconds = 50;
 
@@ -31,12 +31,6 @@ struct Pool {
 Pool& pool() {
   static Pool hosts;
   return hosts;
-}
-
-std::string host_program() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path beside = folder / "rerunproof-duckdb";
-  return fs::exists(beside) ? beside : folder.parent_path() / "bin" / beside.filename();
 }
 
 pid_t spawn(std::string program, std::string argument, int socket) {
@@ -88,7 +82,7 @@ HostProcess::HostProcess(const std::string& library) {
     throw_system_error("cannot make a socket");
   socket_ = Descriptor(ends[0]);
   const Descriptor far_end(ends[1]);
-  process_ = spawn(host_program(), library, far_end.get());
+  process_ = spawn(helper_path("rerunproof-duckdb"), library, far_end.get());
 }
 
 HostProcess::~HostProcess() { stop(); }
