@@ -26,14 +26,13 @@ const std::vector<Preset>& all_presets() {
        .warning =
            "keeps its cursor and its pending loads under ~/.dlt, or /var/dlt for root, and every run here starts "
            "from what is there now. Set DLT_DATA_DIR to a new folder to start afresh."},
-      // The JVM's counters, and each name in the temporary folder that Spark lists, would cost a retry. That folder is
-      // not /tmp itself, where the job may keep a lock.
+      // The JVM's counters change at every point, and would make each a state of its own.
       {.tool = "Spark",
        .signs = {"pyspark", "spark-submit", "spark-sql"},
        .litter = {"metastore_db"},
-       .env = {{"JAVA_TOOL_OPTIONS", "-XX:-UsePerfData -Djava.io.tmpdir=/tmp/spark-jvm"},
-               {"SPARK_LOCAL_IP", "127.0.0.1"}},
-       .scratch = {"/tmp/spark-jvm"}},
+       .env = {{"JAVA_TOOL_OPTIONS", "-XX:-UsePerfData"}, {"SPARK_LOCAL_IP", "127.0.0.1"}},
+       .warning = "lists the JVM's temporary folder, so each name there costs a retry. If your own code keeps nothing "
+                  "there, add -Djava.io.tmpdir=/tmp/spark-jvm to JAVA_TOOL_OPTIONS, and that folder to `scratch`."},
       {.tool = "luigi",
        .signs = {"import luigi", "from luigi", "\nluigi ", "-m luigi "},
        .warning = "exits 0 after a failed task, and so hides the failure from a scheduler. In luigi.cfg, under "
@@ -50,7 +49,6 @@ void apply_presets(Draft& draft, const std::string& text) {
       // The user's own options stay, but a switch is the preset's.
       if (value == "false" || std::getenv(name.c_str()) == nullptr) draft.config.env.emplace(name, value);
     }
-    draft.config.scratch.insert(draft.config.scratch.end(), preset.scratch.begin(), preset.scratch.end());
     draft.config.ignore.insert(preset.ignore.begin(), preset.ignore.end());
     if (!preset.warning.empty()) draft.notes["run"].push_back(preset.tool + " " + preset.warning);
   }

@@ -15,14 +15,13 @@ struct Preset {
   std::vector<std::string> signs;  // Text in the command, or in a script or a file's name, that shows the tool's use.
   std::set<std::string> litter;    // Names of its logs and caches, in lower case.
   std::map<std::string, std::string> env;
-  std::vector<std::string> scratch;  // Folders that `env` sends its temporary files to.
   std::map<std::string, std::string> ignore;
   std::string warning;
 };
 
 const std::vector<Preset>& all_presets();
 
-// Adds the variables, scratch folders, ignored names and warnings of each tool that the draft's project shows signs of.
+// Adds the variables, ignored names and warnings of each tool that the draft's project shows signs of.
 void apply_presets(Draft& draft, const std::string& text);
 
 }  // namespace rerunproof

@@ -132,18 +132,6 @@ TEST_F(Init, KnowsTheBookkeepingOfTheToolsThatAProjectNames) {
   EXPECT_EQ(run("determinism,replay").status, 0);
 }
 
-TEST_F(Init, SetsSparksTemporaryFilesAsideButNotALockBesideThem) {
-  scratch_.write("job.sh", R"(# As spark-submit would.
-mkdir /tmp/job.lock || exit 1; mkdir -p /tmp/spark-jvm; touch /tmp/spark-jvm/lib$$.so
-sqlite3 app.db 'create table if not exists t as select 1'; rmdir /tmp/job.lock)");
-  const test::Finished finished = scratch_.shell("env -u JAVA_TOOL_OPTIONS rerunproof init -- sh job.sh");
-  ASSERT_EQ(finished.status, 0) << finished.err;
-  const std::string config = scratch_.read("rerunproof.yaml");
-  EXPECT_THAT(config, HasSubstr(" -Djava.io.tmpdir=/tmp/spark-jvm\"\n"));
-  EXPECT_THAT(config, HasSubstr("\nscratch: [/tmp/spark-jvm]\n"));
-  EXPECT_EQ(run("recovery").status, 1);
-}
-
 TEST_F(Init, FindsDuckDbFilesAndDeltaTables) {
   NEEDS_STACKS();
   scratch_.write("both.sh", test::with_stacks(R"sh(
