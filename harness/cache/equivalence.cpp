@@ -101,7 +101,7 @@ Digest Equivalence::seen(const World& world, const std::string& path, const Foot
   DigestBuilder parts;
   // What a real entry holds is unknown here, so one that was taken over counts as changed in every way.
   const bool is_taken = mark && !(mark.kind() == Kind::Folder && kind == Kind::Folder);
-  const bool is_listed = footprint.has(folder_of(path), Aspect::Listing);
+  const bool is_listed = footprint.lists(path);
   const bool is_read = asked(Aspect::Content) || entry.is_hard_linked() || is_in_a_moved_folder(path, footprint);
   const bool is_named = is_read || asked(Aspect::Size) || asked(Aspect::Name);
   const bool is_opened = asked(Aspect::Writability) || asked(Aspect::Emptiness);
@@ -113,9 +113,11 @@ Digest Equivalence::seen(const World& world, const std::string& path, const Foot
   if (is_named || (is_opened && !is_plain)) parts.add(number_of(kind)).add(entry.mode()).add(entry.link_target());
   if (is_listed) parts.add(number_of(kind));
   if (asked(Aspect::Emptiness) && entry.size() > 0) parts.add("not empty");
+  if (asked(Aspect::Length)) parts.add(entry.size());
   // A file with other bytes has another time too, which stat tells.
   if (kind == Kind::File && (is_read || asked(Aspect::Size))) parts.add(entry.digest());
-  if (with_time && (is_read || asked(Aspect::Size))) parts.add(static_cast<std::uint64_t>(entry.modified()));
+  if (with_time && (is_read || asked(Aspect::Size) || asked(Aspect::Length)))
+    parts.add(static_cast<std::uint64_t>(entry.modified()));
   return parts.finish();
 }
 

@@ -7,7 +7,7 @@
 namespace rerunproof {
 namespace {
 
-constexpr std::uint64_t kAspects = 0xff;
+constexpr std::uint64_t kAspects = 0x1ff;
 
 std::uint64_t key_of(std::string_view path) { return digest_of(path).low & ~kAspects; }
 std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect); }
@@ -33,7 +33,15 @@ bool Footprint::has(std::string_view path, Aspect aspect) const {
   return entry != entries_.end() && (*entry & ~kAspects) == key && (*entry & bit_of(aspect)) != 0;
 }
 
+void Footprint::add_listing_from(std::string start) { listed_starts_.insert(std::move(start)); }
+
+bool Footprint::lists(std::string_view path) const {
+  return has(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)), Aspect::Listing) ||
+         std::ranges::any_of(listed_starts_, [&](const std::string& start) { return path.starts_with(start); });
+}
+
 void Footprint::merge(const Footprint& other) {
+  listed_starts_.insert(other.listed_starts_.begin(), other.listed_starts_.end());
   std::vector<std::uint64_t> both(entries_.size() + other.entries_.size());
   std::merge(entries_.begin(), entries_.end(), other.entries_.begin(), other.entries_.end(), both.begin());
   entries_.clear();

@@ -110,7 +110,7 @@ Intent Decoder::decode(const Stop& stop) {
       return look(stop, Aspect::Name);
     case Shape::List: {
       const Place folder = locator_.of_descriptor(stop.thread(), stop.descriptor());
-      observe(folder, Aspect::Listing);
+      if (launch_.watch.reads && folder.is_watched()) listings_.lists(stop.thread(), folder.path);
       return router_.list(stop, folder);
     }
     case Shape::WorkingFolder:
@@ -204,6 +204,8 @@ Intent Decoder::open(const Stop& stop) {
                              !is_within(file.path, launch_.sandbox.folder) &&
                              !outcome_.footprint.has(file.path, Aspect::Overwritten);
   observe(file, may_go_unread ? Aspect::Name : aspect_of_open(flags));
+  if (S_ISDIR(file.type())) listings_.opens_a_folder(stop.thread());
+  if (exclusive) listings_.creates(stop.thread(), file.path);
 
   Intent intent;
   if (is_stream(file) && !exclusive) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "process/intent.h"
+#include "process/listing_watch.h"
 #include "process/locator.h"
 #include "process/router.h"
 #include "process/sockets.h"
@@ -26,6 +27,9 @@ class Decoder {
   bool complete(const Tracee& tracee, Intent& intent, std::uint64_t result);
 
   std::vector<std::string> newly_taken() { return overlay_.newly_taken(); }
+
+  // Completes the outcome, after the last call.
+  void finish() { listings_.finish(); }
 
  private:
   Place locate(const Stop& stop, const FileArguments& file, bool follow);
@@ -50,6 +54,7 @@ class Decoder {
   Locator locator_;
   Router router_;
   Sockets sockets_;
+  ListingWatch listings_{outcome_.footprint};
   std::set<ino_t> unsynced_;  // Nameless files, which may yet get a name.
 };
 

@@ -11,8 +11,8 @@
 namespace rerunproof {
 
 // Tells whether a file that was opened for reading is read. Reads do not stop, so the thread is followed call by call
-// instead: the content counts as seen unless it closes the file having only tried its lock, or removed it. That is how
-// the JVM clears the counters of a dead one.
+// instead: the content counts as seen unless it closes the file having only asked what it is, tried its lock, or
+// removed it. That is how the JVM clears the counters of a dead one.
 class OpenWatch {
  public:
   explicit OpenWatch(Footprint& footprint) : footprint_(footprint) {}
@@ -29,6 +29,7 @@ class OpenWatch {
   struct Open {
     std::string path;
     std::optional<std::int64_t> descriptor;
+    bool is_measured = false;
   };
 
   Footprint& footprint_;

@@ -48,6 +48,7 @@ class Tracer {
       handle(*event);
       admit_waiting();
     }
+    decoder_.finish();
     watchdog_.finish(outcome_);
     return std::move(outcome_);
   }

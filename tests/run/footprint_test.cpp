@@ -46,9 +46,10 @@ TEST(Footprint, WhatARetryOnlyAppendedToIsRightForTheNextBatch) {
 
 TEST(Footprint, AMappedFileThatARetryOnlyClearsAwayCostsNothing) {
   const Project project;
-  project.write("job.py", R"(import ctypes, mmap, os, sys
+  project.write("job.py", R"(import ctypes, fcntl, mmap, os, sys
 libc = ctypes.CDLL(None)
 if (old := libc.open(b"/tmp/counters", os.O_RDONLY)) >= 0:
+    os.fstat(old); libc.fcntl(old, fcntl.F_GETFD); libc.flock(old, fcntl.LOCK_EX); os.kill(os.getpid(), 0)
     if sys.argv[1] == "reads": os.read(old, 1)
     libc.unlink(b"/tmp/counters"); libc.close(old)
 file = os.open("/tmp/counters", os.O_RDWR | os.O_CREAT); os.ftruncate(file, 1)
@@ -65,6 +66,51 @@ os.replace(".next", "out.csv"); os.unlink("/tmp/counters"))");
   };
   EXPECT_LT(runs("clears"), 20U);
   EXPECT_GT(runs("reads"), 30U);
+}
+
+TEST(Footprint, TheLengthOfAFileThatIsClearedAwayUnreadStillCounts) {
+  const Project project;
+  project.write("job.py", R"(import ctypes, os
+libc, length = ctypes.CDLL(None), 0
+if (old := libc.open(b"/tmp/counters", os.O_RDONLY)) >= 0:
+    length = os.fstat(old).st_size
+    libc.unlink(b"/tmp/counters"); libc.close(old)
+file = os.open("/tmp/counters", os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+for n in range(30): os.write(file, b"x")
+open(".next", "w").write("id\n%d\n" % (length == 17)); os.replace(".next", "out.csv"); os.unlink("/tmp/counters"))");
+  const Checked checked = project.run("--only recovery --jobs 1 --depth light --target out.csv -- python3 -S job.py");
+  EXPECT_EQ(checked.check("recovery").status, Status::Fail) << checked.out;
+}
+
+// Makes the calls that lz4-java makes as it loads, among twenty other temporary files.
+Checked recovery_beside_lz4(const std::string& before_loading, const std::string& after_loading) {
+  const Project project;
+  project.write("job.py", R"(import os
+def names(start): return [name for name in os.listdir("/tmp") if name.startswith(start)]
+is_wrong = False
+)" + before_loading + R"(
+old = names("liblz4-java-")
+lock = "/tmp/liblz4-java-%d.so.lck" % os.getpid()
+open(lock, "x").close()
+)" + after_loading + R"(
+for n in range(20): os.mkdir("/tmp/work-%d-%d" % (os.getpid(), n))
+open(".next", "w").write("id\n%d\n" % is_wrong); os.replace(".next", "out.csv")
+for n in range(20): os.rmdir("/tmp/work-%d-%d" % (os.getpid(), n))
+os.unlink(lock))");
+  return project.run("--only recovery --jobs 1 --depth light --target out.csv -- python3 -S job.py");
+}
+
+TEST(Footprint, TheListingThatLz4JavaMakesShowsOnlyItsOwnNames) {
+  const Checked checked = recovery_beside_lz4("", "");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_LT(checked.report.coverage.pipeline_runs, 30U);
+  EXPECT_EQ(recovery_beside_lz4("", "is_wrong = old != []").check("recovery").status, Status::Fail);
+}
+
+TEST(Footprint, AListingJustBeforeOrAfterLz4JavasShowsEveryName) {
+  const std::string counts = R"(is_wrong = len(names("work-")) == 7)";
+  EXPECT_EQ(recovery_beside_lz4(counts, "").check("recovery").status, Status::Fail);
+  EXPECT_EQ(recovery_beside_lz4("", counts).check("recovery").status, Status::Fail);
 }
 
 }  // namespace
