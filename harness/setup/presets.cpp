@@ -31,8 +31,9 @@ const std::vector<Preset>& all_presets() {
        .signs = {"pyspark", "spark-submit", "spark-sql"},
        .litter = {"metastore_db"},
        .env = {{"JAVA_TOOL_OPTIONS", "-XX:-UsePerfData"}, {"SPARK_LOCAL_IP", "127.0.0.1"}},
-       .warning = "lists the JVM's temporary folder, so each name there costs a retry. If your own code keeps nothing "
-                  "there, add -Djava.io.tmpdir=/tmp/spark-jvm to JAVA_TOOL_OPTIONS, and that folder to `scratch`."},
+       .warning = "unpacks libraries into the JVM's temporary folder, and each write there is a kill point. If your "
+                  "own code keeps nothing there, add -Djava.io.tmpdir=/tmp/spark-jvm to JAVA_TOOL_OPTIONS, and that "
+                  "folder to `scratch`."},
       {.tool = "luigi",
        .signs = {"import luigi", "from luigi", "\nluigi ", "-m luigi "},
        .warning = "exits 0 after a failed task, and so hides the failure from a scheduler. In luigi.cfg, under "
