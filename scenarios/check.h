@@ -149,6 +149,7 @@ struct Experiment {
   std::string timeline;                         // If set, its kills are charted and counted under this run's name.
   std::map<std::string, std::uint64_t> shapes;  // Of its generated batches.
   std::function<Shrinks()> shrinks;             // May be empty.
+  std::size_t swept_steps = 0;                  // Its first steps that kills will sweep: one run serves for both.
 };
 
 struct PlanOptions {

@@ -108,7 +108,8 @@ std::shared_ptr<const CachedOracle> CachedOracle::fresh(bool adopts_second_run) 
 std::shared_ptr<CachedOracle::CleanRuns> CachedOracle::run_cleanly(RunCache& runs, bool sweeps_follow) {
   auto clean = std::make_shared<CleanRuns>();
   const Scenario scenario = clean_scenario(sample_batches(runs.snapshot().config));
-  clean->first = ScenarioRunner(runs, scenario, {.lists_data_files = true, .records = sweeps_follow}).finish();
+  const RunnerOptions options{.lists_data_files = true, .swept_steps = sweeps_follow ? scenario.steps.size() : 0};
+  clean->first = ScenarioRunner(runs, scenario, options).finish();
   clean->ended = std::chrono::steady_clock::now();
   require_success(clean->first);
   return clean;
@@ -123,8 +124,8 @@ void CachedOracle::read_clean_run() {
   }
 }
 
-Trace CachedOracle::trace_of(const Scenario& scenario) const {
-  if (!scenario.apart) return ScenarioRunner(*runs_, scenario).finish();
+Trace CachedOracle::trace_of(const Scenario& scenario, RunnerOptions options) const {
+  if (!scenario.apart) return ScenarioRunner(*runs_, scenario, options).finish();
   const auto play = [&] {
     std::this_thread::sleep_until(clean_->ended + snapshot().pause);
     Trace trace = ScenarioRunner(*runs_, scenario).finish();

@@ -38,7 +38,7 @@ class CachedOracle : public Oracle {
   const Volatiles& volatiles() const { return volatiles_; }
 
   // For a scenario whose faults all have their points.
-  Trace trace_of(const Scenario& scenario) const;
+  Trace trace_of(const Scenario& scenario, RunnerOptions options = {}) const;
   History history_of(const Trace& trace) const;
   Digest outline_of(const WorldPtr& world) const;
   std::vector<std::string> key_of(const State& state, const std::string& relation) const;

@@ -33,7 +33,7 @@ using StepRuns = std::vector<CachedRun>;
 
 struct RunnerOptions {
   bool lists_data_files = false;
-  bool records = false;  // Steps with no fault, for the sweeps to come.
+  std::size_t swept_steps = 0;  // The first so many are recorded even with no fault, for the sweeps to come.
 };
 
 // Plays a scenario's steps through the cache. It is a value: a copy goes on from the same place, so the steps before a
@@ -90,6 +90,7 @@ class ScenarioRunner {
   Invocation invocation(Stage stage, std::size_t index);
 
   CachedRun run(const WorldPtr& world, const Invocation& command, Recording recording = Recording::None);
+  bool is_killed_everywhere();
   Recording recording_of_step();
   StepRuns run_unfaulted();
   void run_faulted();

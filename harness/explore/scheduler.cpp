@@ -259,8 +259,8 @@ void Scheduler::play(Task& task) {
   const Entry& entry = *task.entry;
   const CachedOracle& oracle = oracles_.unmasked();
   if (!entry.experiment.scenario.apart) oracle.runs().budget().throw_if_spent();
-  task.trace =
-      task.at ? ScenarioRunner(*entry.runner).finish(task.at->point) : oracle.trace_of(entry.experiment.scenario);
+  task.trace = task.at ? ScenarioRunner(*entry.runner).finish(task.at->point)
+                       : oracle.trace_of(entry.experiment.scenario, {.swept_steps = entry.experiment.swept_steps});
 }
 
 void Scheduler::judge(const Task& task) {

@@ -18,6 +18,7 @@ Plan plan_replay(const Oracle& oracle, const PlanOptions& options) {
   };
   add(1, {{.batch = 0}, {.batch = 0}});
   if (count > 1) add(count, {{.batch = count - 1}, {.batch = count - 1}});
+  plan.experiments.back().swept_steps = count + 1;
   const std::size_t old = options.exhaustive ? count - 1 : std::min(count - 1, kOldBatchesReplayed);
   for (std::size_t batch = 0; batch < old; ++batch) add(count, {{.batch = batch}});
   add(count, {{.batch = count - 1, .attempt = Attempt::New}});
