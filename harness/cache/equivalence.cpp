@@ -113,11 +113,9 @@ Digest Equivalence::seen(const World& world, const std::string& path, const Foot
   if (is_named || (is_opened && !is_plain)) parts.add(number_of(kind)).add(entry.mode()).add(entry.link_target());
   if (is_listed) parts.add(number_of(kind));
   if (asked(Aspect::Emptiness) && entry.size() > 0) parts.add("not empty");
-  if (asked(Aspect::Length)) parts.add(entry.size());
   // A file with other bytes has another time too, which stat tells.
   if (kind == Kind::File && (is_read || asked(Aspect::Size))) parts.add(entry.digest());
-  if (with_time && (is_read || asked(Aspect::Size) || asked(Aspect::Length)))
-    parts.add(static_cast<std::uint64_t>(entry.modified()));
+  if (with_time && (is_read || asked(Aspect::Size))) parts.add(static_cast<std::uint64_t>(entry.modified()));
   return parts.finish();
 }
 

@@ -7,7 +7,7 @@
 namespace rerunproof {
 namespace {
 
-constexpr std::uint64_t kAspects = 0x1ff;
+constexpr std::uint64_t kAspects = 0xff;
 
 std::uint64_t key_of(std::string_view path) { return digest_of(path).low & ~kAspects; }
 std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect); }

@@ -18,7 +18,6 @@ enum class Aspect : std::uint16_t {
   Listing = 32,       // A folder's names, and their kinds.
   Subtree = 64,       // Everything below a folder.
   Overwritten = 128,  // The run removed or replaced it, so later looks told nothing of what the run had found.
-  Length = 256,       // A file's size alone.
 };
 
 // What one run asked of the files that it found, by their absolute paths. It keeps hashes and not paths, since an
@@ -26,7 +25,7 @@ enum class Aspect : std::uint16_t {
 class Footprint {
  public:
   void add(std::string_view path, Aspect aspect);
-  // For a look through a descriptor that was opened before the file was overwritten.
+  // For a look that may have come before the file was overwritten.
   void add_late(std::string_view path, Aspect aspect);
   // For a listing of which only the paths that start like this were used.
   void add_listing_from(std::string start);

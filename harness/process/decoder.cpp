@@ -110,7 +110,9 @@ Intent Decoder::decode(const Stop& stop) {
       return look(stop, Aspect::Name);
     case Shape::List: {
       const Place folder = locator_.of_descriptor(stop.thread(), stop.descriptor());
-      if (launch_.watch.reads && folder.is_watched()) listings_.lists(stop.thread(), folder.path);
+      if (launch_.watch.reads && folder.is_watched() &&
+          !counters_.holds_back(stop.thread(), folder.path, Aspect::Listing))
+        listings_.lists(stop.thread(), folder.path);
       return router_.list(stop, folder);
     }
     case Shape::WorkingFolder:
@@ -150,7 +152,7 @@ Intent Decoder::decode(const Stop& stop) {
 }
 
 bool Decoder::complete(const Tracee& tracee, Intent& intent, std::uint64_t result) {
-  if (launch_.watch.reads && !intent.overwrites.empty()) outcome_.footprint.add(intent.overwrites, Aspect::Overwritten);
+  if (!intent.overwrites.empty()) observe(tracee.thread(), intent.overwrites, Aspect::Overwritten);
   if (!intent.counts_bytes) return true;
   Operation& write = *intent.operation;
   write.length = result;
@@ -174,8 +176,17 @@ Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow) 
   return means_the_folder ? locator_.of_path(stop.thread(), descriptor, ".", follow) : Place{};
 }
 
-void Decoder::observe(const Place& place, Aspect aspect) {
-  if (launch_.watch.reads && place.is_watched()) outcome_.footprint.add(place.path, aspect);
+void Decoder::observe(pid_t thread, const Place& place, Aspect aspect) {
+  if (place.is_watched()) observe(thread, place.path, aspect);
+}
+
+void Decoder::observe(pid_t thread, const std::string& path, Aspect aspect) {
+  if (launch_.watch.reads && !counters_.holds_back(thread, path, aspect)) outcome_.footprint.add(path, aspect);
+}
+
+void Decoder::finish() {
+  listings_.finish();
+  counters_.finish();
 }
 
 Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
@@ -198,12 +209,8 @@ Intent Decoder::open(const Stop& stop) {
   const bool exclusive = creates && (flags & O_EXCL) != 0;
   const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0;
   Place file = locate(stop, stop.call.target, !exclusive && (flags & O_NOFOLLOW) == 0);
-  // Following a thread costs stops, so it is done only outside the folder, where tools keep what they only clear away.
-  const bool may_go_unread = launch_.watch.reads && !writes && aspect_of_open(flags) == Aspect::Content && !creates &&
-                             S_ISREG(file.type()) && file.entry.layer == Layer::Mirror &&
-                             !is_within(file.path, launch_.sandbox.folder) &&
-                             !outcome_.footprint.has(file.path, Aspect::Overwritten);
-  observe(file, may_go_unread ? Aspect::Name : aspect_of_open(flags));
+  observe(stop.thread(), file, aspect_of_open(flags));
+  if (creates) counters_.creates(stop.thread(), file.path);
   if (S_ISDIR(file.type())) listings_.opens_a_folder(stop.thread());
   if (exclusive) listings_.creates(stop.thread(), file.path);
 
@@ -221,7 +228,6 @@ Intent Decoder::open(const Stop& stop) {
     intent = touch(stop, S_ISREG(file.type()) && (flags & O_TRUNC) != 0 ? Effect::Truncate : Effect::Open, file, use);
   }
   if (file.is_watched() && (exclusive || (flags & O_TRUNC) != 0)) intent.overwrites = file.path;
-  if (may_go_unread) intent.may_read = file.path;
   // Limits on how the path is resolved would refuse the mirror's path. Programs fall back to openat.
   if (how.resolve != 0 && (intent.redirection || (how.resolve & RESOLVE_IN_ROOT) != 0)) return {.answer = -ENOSYS};
   return intent;
@@ -271,19 +277,19 @@ Intent Decoder::change(const Stop& stop) {
   Place target = locate(stop, stop.call.target, stop.call.target.follow);
   if (effect == Effect::Truncate) {
     // A descriptor was opened first, and that told what the run can know.
-    if (stop.call.target.path != kNoArgument) observe(target, Aspect::Content);
-    if (stop.call.target.path == kNoArgument && stop.argument(1) != 0) observe(target, Aspect::Content);
+    if (stop.call.target.path != kNoArgument) observe(stop.thread(), target, Aspect::Content);
+    if (stop.call.target.path == kNoArgument && stop.argument(1) != 0) observe(stop.thread(), target, Aspect::Content);
     if (stop.call.target.path == kNoArgument && target.entry.layer != Layer::Mirror) return {};
     Intent intent = touch(stop, effect, target, stop.call.target.path == kNoArgument ? Use::Look : Use::Write);
     if (target.is_watched() && stop.argument(1) == 0) intent.overwrites = target.path;
     return intent;
   }
-  observe(target, Aspect::Name);
+  observe(stop.thread(), target, Aspect::Name);
   // Programs make a folder that exists just to be sure of it.
   if (effect == Effect::MakeFolder && target.type() != 0) return touch(stop, Effect::Probe, target, Use::Make);
   if (effect != Effect::Remove) return touch(stop, effect, target, Use::Make);
   const bool of_a_folder = std::string_view(stop.call.name) == "rmdir" || (stop.flags() & AT_REMOVEDIR) != 0;
-  if (of_a_folder) observe(target, Aspect::Listing);
+  if (of_a_folder) observe(stop.thread(), target, Aspect::Listing);
   Intent intent = touch(stop, effect, target, of_a_folder ? Use::RemoveFolder : Use::Unlink);
   if (target.is_watched()) intent.overwrites = target.path;
   return intent;
@@ -297,10 +303,10 @@ Intent Decoder::move(const Stop& stop) {
   Place from = locate(stop, stop.call.from, is_link && (stop.flags() & AT_SYMLINK_FOLLOW) != 0);
   Place target = locate(stop, stop.call.target, false);
   for (const Place* moved : {&from, exchanges ? &target : &from}) {
-    observe(*moved, S_ISDIR(moved->type()) ? Aspect::Subtree : Aspect::Content);
+    observe(stop.thread(), *moved, S_ISDIR(moved->type()) ? Aspect::Subtree : Aspect::Content);
   }
-  observe(target, must_be_new || S_ISDIR(from.type()) ? Aspect::Name : Aspect::Writability);
-  if (S_ISDIR(target.type())) observe(target, Aspect::Listing);
+  observe(stop.thread(), target, must_be_new || S_ISDIR(from.type()) ? Aspect::Name : Aspect::Writability);
+  if (S_ISDIR(target.type())) observe(stop.thread(), target, Aspect::Listing);
   if (router_.crosses_file_systems(from, target)) {
     note(outcome_.crossings, locator_.name_of(target));
     return {.answer = -EXDEV};
@@ -324,7 +330,7 @@ Intent Decoder::move(const Stop& stop) {
 
 Intent Decoder::annotate(const Stop& stop, bool is_kept) {
   Place file = locate(stop, stop.call.target, follows(stop));
-  observe(file, Aspect::Content);
+  observe(stop.thread(), file, Aspect::Content);
   const bool has_the_copy_open = stop.argument(stop.call.target.path) == 0 && file.entry.layer == Layer::Mirror;
   Intent intent = touch(stop, Effect::SetMetadata, file, has_the_copy_open ? Use::Look : Use::Annotate);
   if (!is_kept) intent.operation.reset();
@@ -333,7 +339,7 @@ Intent Decoder::annotate(const Stop& stop, bool is_kept) {
 
 Intent Decoder::look(const Stop& stop, Aspect aspect) {
   Place file = locate(stop, stop.call.target, follows(stop));
-  observe(file, aspect);
+  observe(stop.thread(), file, aspect);
   Intent intent = touch(stop, Effect::Probe, file, Use::Look);
   if (stop.call.shape == Shape::ReadLink) router_.read_link(stop, file, intent);
   return intent;
@@ -341,7 +347,7 @@ Intent Decoder::look(const Stop& stop, Aspect aspect) {
 
 Intent Decoder::execute(const Stop& stop) {
   const Place program = locate(stop, stop.call.target, follows(stop));
-  observe(program, Aspect::Content);
+  observe(stop.thread(), program, Aspect::Content);
   Intent intent;
   Router::redirect(stop, stop.call.target, program, intent);
   if (!S_ISREG(program.type())) return intent;
@@ -349,7 +355,7 @@ Intent Decoder::execute(const Stop& stop) {
   const std::vector<std::string> words = interpreter_of(overlay_.location_of(program.path, program.entry));
   if (words.empty()) return intent;
   const Place interpreter = locator_.of_path(stop.thread(), AT_FDCWD, words.front(), true);
-  observe(interpreter, Aspect::Content);
+  observe(stop.thread(), interpreter, Aspect::Content);
   if (!program.location.empty() || !interpreter.location.empty())
     start_interpreter(stop, words, interpreter.location, intent);
   return intent;
@@ -384,7 +390,7 @@ Intent Decoder::bind(const Stop& stop) {
     return {};
   }
   Place file = locator_.of_path(stop.thread(), AT_FDCWD, address.text, false);
-  observe(file, Aspect::Name);
+  observe(stop.thread(), file, Aspect::Name);
   Intent intent;
   router_.claim(file, Use::Make, intent);
   if (intent.answer == -EEXIST) intent.answer = -EADDRINUSE;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "process/counter_watch.h"
 #include "process/intent.h"
 #include "process/listing_watch.h"
 #include "process/locator.h"
@@ -29,11 +30,12 @@ class Decoder {
   std::vector<std::string> newly_taken() { return overlay_.newly_taken(); }
 
   // Completes the outcome, after the last call.
-  void finish() { listings_.finish(); }
+  void finish();
 
  private:
   Place locate(const Stop& stop, const FileArguments& file, bool follow);
-  void observe(const Place& place, Aspect aspect);
+  void observe(pid_t thread, const Place& place, Aspect aspect);
+  void observe(pid_t thread, const std::string& path, Aspect aspect);
   // The intent of a call that makes this use of one place, which the call's `target` names.
   Intent touch(const Stop& stop, Effect effect, Place& target, Use use);
   Intent open(const Stop& stop);
@@ -55,6 +57,7 @@ class Decoder {
   Router router_;
   Sockets sockets_;
   ListingWatch listings_{outcome_.footprint};
+  CounterWatch counters_{outcome_.footprint};
   std::set<ino_t> unsynced_;  // Nameless files, which may yet get a name.
 };
 

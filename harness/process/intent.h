@@ -32,7 +32,6 @@ struct Intent {
   bool runs_alone = false;             // It changes files, or would if another call got in first.
   bool may_block = false;              // It may wait for another process.
   std::string overwrites;              // An absolute path whose old entry is gone if the call succeeds.
-  std::string may_read;  // An absolute path that it opens, whose content counts as seen only if OpenWatch says so.
 
   bool counts_bytes = false;      // A write that starts at Operation::offset and returns its length.
   int position_of = kNoArgument;  // The descriptor whose position that offset was taken from.

@@ -14,7 +14,6 @@
 #include "process/family.h"
 #include "process/filter.h"
 #include "process/launcher.h"
-#include "process/open_watch.h"
 #include "process/output.h"
 #include "process/procfs.h"
 #include "process/redirector.h"
@@ -74,12 +73,11 @@ class Tracer {
     } else if (event.kind == Event::Entering) {
       enter(tracee);
     } else if (event.kind == Event::Returned) {
-      if (opens_.step(tracee)) return resume(tracee);
       redirector_.finish(tracee);
       // The thread may go on while the observer looks, since its next change has to wait for this one.
       const auto done = has_turn(event.thread) ? end_turn(tracee.result()) : std::nullopt;
       if (done && launch_.watch.in_order) tell_observer(*done);
-      if (!family_.doomed()) resume(tracee);
+      if (!family_.doomed()) tracee.resume();
       if (done && !launch_.watch.in_order) tell_observer(*done);
     } else if (event.kind == Event::Executed) {
       // The thread has taken over the id of its process, whose other threads are gone.
@@ -89,7 +87,7 @@ class Tracer {
       tracee.resume();
     } else {
       // A stopped pipeline would only wait for its timeout, so stops are undone. New threads begin with one too.
-      resume(tracee, event.number == SIGSTOP ? 0 : event.number);
+      tracee.resume(event.number == SIGSTOP ? 0 : event.number);
     }
   }
 
@@ -97,7 +95,6 @@ class Tracer {
     std::erase(waiting_, thread);
     inspected_.erase(thread);
     redirector_.forget(thread);
-    opens_.forget(thread);
     if (const auto done = has_turn(thread) ? end_turn(std::nullopt) : std::nullopt) tell_observer(*done);
   }
 
@@ -141,13 +138,9 @@ class Tracer {
     }
   }
 
-  void resume(const Tracee& tracee, int signal = 0) const {
-    opens_.follows(tracee.thread()) ? tracee.finish_call(signal) : tracee.resume(signal);
-  }
-
-  void answer(const Tracee& tracee, std::int64_t result) const {
+  static void answer(const Tracee& tracee, std::int64_t result) {
     tracee.skip_call(result);
-    resume(tracee);
+    tracee.resume();
   }
 
   void proceed(const Tracee& tracee, const CallEntry& entry, Intent intent) {
@@ -161,8 +154,7 @@ class Tracer {
       return tell_observer(*intent.operation);
     }
     if (intent.redirection) redirector_.apply(tracee, entry, intent.redirection);
-    if (!intent.may_read.empty()) opens_.follow(tracee.thread(), intent.may_read);
-    if (!intent.runs_alone) return intent.redirection ? tracee.finish_call() : resume(tracee);
+    if (!intent.runs_alone) return intent.redirection ? tracee.finish_call() : tracee.resume();
     if (changes_files(intent)) inspect_program(tracee);
     turn_ = {tracee.thread(), std::move(intent)};
     tracee.finish_call();
@@ -269,7 +261,6 @@ class Tracer {
   Family family_;
   Decoder decoder_;
   Redirector redirector_;
-  OpenWatch opens_{outcome_.footprint};
   Watchdog watchdog_;
   std::optional<Turn> turn_;
   std::deque<pid_t> waiting_;

@@ -1,5 +1,6 @@
 // One retry stands for every state that it cannot tell apart, and for no other.
 #include "tests/run/project.h"
+#include "tests/support/optional_tool.h"
 
 namespace rerunproof::test {
 namespace {
@@ -46,12 +47,10 @@ TEST(Footprint, WhatARetryOnlyAppendedToIsRightForTheNextBatch) {
 
 TEST(Footprint, AMappedFileThatARetryOnlyClearsAwayCostsNothing) {
   const Project project;
-  project.write("job.py", R"(import ctypes, fcntl, mmap, os, sys
-libc = ctypes.CDLL(None)
-if (old := libc.open(b"/tmp/counters", os.O_RDONLY)) >= 0:
-    os.fstat(old); libc.fcntl(old, fcntl.F_GETFD); libc.flock(old, fcntl.LOCK_EX); os.kill(os.getpid(), 0)
-    if sys.argv[1] == "reads": os.read(old, 1)
-    libc.unlink(b"/tmp/counters"); libc.close(old)
+  project.write("job.py", R"(import contextlib, mmap, os, sys
+with contextlib.suppress(FileNotFoundError):
+    if sys.argv[1] == "reads": open("/tmp/counters", "rb").read(1)
+    os.unlink("/tmp/counters")
 file = os.open("/tmp/counters", os.O_RDWR | os.O_CREAT); os.ftruncate(file, 1)
 counters, aside = mmap.mmap(file, 1), os.open(".next", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 for n in range(30):
@@ -68,18 +67,26 @@ os.replace(".next", "out.csv"); os.unlink("/tmp/counters"))");
   EXPECT_GT(runs("reads"), 30U);
 }
 
-TEST(Footprint, TheLengthOfAFileThatIsClearedAwayUnreadStillCounts) {
+// Each JVM makes a counter file under another name, which a kill leaves empty or at its full length.
+Checked recovery_among_jvms(const std::string& is_wrong) {
   const Project project;
-  project.write("job.py", R"(import ctypes, os
-libc, length = ctypes.CDLL(None), 0
-if (old := libc.open(b"/tmp/counters", os.O_RDONLY)) >= 0:
-    length = os.fstat(old).st_size
-    libc.unlink(b"/tmp/counters"); libc.close(old)
-file = os.open("/tmp/counters", os.O_WRONLY | os.O_CREAT | os.O_EXCL)
-for n in range(30): os.write(file, b"x")
-open(".next", "w").write("id\n%d\n" % (length == 17)); os.replace(".next", "out.csv"); os.unlink("/tmp/counters"))");
-  const Checked checked = project.run("--only recovery --jobs 1 --depth light --target out.csv -- python3 -S job.py");
-  EXPECT_EQ(checked.check("recovery").status, Status::Fail) << checked.out;
+  project.write("job.sh", "printf 'id\\n%s\\n' $((" + is_wrong +
+                              ")) > .next\nfor n in 1 2 3 4 5; do java -version || exit; done\n" + kPublish);
+  return project.run("--only recovery --jobs 1 --depth light --target out.csv -- sh job.sh");
+}
+
+TEST(Footprint, TheCountersThatAJvmClearsAwayCostNoRetry) {
+  NEEDS_TOOL(Scratch().shell("command -v java").status == 0, "needs java");
+  const Checked checked = recovery_among_jvms("0");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_LT(checked.report.coverage.pipeline_runs, 15U);
+}
+
+TEST(Footprint, CountersThatThePipelineItselfLooksAtTellStatesApart) {
+  NEEDS_TOOL(Scratch().shell("command -v java").status == 0, "needs java");
+  for (const char* is_wrong :
+       {"$(ls /tmp/hsperfdata_* | wc -l) > 0", "$(find /tmp/hsperfdata_* -type f -empty | wc -l) > 0"})
+    EXPECT_EQ(recovery_among_jvms(is_wrong).check("recovery").status, Status::Fail) << is_wrong;
 }
 
 // Makes the calls that lz4-java makes as it loads, among twenty other temporary files.
