@@ -214,10 +214,16 @@ class StepJudge {
       each.fault = {};
       if (each.kind == StepKind::Retry) each.kind = StepKind::Run;
     }
+    const auto ends_alike = [&](const Scenario& plain) {
+      return same(*oracle_.history_of(plain)->last_state(), *result().after);
+    };
+    // A struck run may have done nothing, and so may each struck retry after it.
     Scenario never_started = completed;
-    never_started.steps.erase(never_started.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_));
-    return same(*oracle_.history_of(never_started)->last_state(), *result().after) ||
-           same(*oracle_.history_of(completed)->last_state(), *result().after);
+    for (std::size_t struck = fault_index_; scenario_.steps[struck].fault; ++struck) {
+      never_started.steps.erase(never_started.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_));
+      if (ends_alike(never_started)) return true;
+    }
+    return ends_alike(completed);
   }
 
   Objection failure(const std::string& who, Cause cause) const {

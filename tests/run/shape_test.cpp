@@ -37,6 +37,17 @@ TEST(Shape, AnIndexThatEveryRunPutsBackPasses) {
   EXPECT_EQ(checked.status, 0) << checked.out;
 }
 
+TEST(Shape, WhatAPlainReplayChangesTooIsNotBlamedOnTwoKills) {
+  const Project project;
+  project.write("job.sh", R"sh(set -e
+    sqlite3 app.db 'create table if not exists t as select 1'
+    echo "total,$(($(cut -d, -f2 total.csv || echo 0) + 1))" > total.new; mv total.new total.csv)sh");
+  const Checked checked =
+      project.run("--only replay,recovery --exhaustive --target app.db --target total.csv -- sh job.sh");
+  EXPECT_EQ(checked.finding("replay").cause, "wrong-shape");
+  EXPECT_EQ(checked.check("recovery").status, Status::Pass) << checked.out;
+}
+
 TEST(Shape, AMarkerWhoseFailureIsSwallowedFailsIoError) {
   const Checked checked =
       run_script("mkdir -p out; printf 'id\\n1\\n' > out/.part; mv out/.part out/part.csv; touch out/_SUCCESS || true",
