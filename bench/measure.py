@@ -93,6 +93,7 @@ def check(arguments: str, folder: Path, watch_scratch: bool = False, may_be_in_d
           env: dict[str, str] | None = None) -> Checked:
     """One `rerunproof run`, with no saved case to start from."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as scratch:
+        os.chmod(scratch, 0o711)  # Under root a throwaway server runs as another user, and may read files here.
         sizes = [0.0]
         done = threading.Event()
 
