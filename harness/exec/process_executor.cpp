@@ -297,7 +297,9 @@ Run ProcessExecutor::strike(const RunRequest& request, const Fault& fault, const
   if (run.fired || fault.point.shape == fault.point.file) return run;
   run = strike(!by_shape);
   if (run.fired && !by_shape) names_vary_ = true;
-  return run;
+  // Now and then a random name ends in what looks like an extension, which gives it another shape.
+  const bool lacks_extension = (fault.point.shape + "/").find("*/") != std::string::npos;
+  return !run.fired && lacks_extension ? strike(true) : run;
 }
 
 void ProcessExecutor::look_into(const World& world, const std::function<void(TargetSet&, const fs::path&)>& read) {

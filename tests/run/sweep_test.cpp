@@ -75,6 +75,21 @@ TEST(Sweep, PointsAreFoundAgainThoughFilesHaveRandomNames) {
   EXPECT_GT(checked.report.coverage.points_covered, 10U);
 }
 
+TEST(Sweep, APointIsFoundAgainThoughARandomNameNowAndThenEndsInAWord) {
+  const Scratch counts;
+  const Project project;
+  project.write("swap.sh", R"sh(set -e
+    mkdir "$COUNTS/$(ls "$COUNTS" | wc -l)"; n=$(ls "$COUNTS" | wc -l)
+    new=new.X$n; if [ $n -gt 10 ] && [ $((n % 3)) = 0 ]; then new=new.x$(echo $n | tr 0-9 a-j); fi
+    sqlite3 $new 'create table t as select 1'; mv $new app.db)sh");
+  const std::string folder = counts.path().string();
+  const Checked checked = project.run_config(
+      "run: sh swap.sh\ntargets: [{sqlite: app.db}]\nenv: {COUNTS: " + folder + "}\npassthrough: [" + folder + "]",
+      "--exhaustive --only atomicity --jobs 1");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_EQ(checked.report.coverage.points_covered, checked.report.coverage.points);
+}
+
 TEST(Sweep, ACommitAcrossAttachedDatabasesIsAtomic) {
   const Project project;
   project.write("load.sql",
