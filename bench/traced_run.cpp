@@ -1,5 +1,5 @@
 // Prints the seconds that each of several runs of a command takes under the supervisor, which stops at every point.
-// A recorded run also keeps the files and the databases' keys at each point, and its footprint, as for a sweep.
+// A recorded run also keeps the files and the databases' keys at each point, as for a sweep.
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -24,8 +24,7 @@ int main(int argc, char** argv) {
                                   .invocation = invocation,
                                   .reading = reading,
                                   .timeout = config.timeout,
-                                  .recording = recording,
-                                  .takes_footprint = recording == Recording::Kills});
+                                  .recording = recording});
     if (!run.exit.succeeded || (run.sweep && !run.sweep->trusted)) {
       fmt::print(stderr, "traced-run: the command failed, or could not be recorded:\n{}", run.exit.output);
       return 1;

@@ -42,8 +42,7 @@ CachedRun RunCache::run(const WorldPtr& world, const Invocation& invocation, Run
 
 CachedRun RunCache::find(const WorldPtr& world, const Invocation& invocation, const RunOptions& options,
                          const RunKey& key, bool watches_recovery) {
-  const RunIndex::Query query{
-      world, invocation.digest(), key, options.recording, options.follows_a_fault, options.takes_footprint()};
+  const RunIndex::Query query{world, invocation.digest(), key, options.recording, options.follows_a_fault};
   DigestBuilder question;
   question.add(query.command).add(key.stores).add(key.files).add(static_cast<std::uint64_t>(options.recording));
   CachedRun first = answers_.get(question.finish(), [&] {
@@ -87,7 +86,7 @@ Run RunCache::execute(const WorldPtr& world, const Invocation& invocation, const
   RunRequest request = request_for(*world, invocation, options.apart ? budget_.timeout() : budget_.admit(), is_exact);
   request.recording = options.recording;
   request.follows_a_fault = options.follows_a_fault;
-  request.takes_footprint = options.takes_footprint() && equivalence_.goes_by_footprint();
+  request.takes_footprint = options.follows_a_fault && equivalence_.goes_by_footprint();
   request.watches_recovery = watches_recovery;
   Run run = executor_.run(request);
 

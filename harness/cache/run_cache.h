@@ -21,12 +21,8 @@ struct CachedRun {
 
 struct RunOptions {
   Recording recording = Recording::None;
-  bool follows_a_fault = false;
-  bool precedes_retries = false;  // It is killed at every point, and the first of those leave its world much as it was.
-  bool apart = false;             // Made for real, shared with no other scenario, and beyond the budget.
-
-  // A footprint is worth what it costs where many worlds are alike.
-  bool takes_footprint() const { return follows_a_fault || precedes_retries; }
+  bool follows_a_fault = false;  // Then many worlds are alike, and its footprint is worth what it costs.
+  bool apart = false;            // Made for real, shared with no other scenario, and beyond the budget.
 };
 
 // Remembers every run, so that scenarios pay only for what no other has done. A run is a function of the command and

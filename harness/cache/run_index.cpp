@@ -12,8 +12,7 @@ bool serves(Recording made, Recording wanted) {
 KnownRunPtr RunIndex::if_it_stands_for(const Entry& entry, const Query& query) const {
   if (!serves(entry.query.recording, query.recording)) return nullptr;
   if (entry.query.key.files == query.key.files) return entry.result.get();
-  // A replay is real even if it could not tell that it is one, since only a real run meets what no trace shows.
-  if (!equivalence_.goes_by_footprint() || !(query.follows_a_fault || entry.query.follows_a_fault)) return nullptr;
+  if (!equivalence_.goes_by_footprint()) return nullptr;
   if (entry.result.wait_for(Duration::zero()) != std::future_status::ready) {
     // It is worth the wait only if the command's last run could not have told the two worlds apart.
     const std::shared_ptr<const Footprint> likely = [&] {

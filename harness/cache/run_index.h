@@ -27,7 +27,6 @@ class RunIndex {
     Digest command;
     RunKey key;
     Recording recording = Recording::None;
-    bool follows_a_fault = false;
     bool takes_footprint = false;  // If it has to be run.
   };
 

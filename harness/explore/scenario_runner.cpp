@@ -231,14 +231,7 @@ Invocation ScenarioRunner::invocation(Stage stage, std::size_t index) {
 }
 
 CachedRun ScenarioRunner::run(const WorldPtr& world, const Invocation& command, Recording recording) {
-  const bool precedes_retries = recording == Recording::Kills && is_killed_everywhere();
-  return runs_->run(world, command,
-                    {recording, last_fault_ != FaultKind::None, precedes_retries, trace_.scenario.apart});
-}
-
-// In this scenario or in one to come.
-bool ScenarioRunner::is_killed_everywhere() {
-  return step().fault.aim == Aim::Everywhere || trace_.steps.size() < options_.swept_steps;
+  return runs_->run(world, command, {recording, last_fault_ != FaultKind::None, trace_.scenario.apart});
 }
 
 Recording ScenarioRunner::recording_of_step() {
@@ -247,7 +240,7 @@ Recording ScenarioRunner::recording_of_step() {
   // A retry is recorded in case a second kill is asked of it.
   if (fault.aim == Aim::NewStates || (shares && last_fault_ == FaultKind::Kill && step().kind == StepKind::Retry))
     return !fault || means_of(fault) == Means::KillAll ? Recording::States : recording_for(fault, *snapshot_);
-  if (!fault) return is_killed_everywhere() ? Recording::Kills : Recording::None;
+  if (!fault) return trace_.steps.size() < options_.swept_steps ? Recording::Kills : Recording::None;
   const bool is_simulated = means_of(fault) == Means::CutPower || (means_of(fault) == Means::KillAll && shares);
   return is_simulated || fault.aim != Aim::AtPoint ? recording_for(fault, *snapshot_) : Recording::None;
 }

@@ -90,7 +90,6 @@ class ScenarioRunner {
   Invocation invocation(Stage stage, std::size_t index);
 
   CachedRun run(const WorldPtr& world, const Invocation& command, Recording recording = Recording::None);
-  bool is_killed_everywhere();
   Recording recording_of_step();
   StepRuns run_unfaulted();
   void run_faulted();

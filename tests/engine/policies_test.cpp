@@ -119,31 +119,13 @@ TEST(Sharing, ALogThatNoRunReadsCostsNoRunForEachLine) {
   EXPECT_LT(runs_with(60), runs_with(2) + 30);
 }
 
-TEST(Sharing, ASweptRunStandsForTheRetriesThatCannotTellItWasKilled) {
-  const auto retries_of = [](const Program& program) {
-    MemoryExecutor executor(program, 1);
-    int retries = 0;
-    executor.is_flaky = [&](const RunRequest& request) {
-      retries += request.follows_a_fault ? 1 : 0;
-      return false;
-    };
-    EXPECT_EQ(report_of(executor, {"recovery"}).verdict, Verdict::Pass);
-    return retries;
+TEST(Sharing, TheReplayThatIsSweptIsRunOnce) {
+  const auto runs_of = [](const std::vector<std::string>& checks) {
+    MemoryExecutor executor(kAsideAndRename, 1);
+    return report_of(executor, checks).coverage.pipeline_runs;
   };
-  EXPECT_EQ(retries_of(kAsideAndRename), 0);
-  Program looks_first = kAsideAndRename;
-  looks_first.insert(looks_first.begin(), {Instruction::Remove, "out/.aside"});
-  EXPECT_GT(retries_of(looks_first), 0);
+  EXPECT_EQ(runs_of({"replay", "atomicity"}), runs_of({"replay"}));
 }
-
-std::uint64_t runs_of(const std::vector<std::string>& checks) {
-  MemoryExecutor executor(kAsideAndRename, 1);
-  return report_of(executor, checks).coverage.pipeline_runs;
-}
-
-TEST(Sharing, AReplayIsRealEvenIfItCannotTellThatItIsOne) { EXPECT_GT(runs_of({"replay"}), runs_of({"determinism"})); }
-
-TEST(Sharing, TheReplayThatIsSweptIsRunOnce) { EXPECT_EQ(runs_of({"replay", "atomicity"}), runs_of({"replay"})); }
 
 TEST(Sharing, TheExactPolicyRetriesEveryPoint) {
   MemoryExecutor executor(kAsideAndRename, 1);
