@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "config/load.h"
-#include "exec/process_executor.h"
+#include "engine/exec/process_executor.h"
 
 int main(int argc, char** argv) {
   using namespace rerunproof;

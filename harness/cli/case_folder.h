@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/project.h"
-#include "explore/prove.h"
+#include "engine/explore/prove.h"
 
 namespace rerunproof::cli {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "explore/prove.h"
+#include "engine/explore/prove.h"
 
 namespace rerunproof::cli {
 

@@ -13,12 +13,12 @@
 #include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/project.h"
+#include "engine/targets/parse_target.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/names.h"
 #include "reports/safe_text.h"
-#include "targets/parse_target.h"
 
 namespace rerunproof::cli {
 namespace fs = std::filesystem;

@@ -4,10 +4,10 @@
 
 #include "cli/own_files.h"
 #include "cli/project.h"
-#include "explore/config_inspection.h"
+#include "engine/explore/config_inspection.h"
+#include "engine/targets/parse_target.h"
 #include "scenarios/check.h"
 #include "support/parallel.h"
-#include "targets/parse_target.h"
 
 namespace rerunproof::cli {
 

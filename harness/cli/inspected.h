@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "targets/inspection.h"
+#include "engine/targets/inspection.h"
 
 namespace rerunproof::cli {
 

@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "explore/failed_run.h"
+#include "engine/explore/failed_run.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "reports/safe_text.h"

@@ -1,10 +1,10 @@
 #include "cli/project.h"
 
 #include "config/load.h"
+#include "engine/targets/parse_target.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "support/secrets.h"
-#include "targets/parse_target.h"
 
 namespace rerunproof::cli {
 namespace fs = std::filesystem;

@@ -2,7 +2,7 @@
 
 #include "cli/project.h"
 #include "cli/publish_report.h"
-#include "explore/prove.h"
+#include "engine/explore/prove.h"
 
 namespace rerunproof::cli {
 

@@ -5,8 +5,8 @@
 #include "model/buckets.h"
 #include "model/target_kind.h"
 #include "model/text.h"
+#include "servers/s3/throwaway.h"
 #include "setup/project_text.h"
-#include "targets/s3/throwaway.h"
 
 namespace rerunproof {
 namespace {

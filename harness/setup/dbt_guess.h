@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "explore/cached_oracle.h"
+#include "engine/explore/cached_oracle.h"
 #include "setup/dbt_manifest.h"
 #include "setup/draft.h"
 

@@ -7,8 +7,8 @@
 
 #include "model/error.h"
 #include "model/text.h"
+#include "stores/store.h"
 #include "support/files.h"
-#include "targets/store.h"
 
 namespace rerunproof {
 namespace {

@@ -7,17 +7,17 @@
 #include <cstdlib>
 
 #include "config/placeholders.h"
-#include "exec/clock.h"
-#include "explore/selection.h"
+#include "engine/exec/clock.h"
+#include "engine/explore/selection.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
-#include "process/sandbox.h"
+#include "sandbox/process/sandbox.h"
+#include "sandbox/workspace/folder.h"
 #include "setup/rehearsal.h"
+#include "stores/duckdb/host_process.h"
 #include "support/files.h"
 #include "support/parallel.h"
-#include "targets/duckdb/host_process.h"
-#include "workspace/folder.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;

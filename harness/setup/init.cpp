@@ -9,8 +9,8 @@
 
 #include "config/load.h"
 #include "config/paths.h"
-#include "exec/process_executor.h"
-#include "explore/cached_oracle.h"
+#include "engine/exec/process_executor.h"
+#include "engine/explore/cached_oracle.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "scenarios/generated.h"

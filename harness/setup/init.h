@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "explore/prove.h"
+#include "engine/explore/prove.h"
 #include "setup/draft.h"
 
 namespace rerunproof {

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "config/paths.h"
-#include "exec/layout.h"
+#include "engine/exec/layout.h"
 #include "model/text.h"
 #include "setup/batch_guess.h"
 #include "setup/presets.h"

@@ -4,8 +4,8 @@
 
 #include "model/target_kind.h"
 #include "model/text.h"
+#include "servers/postgres/throwaway.h"
 #include "setup/project_text.h"
-#include "targets/postgres/throwaway.h"
 
 namespace rerunproof {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "exec/run_notes.h"
+#include "engine/exec/run_notes.h"
 #include "model/config.h"
 
 namespace rerunproof {

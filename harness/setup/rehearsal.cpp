@@ -1,6 +1,6 @@
 #include "setup/rehearsal.h"
 
-#include "exec/process_executor.h"
+#include "engine/exec/process_executor.h"
 #include "model/error.h"
 #include "model/text.h"
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "explore/failed_run.h"
+#include "engine/explore/failed_run.h"
+#include "engine/targets/table_formats.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "scenarios/narration.h"
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
 #include "support/files.h"
-#include "targets/table_formats.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/executor.h"
+#include "engine/exec/executor.h"
 #include "setup/dbt_manifest.h"
 
 namespace rerunproof {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "explore/volatiles.h"
+#include "engine/explore/volatiles.h"
 #include "scenarios/records/spelling.h"
 
 namespace rerunproof {

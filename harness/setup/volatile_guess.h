@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explore/cached_oracle.h"
+#include "engine/explore/cached_oracle.h"
 #include "setup/draft.h"
 
 namespace rerunproof {

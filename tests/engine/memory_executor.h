@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/executor.h"
+#include "engine/exec/executor.h"
 #include "support/files.h"
 
 namespace rerunproof::test {

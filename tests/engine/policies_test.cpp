@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "explore/cached_oracle.h"
-#include "explore/prove.h"
+#include "engine/explore/cached_oracle.h"
+#include "engine/explore/prove.h"
 #include "support/parallel.h"
 #include "tests/engine/memory_executor.h"
 

@@ -1,7 +1,7 @@
 // What a pipeline finds on a server of the user's, and what it can leave there.
 #include <fmt/core.h>
 
-#include "targets/target_set.h"
+#include "engine/targets/target_set.h"
 #include "tests/postgres/fixture.h"
 
 namespace rerunproof::test {

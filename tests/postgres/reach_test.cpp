@@ -1,8 +1,8 @@
-#include "targets/postgres/reach.h"
+#include "servers/postgres/reach.h"
 
 #include <gtest/gtest.h>
 
-#include "targets/postgres/statement.h"
+#include "servers/postgres/statement.h"
 
 namespace rerunproof::postgres {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <thread>
 
+#include "engine/targets/target_set.h"
 #include "model/text.h"
-#include "targets/postgres/statement.h"
-#include "targets/target_set.h"
+#include "servers/postgres/statement.h"
 #include "tests/postgres/fixture.h"
 
 namespace rerunproof::test {

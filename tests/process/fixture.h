@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "process/supervisor.h"
+#include "sandbox/process/supervisor.h"
 #include "support/files.h"
 
 namespace rerunproof::test {

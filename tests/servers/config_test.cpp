@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "config/load.h"
+#include "engine/targets/parse_target.h"
 #include "model/buckets.h"
 #include "model/error.h"
-#include "targets/parse_target.h"
 #include "tests/support/scratch.h"
 
 namespace rerunproof::test {

@@ -3,9 +3,9 @@
 #include "model/error.h"
 #include "model/sha256.h"
 #include "model/text.h"
-#include "targets/http/stream.h"
-#include "targets/s3/buckets.h"
-#include "targets/s3/request.h"
+#include "servers/http/stream.h"
+#include "servers/s3/buckets.h"
+#include "servers/s3/request.h"
 #include "tests/servers/fixture.h"
 
 namespace rerunproof::test {

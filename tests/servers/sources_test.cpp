@@ -1,5 +1,5 @@
 // `rerunproof run` with sources.
-#include "targets/postgres/throwaway.h"
+#include "servers/postgres/throwaway.h"
 #include "tests/servers/fixture.h"
 
 namespace rerunproof::test {

@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 
 #include "compare/fingerprint.h"
+#include "engine/targets/inspection.h"
+#include "engine/targets/parse_target.h"
 #include "model/buckets.h"
 #include "model/target_kind.h"
-#include "targets/inspection.h"
-#include "targets/parse_target.h"
-#include "targets/postgres/throwaway.h"
+#include "servers/postgres/throwaway.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

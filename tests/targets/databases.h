@@ -1,6 +1,6 @@
 #pragma once
 
-#include "targets/postgres/throwaway.h"
+#include "servers/postgres/throwaway.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

@@ -1,4 +1,4 @@
-#include "targets/inspection.h"
+#include "engine/targets/inspection.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/targets/target_set.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "targets/target_set.h"
 #include "tests/support/scratch.h"
 #include "tests/support/stacks.h"
 

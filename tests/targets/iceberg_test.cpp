@@ -1,8 +1,8 @@
 // PyIceberg writes each table. Where it can read one too, the harness must get the same rows.
 #include <fmt/core.h>
 
-#include "targets/inspection.h"
-#include "targets/parse_target.h"
+#include "engine/targets/inspection.h"
+#include "engine/targets/parse_target.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

@@ -1,10 +1,11 @@
 // Walks the kinds of target, and names what one lacks. The schema's tests and the contract's do the same.
 #include <gmock/gmock.h>
 
+#include "engine/targets/parse_target.h"
+#include "engine/targets/store_kinds.h"
 #include "model/target_kind.h"
+#include "stores/store.h"
 #include "support/files.h"
-#include "targets/parse_target.h"
-#include "targets/store.h"
 #include "tests/support/scratch.h"
 
 namespace rerunproof::test {

@@ -1,4 +1,4 @@
-#include "targets/formats/parquet_text.h"
+#include "stores/formats/parquet_text.h"
 
 #include "tests/targets/fixture.h"
 

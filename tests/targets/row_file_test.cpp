@@ -1,7 +1,7 @@
-#include "targets/formats/row_file.h"
+#include "stores/formats/row_file.h"
 
 #include "compare/fingerprint.h"
-#include "targets/store.h"
+#include "stores/store.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

@@ -1,4 +1,4 @@
-#include "targets/files/names.h"
+#include "stores/files/names.h"
 #include "tests/targets/databases.h"
 
 namespace rerunproof::test {

@@ -1,5 +1,5 @@
-#include "targets/sqlite/integrity.h"
-#include "targets/store.h"
+#include "stores/sqlite/integrity.h"
+#include "stores/store.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {

@@ -1,4 +1,4 @@
-#include "targets/masks.h"
+#include "stores/masks.h"
 #include "tests/targets/databases.h"
 
 namespace rerunproof::test {

@@ -1,4 +1,4 @@
-#include "workspace/disk_model.h"
+#include "sandbox/workspace/disk_model.h"
 
 #include "model/text.h"
 #include "tests/workspace/playground.h"

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "model/error.h"
+#include "sandbox/workspace/file_cache.h"
 #include "tests/workspace/playground.h"
-#include "workspace/file_cache.h"
 
 namespace rerunproof {
 namespace {

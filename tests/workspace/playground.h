@@ -7,8 +7,8 @@
 
 #include <string>
 
+#include "sandbox/workspace/folder.h"
 #include "tests/support/scratch.h"
-#include "workspace/folder.h"
 
 namespace rerunproof::test {
 

@@ -7,8 +7,8 @@
 #include <random>
 #include <set>
 
+#include "sandbox/workspace/disk_model.h"
 #include "tests/workspace/playground.h"
-#include "workspace/disk_model.h"
 
 namespace rerunproof {
 namespace {

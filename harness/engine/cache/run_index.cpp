@@ -1,0 +1,70 @@
+#include "engine/cache/run_index.h"
+
+namespace rerunproof {
+namespace {
+
+bool serves(Recording made, Recording wanted) {
+  return made == wanted || wanted == Recording::None || (wanted == Recording::States && made == Recording::Kills);
+}
+
+}  // namespace
+
+KnownRunPtr RunIndex::if_it_stands_for(const Entry& entry, const Query& query) const {
+  if (!serves(entry.query.recording, query.recording)) return nullptr;
+  if (entry.query.key.files == query.key.files) return entry.result.get();
+  if (!equivalence_.goes_by_footprint()) return nullptr;
+  if (entry.result.wait_for(Duration::zero()) != std::future_status::ready) {
+    // It is worth the wait only if the command's last run could not have told the two worlds apart.
+    const std::shared_ptr<const Footprint> likely = [&] {
+      const auto contents = contents_.lock();
+      const auto found = contents->latest.find(query.command);
+      return found == contents->latest.end() ? nullptr : found->second;
+    }();
+    if (!entry.query.takes_footprint || (likely && !equivalence_.agree(*entry.query.world, *query.world, *likely)))
+      return nullptr;
+  }
+  const KnownRunPtr known = entry.result.get();
+  return known->run.footprint && equivalence_.agree(*known->found, *query.world, *known->run.footprint) ? known
+                                                                                                        : nullptr;
+}
+
+KnownRunPtr RunIndex::find_or_run(const Query& query, const std::function<Run()>& run) {
+  const Digest group = DigestBuilder().add(query.command).add(query.key.stores).finish();
+  std::promise<KnownRunPtr> promise;
+  std::size_t tried = 0;
+  for (;;) {
+    std::vector<EntryPtr> untried;
+    {
+      const auto contents = contents_.lock();
+      std::vector<EntryPtr>& entries = contents->groups[group];
+      untried.assign(entries.begin() + static_cast<std::ptrdiff_t>(tried), entries.end());
+      if (untried.empty()) {
+        entries.push_back(std::make_shared<Entry>(Entry{query, promise.get_future().share()}));
+        break;
+      }
+    }
+    tried += untried.size();
+    for (const EntryPtr& entry : untried) {
+      if (KnownRunPtr known = entry ? if_it_stands_for(*entry, query) : nullptr) return known;
+    }
+  }
+
+  try {
+    auto known = std::make_shared<KnownRun>(KnownRun{query.world, run()});
+    const auto& footprint = known->run.footprint;
+    const bool has_a_view = footprint && equivalence_.goes_by_footprint();
+    known->view = DigestBuilder()
+                      .add(group)
+                      .add(has_a_view ? equivalence_.view_of(*query.world, *footprint) : query.key.files)
+                      .finish();
+    if (footprint) contents_.lock()->latest[query.command] = footprint;
+    promise.set_value(known);
+    return known;
+  } catch (...) {
+    contents_.lock()->groups[group][tried] = nullptr;
+    promise.set_exception(std::current_exception());
+    throw;
+  }
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/exec/executor.h"
+#include "engine/exec/worker_pool.h"
+#include "support/files.h"
+#include "support/memo.h"
+
+namespace rerunproof {
+
+struct ExecutorOptions {
+  unsigned jobs = 0;                 // 0: one for each core.
+  std::vector<std::string> skipped;  // Absolute paths under the config's folder that are not copied.
+};
+
+// Runs the pipeline's real processes, on workers in a scratch folder of its own. The main thread must not use it.
+class ProcessExecutor : public Executor {
+ public:
+  ProcessExecutor(const Config& config, const ExecutorOptions& options);
+  ProcessExecutor(const ProcessExecutor&) = delete;
+  ProcessExecutor& operator=(const ProcessExecutor&) = delete;
+  ~ProcessExecutor() override;
+
+  const Snapshot& snapshot() const override { return *snapshot_; }
+  unsigned jobs() const override { return jobs_; }
+  RunNotes& notes() override { return notes_; }
+
+  Run run(const RunRequest& request) override;
+  Run strike(const RunRequest& request, const Fault& fault, const Invocation& other) override;
+
+  State read(const World& world, const ReadOptions& reading) override;
+  void scan(const World& world, const std::string& relation, const ReadOptions& reading, const RowVisitor& visit,
+            const RowSieve& sieve) override;
+  std::vector<std::string> key_of(const World& world, const std::string& relation) override;
+  std::shared_ptr<const KnownSchema> schema(const World& world) override;
+
+  void finish() final;
+
+ private:
+  Run with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt);
+  Run observe(Worker& worker, const RunRequest& request);
+  Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
+  Launch launch_of(const Worker& worker, const RunRequest& request, Recording recording) const;
+  Outcome launch(const Launch& launch, Observer& observer, bool is_clean);
+  std::shared_ptr<World> leave(Worker& worker, const RunRequest& request, const Outcome& outcome, Run& run);
+  // Calls `read` with a worker's targets, and a throwaway copy of a world's target files.
+  void look_into(const World& world, const std::function<void(TargetSet&, const std::filesystem::path&)>& read);
+
+  TempFolder root_;
+  unsigned jobs_ = 1;
+  std::optional<WorkerPool> workers_;
+  std::optional<Snapshot> snapshot_;
+  Memo<std::vector<std::string>> saved_servers_;
+  RunNotes notes_;
+  bool finished_ = false;
+
+  // Learnt on the way.
+  std::atomic<bool> needs_redirection_ = false;
+  std::atomic<bool> names_vary_ = false;  // The pipeline names its files at random.
+};
+
+}  // namespace rerunproof

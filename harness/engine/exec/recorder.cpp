@@ -1,0 +1,128 @@
+#include "engine/exec/recorder.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "model/text.h"
+
+namespace rerunproof {
+namespace {
+
+DiskModel::Loss model_of(PowerLoss loss) {
+  if (loss == PowerLoss::Everything) return DiskModel::Loss::Everything;
+  return loss == PowerLoss::Contents ? DiskModel::Loss::Contents : DiskModel::Loss::Names;
+}
+
+}  // namespace
+
+Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss,
+                   bool names_reads)
+    : layout_(layout),
+      folder_(worker.folder()),
+      start_(start),
+      namer_(layout, stage, names_reads),
+      tree_(start.tree),
+      time_marks_(start.time_marks),
+      world_(std::make_shared<World>(start)) {
+  if (loss) {
+    disk_.emplace(start.tree);
+    loss_ = model_of(*loss);
+  } else {
+    view_ = worker.targets().follow(worker.workspace());
+    start_key_ = key_ = view_->key();
+  }
+}
+
+void Recorder::before(const Operation& operation, bool by_first_process) {
+  std::optional<Point> point = namer_.name(operation);
+  if (!point) return;
+  // Nothing becomes durable in the middle of a series of writes to one file.
+  const bool mid_series = operation.effect == Effect::Write && previous_.effect == Effect::Write &&
+                          operation.path == previous_.path && !previous_.synced;
+  previous_ = operation;
+  if (disk_ && mid_series) return;
+
+  // A message to a server may come from another thread, while the files are not at rest.
+  if (operation.effect != Effect::Send) read_mapped_files();
+  sweep_.add(
+      {*point, {operation.effect, point->stage, by_first_process, operation.wire, operation.nested}, world_now()});
+  if (operation.effect != Effect::Map) return;
+  if (layout_.is_of_a_store(operation.path)) {
+    mapped_store_ = operation.path;
+  } else {
+    mapped_.insert(layout_.paths().in_tree(operation.path));
+  }
+}
+
+void Recorder::after(const Operation& operation) {
+  if (operation.effect >= Effect::Send || (operation.effect == Effect::Sync && !disk_)) return;
+  const Operation in_tree = layout_.paths().in_tree(operation);
+  follow(in_tree);
+  follow_mappings(in_tree);
+  const Tree was = start_.tree.at(in_tree.path);
+  const bool only_has_a_new_time = was.kind() == Tree::Kind::File && was.digest() == tree_.at(in_tree.path).digest();
+  const bool sets_a_time = operation.call.find("utime") != std::string::npos;
+  if (!operation.path.empty() && (sets_a_time || only_has_a_new_time) && layout_.may_be_a_time_mark(operation.path))
+    time_marks_.insert(in_tree.path);
+  // Renaming a folder moves any store in it.
+  if (view_ && (layout_.is_of_a_store(operation.path) || operation.effect == Effect::Rename)) {
+    Operation relative = operation;
+    for (std::string* path : {&relative.path, &relative.from}) *path = layout_.paths().relative(*path);
+    view_->follow(relative);
+    key_.reset();
+  }
+  previous_.synced = operation.synced;
+  // The pipeline is running now, and at its next point it would have to wait.
+  if (view_ && layout_.is_point(operation)) world_now();
+}
+
+void Recorder::taken(const std::string& path) {
+  for (const std::string& in_tree : {layout_.paths().in_tree(path), layout_.paths().mark_in_tree(path)}) {
+    tree_ = folder_.follow({.effect = Effect::Create, .path = in_tree});
+    if (disk_) disk_->adopt(in_tree, tree_);
+  }
+  if (tree_.at(layout_.paths().in_tree(path)).kind() == Tree::Kind::File && layout_.may_be_a_time_mark(path))
+    time_marks_.insert(layout_.paths().in_tree(path));
+}
+
+void Recorder::follow(const Operation& in_tree) {
+  tree_ = folder_.follow(in_tree);
+  if (disk_) disk_->apply(in_tree, tree_);
+  changed_ = true;
+}
+
+void Recorder::follow_mappings(const Operation& in_tree) {
+  if (in_tree.effect == Effect::Remove) mapped_.erase(in_tree.path);
+  if (in_tree.from.empty() || in_tree.path.empty()) return;
+  for (const std::string& name : std::set(mapped_)) {
+    if (is_within(name, in_tree.from)) mapped_.insert(in_tree.path + name.substr(in_tree.from.size()));
+  }
+}
+
+void Recorder::read_mapped_files() {
+  std::erase_if(mapped_, [&](const std::string& in_tree) { return !tree_.at(in_tree); });
+  for (const std::string& in_tree : mapped_) follow({.effect = Effect::Write, .path = in_tree});
+}
+
+const WorldPtr& Recorder::world_now() {
+  if (!std::exchange(changed_, false)) return world_;
+  if (view_ && !key_) key_ = view_->key();
+  const Tree tree = disk_ ? disk_->after_power_cut(loss_) : tree_;
+  World world = layout_.successor(*world_, tree, disk_ ? layout_.time_marks(start_, tree) : time_marks_);
+  world.recovered = key_;
+  return world_ = std::make_shared<World>(std::move(world));
+}
+
+std::string Recorder::verify(World& end) {
+  sweep_.trusted = false;
+  if (!end.servers.empty()) return "a server's state cannot be recorded from outside";
+  if (!mapped_store_.empty()) return fmt::format("{} is written through a shared mapping", mapped_store_);
+  if (layout_.successor(end, tree_, end.time_marks).files != end.files)
+    return "files changed in a way that no system call showed";
+  sweep_.trusted = true;
+  if (view_) end.recovered = view_->key();
+  return {};
+}
+
+}  // namespace rerunproof

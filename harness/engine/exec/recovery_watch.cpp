@@ -1,0 +1,59 @@
+#include "engine/exec/recovery_watch.h"
+
+#include <fmt/core.h>
+
+namespace rerunproof {
+namespace {
+
+// A shorter write is a log line, not a copy of a database.
+constexpr std::uint64_t kSmallestPage = 512;
+
+}  // namespace
+
+void RecoveryWatch::before(const Operation& operation) {
+  if (operation.effect == Effect::Send || operation.effect == Effect::Exit) return;
+  if (layout_.is_of_a_store(operation.from)) depart("moves or links", operation.from);
+  const FileRole role = layout_.role_of(operation.path);
+  if (role == FileRole::Journal && !locked_.contains(layout_.store_of(operation.path))) {
+    depart("goes to the journal itself,", operation.path);
+  }
+  if (role != FileRole::Store) return;
+  switch (operation.effect) {
+    case Effect::Lock:
+      locked_.insert(operation.path);
+      not_locked_.erase({operation.process, operation.path});
+      break;
+    case Effect::Open:
+      not_locked_.emplace(operation.process, operation.path);
+      break;
+    case Effect::Remove:
+    case Effect::Rename:
+      depart("removes or replaces", operation.path);
+      break;
+    case Effect::Write:
+    case Effect::Truncate:
+      if (!locked_.contains(operation.path)) depart("overwrites", operation.path);
+      break;
+    default:
+      break;
+  }
+}
+
+void RecoveryWatch::after(const Operation& operation) {
+  if (operation.effect != Effect::Write || (operation.length != 0 && operation.length < kSmallestPage)) return;
+  const auto open = not_locked_.lower_bound({operation.process, ""});
+  if (open != not_locked_.end() && open->first == operation.process && !layout_.is_of_a_store(operation.path)) {
+    depart("may copy", open->second);
+  }
+}
+
+std::string RecoveryWatch::departure() const {
+  if (!departure_.empty() || not_locked_.empty()) return departure_;
+  return fmt::format("the retry reads {} without locking it", not_locked_.begin()->second);
+}
+
+void RecoveryWatch::depart(const char* how, const std::string& path) {
+  if (departure_.empty()) departure_ = fmt::format("the retry {} {}", how, path);
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/exec/invocation.h"
+#include "engine/exec/world.h"
+#include "engine/targets/target_set.h"
+#include "model/scenario.h"
+#include "sandbox/process/supervisor.h"
+#include "sandbox/workspace/folder.h"
+
+namespace rerunproof {
+
+// One worker's own workspace, servers and place to look at data. For one thread at a time.
+class Worker {
+ public:
+  Worker(const Config& config, const std::shared_ptr<BlockStore>& store, const std::filesystem::path& root);
+
+  // Before the first launch. The sandbox's root is the worker's own.
+  void use(Sandbox sandbox);
+  void stop_mounting() { sandbox_.mounted = false; }
+
+  Folder& folder() { return folder_; }
+  TargetSet& targets() { return targets_; }
+  const TargetSet& targets() const { return targets_; }
+  const Sandbox& sandbox() const { return sandbox_; }
+  // Where the harness finds the pipeline's working folder.
+  std::string workspace() const { return sandbox_.mirror_of(config_.folder); }
+  // The servers that the targets' own commands have reached.
+  const std::set<std::string>& target_servers() const { return target_servers_; }
+
+  // Puts the folder and the servers into a world's state, for a run that may change them.
+  void enter(const World& world);
+  void load_servers(const std::vector<std::string>& names);
+  // The servers now hold what these names would load.
+  void servers_hold(std::vector<std::string> names) { loaded_ = std::move(names); }
+
+  Launch launch_of(const Invocation& invocation) const;
+
+  // A throwaway copy of the targets' files, for TargetSet to read. Gives its working folder.
+  std::filesystem::path look_at(const Tree& target_files);
+
+ private:
+  Launch launch_of(Command command, Placeholders values, Door door) const;
+  void run_for_target(const Command& command, const std::map<std::string, std::string>& env,
+                      const std::function<void(std::string_view)>& on_stdout);
+  std::string serve(const Command& command, const std::atomic<bool>& must_stop) const;
+  ServerContext server_context();
+
+  const Config& config_;
+  Folder folder_;
+  Folder look_;
+  Sandbox sandbox_;
+  std::set<std::string> target_servers_;
+  TargetSet targets_;
+  std::optional<std::vector<std::string>> loaded_;
+};
+
+}  // namespace rerunproof

@@ -1,0 +1,307 @@
+#include "engine/explore/prove.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "engine/exec/process_executor.h"
+#include "engine/explore/confirm.h"
+#include "engine/explore/selection.h"
+#include "engine/explore/summary.h"
+#include "engine/explore/volatiles.h"
+#include "model/target_kind.h"
+#include "model/text.h"
+#include "scenarios/shape.h"
+#include "support/parallel.h"
+
+namespace rerunproof {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// In the order of their worth.
+constexpr std::pair<Phase, const char*> kPhases[] = {{Phase::Replays, "Replaying batches"},
+                                                     {Phase::Kills, "Killing at each point"},
+                                                     {Phase::Data, "Trying other data"},
+                                                     {Phase::Samples, "Trying other faults, and second kills"}};
+
+const Check& check_named(const std::vector<Check>& checks, const std::string& id) {
+  const auto found = std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.id == id; });
+  if (found == checks.end()) throw UsageError(fmt::format("there is no check \"{}\"", id));
+  return *found;
+}
+
+// A key that the config does not use adds nothing to the digest.
+void add_optional_keys(DigestBuilder& plan, const Config& config) {
+  if (config.strict) plan.add("strict");
+  for (const SourceSpec& source : config.sources)
+    plan.add("source").add(source.name).add(join(source.command.words, "\n"));
+  if (config.previous) plan.add("previous").add(join(config.previous.words, "\n"));
+  if (config.rebuild) plan.add("rebuild").add(join(config.rebuild.words, "\n"));
+  for (const auto& [name, sql] : config.expect) plan.add("expect").add(name).add(sql);
+  if (config.promises.notices) plan.add("notices").add(static_cast<std::uint64_t>(*config.promises.notices));
+  if (config.promises.live_source) plan.add("live_source");
+  for (const auto& [name, kind] : config.volatiles)
+    plan.add("volatile").add(name).add(static_cast<std::uint64_t>(kind));
+  for (const auto& [name, relative] : config.tolerance)
+    plan.add("tolerance").add(name).add(fmt::format("{}", relative));
+  for (const auto& [name, reason] : config.blind_spots) plan.add("blind_spots").add(name).add(reason);
+  // Only how many: under a home folder their paths differ between the machines of one sharded run.
+  if (!config.passthrough.empty()) plan.add("passthrough").add(config.passthrough.size());
+}
+
+Digest plan_digest_of(const Config& config, const ProofOptions& options, const Inputs& inputs) {
+  DigestBuilder plan;
+  plan.add(inputs.digest()).add(terms_of(config)).add(config.watermark).add(config.raw);
+  for (const Command* command : {&config.setup, &config.deliver, &config.extract, &config.run})
+    plan.add(join(command->words, "\n"));
+  for (const auto* entries : {&config.env, &config.metrics, &config.ignore, &config.waive}) {
+    for (const auto& [name, value] : *entries) plan.add(name).add(value);
+  }
+  for (const TargetSpec& target : config.targets)
+    plan.add(target.kind).add(kind_of(target).is_server() ? "" : target.location);
+  for (const auto* ids : {&options.only, &options.skip, &options.require}) plan.add(join(*ids, ","));
+  add_optional_keys(plan, config);
+  if (options.depth == Depth::Light) plan.add(options.light_cases);
+  return plan.add(options.plan.seed).add(options.plan.cases).add(options.plan.exhaustive ? 1U : 0U).finish();
+}
+
+// One `run`, from the clean run to the report.
+class Prover {
+ public:
+  Prover(Executor& executor, const ProofOptions& options, Clock::time_point started)
+      : executor_(executor),
+        config_(executor.snapshot().config),
+        options_(options),
+        started_(started),
+        plan_(options.plan) {
+    for (const Check& check : options.checks) {
+      const std::optional<CheckResult> excused = excuse_for(check, config_, options);
+      report().checks.push_back(excused.value_or(CheckResult{check.id, Status::Inconclusive}));
+      if (!excused) checks_.push_back({&check});
+    }
+    describe_run();
+  }
+
+  Proof prove() {
+    doubting([&] { run_checks(); });
+    doubting([&] { executor_.finish(); });
+    for (CheckResult& result : report().checks) {
+      if (result.status == Status::Inconclusive && !result.reason) result.reason = "it did not get to run";
+      insist_on_named(result, options_);
+    }
+    std::ranges::copy(executor_.notes().notes(), std::back_inserter(report().notes));
+    report().masks = masks_of(config_, volatiles_, varying_columns_);
+    blind_spots_.merge(executor_.notes().blind_spots());
+    add_blind_spots(report(), blind_spots_, config_);
+    if (options_.on_footprint) options_.on_footprint(executor_.notes().footprint());
+    report().coverage.pipeline_runs = executor_.notes().runs();
+    report().seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+    report().verdict = verdict_of(report());
+    return std::move(proof_);
+  }
+
+ private:
+  Report& report() { return proof_.report; }
+  CheckResult& result_of(const std::string& id) { return *std::ranges::find(report().checks, id, &CheckResult::id); }
+
+  void doubting(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const FailedRun& failure) {
+      report().reason = failure.what();
+      report().output = failure.output;
+    } catch (const Doubt& doubt) {
+      report().reason = doubt.what();
+    }
+  }
+
+  void describe_run() {
+    const Snapshot& snapshot = executor_.snapshot();
+    std::vector<std::string> words = config_.run.words;
+    if (!config_.run.is_script) std::ranges::transform(words, words.begin(), shell_quote);
+    report().name = config_.name;
+    report().command = join(words, " ");
+    report().seed = options_.plan.seed;
+    report().shard = options_.shard;
+    report().strict = config_.strict;
+    report().tolerances.emplace();
+    for (const auto& [name, relative] : config_.tolerance) report().tolerances->push_back({name, relative});
+    report().plan_digest = plan_digest_of(config_, options_, snapshot.inputs).hex();
+    report().batches_digest = snapshot.inputs.digest().hex();
+    report().started = format_instant(std::chrono::floor<std::chrono::seconds>(snapshot.started));
+    report().coverage.exhaustive = options_.plan.exhaustive;
+    plan_.now = snapshot.started;
+  }
+
+  void run_checks() {
+    if (options_.progress) options_.progress("Running the pipeline cleanly", 0, 0);
+    const auto unmasked = std::make_shared<CachedOracle>(executor_, plan_.exhaustive ? Policy::Exact : Policy::Sharing);
+    blind_spots_ = blind_spots_in(unmasked->clean_run());
+    unmasked->require_a_change();
+    choose_depth(*unmasked);
+    report().coverage.generated_cases = plan_.cases;
+
+    Budget& budget = unmasked->runs().budget();
+    if (options_.budget) budget.stop_at(started_ + *options_.budget);
+    const Oracles oracles(unmasked);
+    Guarded<RunTally> tally;
+    Scheduler scheduler(oracles, checks_, options_, plan_, tally);
+    Confirmer confirmer(oracles, checks_, options_, plan_);
+    const std::function<bool()> confirm = [&] { return confirmer.confirm_new(*tally.lock()); };
+    bool is_whole = true;
+    for (const auto& [phase, title] : kPhases) {
+      scheduler.run(phase, title, options_.confirms_at_once ? confirm : nullptr);
+      is_whole = confirm();
+      if (!is_whole || oracles.have_failed()) break;
+    }
+    budget.stop_at(kNoDeadline);
+
+    add_coverage(report(), *tally.lock());
+    add_results(confirmer, *tally.lock(), is_whole);
+    add_variation(oracles.variation());
+    const CheckResult* replay = find_check(report(), "replay");
+    const bool replayed = replay != nullptr && replay->cases > 0 && !tally.lock()->checks["replay"].cut_short;
+    report().metrics = metrics_of(*oracles.variation().oracle, replayed && options_.shard.index == 1);
+    if (!options_.moments) return;
+    const CachedOracle& oracle = *oracles.variation().oracle;
+    for (const auto& [moment, scenario] : options_.moments(oracle, proof_.cases)) {
+      const auto history = oracle.history_of(scenario);
+      if (history->fired()) add_reading(report().metrics, moment, *history->last_state());
+    }
+  }
+
+  void choose_depth(const CachedOracle& oracle) {
+    report().coverage.light = plan_.light =
+        (options_.depth == Depth::ByPace ? depth_for(oracle) : options_.depth) == Depth::Light;
+    if (!plan_.light) return;
+    plan_.cases = options_.light_cases;
+    const double seconds = std::chrono::duration<double>(oracle.quickest_batch()).count();
+    const std::string why = options_.depth == Depth::Light
+                                ? "As the options, the config or the baseline asked"
+                                : fmt::format("Since a run takes {:.1f} s of processor time", seconds);
+    report().notes.push_back(why +
+                             ", the depth was light: every kill point, but small samples of other faults and of "
+                             "generated batches. `--depth full` tries more.");
+  }
+
+  void add_results(const Confirmer& confirmer, RunTally& tally, bool is_whole) {
+    for (Confirmed& each : confirmer.results(tally)) {
+      CheckResult& result = result_of(each.saved.check);
+      if (std::ranges::count(result.findings, each.finding.key, &Finding::key) == 0) {
+        proof_.cases.push_back(each.saved);
+        if (!options_.keep_in.empty()) {
+          result.notes.push_back(
+              fmt::format("The workspace after {} is kept in {}.", each.finding.key,
+                          keep_workspace(executor_.snapshot(), each.workspace, options_.keep_in, result.id)));
+        }
+      }
+      add_finding(result.findings, std::move(each.finding));
+    }
+    for (const PlannedCheck& each : checks_) {
+      const Check& check = *each.check;
+      CheckResult& result = result_of(check.id);
+      CheckTally& own = tally.checks[check.id];
+      const bool has_work_left = !each.plan || check.follow_up != nullptr || check.judges_all;
+      if (!is_whole && has_work_left && own.doubt.empty()) own.doubt = kStoppedEarly;
+      if (each.plan || !is_whole || !result.findings.empty()) settle(result, each.plan.value_or(Plan()), own, config_);
+    }
+  }
+
+  void add_variation(const Variation& variation) {
+    volatiles_ = variation.oracle->volatiles();
+    varying_columns_ = variation.columns;
+    for (const PlannedCheck& each : checks_) {
+      CheckResult& result = result_of(each.check->id);
+      if (result.cases > 0 && !each.check->sees_variation)
+        std::ranges::copy(variation.notes, std::back_inserter(result.notes));
+    }
+    if (const std::vector<std::string> names = varying_shapes(*variation.oracle); !names.empty()) {
+      report().notes.push_back(
+          fmt::format("The shape of {} differs between two clean runs, so only the parts that both have are compared.",
+                      join(names, ", ")));
+    }
+  }
+
+  Executor& executor_;
+  const Config& config_;
+  const ProofOptions& options_;
+  const Clock::time_point started_;
+  PlanOptions plan_;
+  std::vector<PlannedCheck> checks_;
+  Volatiles volatiles_;
+  std::set<std::string> varying_columns_;
+  std::set<BlindSpot> blind_spots_;
+  Proof proof_;
+};
+
+CheckResult replay_in(Executor& executor, const Check& check, const SavedCase& saved, const ProofOptions& options) {
+  const CachedOracle oracle(executor, Policy::Exact, saved.volatiles);
+  oracle.require_a_change();
+  const Trace trace = oracle.trace_of(saved.scenario);
+  const History history = oracle.history_of(trace);
+  CheckResult result{
+      .id = check.id, .status = Status::Pass, .cases = 1, .planned = 1, .notes = executor.notes().notes()};
+  if (!options.keep_in.empty()) {
+    const Tree workspace = executor.snapshot().layout.paths().workspace_of(trace.steps.back().after->tree);
+    const std::string kept = keep_workspace(executor.snapshot(), workspace, options.keep_in, check.id);
+    result.notes.push_back(fmt::format("The workspace after the last step is kept in {}.", kept));
+  }
+  if (!history.fired()) {
+    result.status = Status::Inconclusive;
+    result.reason =
+        "the case's fault did not strike: its point is gone from the pipeline. Use `run` to try every point anew";
+    return result;
+  }
+  if (const Judgement judgement = check.judge(history, oracle); !judgement.is_judged()) {
+    result.status = Status::Inconclusive;
+    result.reason = "the case could not be judged: " + *judgement.not_judged;
+    result.cases = 0;
+    result.not_judged = 1;
+    return result;
+  }
+  for (Confirmed& each : findings_in(oracle, check, trace)) add_finding(result.findings, std::move(each.finding));
+  if (!result.findings.empty()) result.status = Status::Fail;
+  return result;
+}
+
+// The main thread adopts orphaned processes, and so must not trace any.
+void off_the_main_thread(const std::function<void()>& work) {
+  parallel_for(1, 1, [&](std::size_t /*only*/) { work(); });
+}
+
+}  // namespace
+
+Proof prove(const Config& config, const ProofOptions& options) {
+  validate_selection(options);
+  Proof proof;
+  off_the_main_thread([&] {
+    const Clock::time_point started = Clock::now();
+    ProcessExecutor executor(config, {options.jobs, options.uncopied});
+    proof = Prover(executor, options, started).prove();
+  });
+  return proof;
+}
+
+Proof prove(Executor& executor, const ProofOptions& options) { return Prover(executor, options, Clock::now()).prove(); }
+
+CheckResult replay_case(const Config& config, const SavedCase& saved, const ProofOptions& options) {
+  const Check& check = check_named(options.checks, saved.check);
+  if (const std::optional<CheckResult> excused = excuse_for(check, config, {})) {
+    return {.id = check.id, .status = Status::Inconclusive, .reason = "the check cannot run: " + *excused->reason};
+  }
+  CheckResult result;
+  off_the_main_thread([&] {
+    ProcessExecutor executor(config, {1, options.uncopied});
+    try {
+      result = replay_in(executor, check, saved, options);
+      executor.finish();
+    } catch (const FailedRun& failure) {
+      throw Doubt(fmt::format("{}. Its last output:\n{}", failure.what(), failure.output));
+    }
+  });
+  return result;
+}
+
+}  // namespace rerunproof

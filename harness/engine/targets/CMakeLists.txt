@@ -1,0 +1,1 @@
+add_layer(targets USES stores servers)

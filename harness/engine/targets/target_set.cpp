@@ -1,0 +1,176 @@
+#include "engine/targets/target_set.h"
+
+#include <algorithm>
+
+#include "engine/targets/store_kinds.h"
+#include "model/buckets.h"
+#include "model/target_kind.h"
+#include "model/text.h"
+#include "servers/http/source.h"
+#include "servers/postgres/source.h"
+#include "servers/s3/buckets.h"
+#include "stores/look.h"
+
+namespace rerunproof {
+namespace fs = std::filesystem;
+
+namespace {
+
+using Names = std::vector<std::string>;
+
+class JointView : public CrashView {
+ public:
+  explicit JointView(std::vector<std::unique_ptr<CrashView>> views) : views_(std::move(views)) {}
+
+  void follow(const Operation& operation) override {
+    for (const auto& view : views_) view->follow(operation);
+  }
+  Digest key() override {
+    DigestBuilder builder;
+    for (const auto& view : views_) builder.add(view->key());
+    return builder.finish();
+  }
+
+ private:
+  std::vector<std::unique_ptr<CrashView>> views_;
+};
+
+// A path that starts with more .. than a folder does lies outside it.
+bool lies_in(const std::string& path, const std::string& folder) {
+  if (folder == ".") return !is_within(path, "..");
+  return is_within(path, folder) && !is_within(path, folder + "/..");
+}
+
+}  // namespace
+
+struct TargetSet::Parts {
+  Config config;
+  std::vector<std::unique_ptr<Store>> stores;
+  std::vector<Server*> servers;
+  std::vector<Endpoint*> endpoints;
+  std::vector<std::unique_ptr<Store>> source_databases;
+  std::vector<std::unique_ptr<Endpoint>> other_endpoints;  // Their content is in the scenario's files.
+
+  void add_endpoints(const ServerContext& context) {
+    if (demand_for(OptionalTool::S3Server, config) != Demand::None)
+      other_endpoints.push_back(s3::make_buckets(config, context.files));
+    for (const SourceSpec& source : config.sources) {
+      if (source.kind == SourceSpec::Kind::Http) {
+        other_endpoints.push_back(http::make_source(source, context, config.timeout));
+      } else if (source.kind == SourceSpec::Kind::Postgres) {
+        servers.push_back(source_databases.emplace_back(postgres::make_source(source, context))->server());
+      }
+    }
+    endpoints.assign(servers.begin(), servers.end());
+    for (const auto& endpoint : other_endpoints) endpoints.push_back(endpoint.get());
+  }
+
+  // A source is never compared, but a run can tell two worlds apart by it.
+  void count_sources(const fs::path& copy, State& state) const {
+    if (source_databases.empty()) return;
+    const Config no_masks;
+    State sources;
+    Look(no_masks, source_databases, copy, {}).read_tables(sources);
+    state.databases = DigestBuilder().add(state.databases).add(sources.databases).finish();
+  }
+
+  Look look(const fs::path& copy, const ReadOptions& options) const { return {config, stores, copy, options}; }
+  // For a look that belongs to no state.
+  Look look(const fs::path& copy) const {
+    ReadOptions options;
+    for (const auto& [name, reason] : config.ignore) options.masked.insert(name);
+    return look(copy, options);
+  }
+};
+
+TargetSet::TargetSet(const Config& config, const fs::path& scratch, const ServerContext& context)
+    : parts_(new Parts{config}) {
+  std::set<std::string> labels;
+  for (TargetSpec spec : config.targets) {
+    if (is_in_a_bucket(spec)) spec.location = fs::path(mirror_path_of(spec.location)).lexically_relative(config.folder);
+    const fs::path folder = scratch / std::to_string(parts_->stores.size());
+    fs::create_directories(folder);
+    Store& store = *parts_->stores.emplace_back(make_store(spec, {folder, context, config.folder}));
+    if (!labels.insert(store.label()).second) throw UsageError("two targets are both named " + store.label());
+    if (store.server() != nullptr) parts_->servers.push_back(store.server());
+  }
+  parts_->add_endpoints(context);
+}
+
+TargetSet::~TargetSet() = default;
+
+FileRole TargetSet::role_of(const std::string& path) const {
+  FileRole role = FileRole::None;  // A database may lie inside a folder of files.
+  for (const auto& store : parts_->stores) role = std::max(role, store->role_of(path));
+  return role;
+}
+
+std::string TargetSet::store_of(const std::string& path) const {
+  for (const auto& store : parts_->stores) {
+    if (store->role_of(path) > FileRole::Data) return store->paths().front();
+  }
+  return {};
+}
+
+std::vector<std::string> TargetSet::paths() const {
+  std::set<std::string> needed;
+  for (const auto& store : parts_->stores) {
+    for (std::string& path : store->paths()) needed.insert(std::move(path));
+  }
+  Names outermost;
+  for (const std::string& path : needed) {
+    const auto holds = [&](const std::string& folder) { return lies_in(path, folder); };
+    if (std::ranges::none_of(outermost, holds)) outermost.push_back(path);
+  }
+  return outermost;
+}
+
+const std::vector<Server*>& TargetSet::servers() const { return parts_->servers; }
+const std::vector<Endpoint*>& TargetSet::endpoints() const { return parts_->endpoints; }
+
+std::set<std::string> TargetSet::source_addresses() const {
+  std::set<std::string> addresses;
+  if (parts_->config.sources.empty()) return addresses;
+  for (const auto& store : parts_->source_databases) addresses.insert(store->server()->address(Door::Front));
+  for (const auto& endpoint : parts_->other_endpoints) addresses.insert(endpoint->address(Door::Front));
+  return addresses;
+}
+
+State TargetSet::read(const fs::path& copy, const ReadOptions& options) {
+  State state;
+  try {
+    Look look = parts_->look(copy, options);
+    look.read_tables(state);
+    parts_->count_sources(copy, state);
+    for (const auto& [name, sql] : parts_->config.metrics) look.read_metric(name, state);
+    if (!parts_->config.watermark.empty()) look.read_watermark(state);
+    for (const auto& [name, sql] : parts_->config.expect) look.read_expectation(name, state);
+  } catch (const Unreadable& error) {
+    state.unreadable = with_bucket_urls(error.what());
+    state.whole = DigestBuilder().add(state.whole).add(*state.unreadable).finish();
+  }
+  return state;
+}
+
+void TargetSet::scan(const fs::path& copy, const std::string& relation, const ReadOptions& options,
+                     const RowVisitor& visit, const RowSieve& sieve) {
+  parts_->look(copy, options).scan(relation, visit, sieve);
+}
+
+std::vector<std::string> TargetSet::key_of(const fs::path& copy, const std::string& relation) {
+  return parts_->look(copy).key_of(relation);
+}
+
+std::shared_ptr<const KnownSchema> TargetSet::schema(const fs::path& copy) {
+  return std::make_shared<const KnownSchema>(parts_->look(copy).schema());
+}
+
+std::unique_ptr<CrashView> TargetSet::follow(const fs::path& workspace) const {
+  std::vector<std::unique_ptr<CrashView>> views;
+  for (const auto& store : parts_->stores) {
+    if (auto view = store->follow(workspace)) views.push_back(std::move(view));
+  }
+  return std::make_unique<JointView>(std::move(views));
+}
+
+}  // namespace rerunproof

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <string>
+
+#include "sandbox/process/supervisor.h"
+
+namespace rerunproof {
+
+struct Started {
+  pid_t process = 0;
+  // Once it has ended: if the program could not start, sets the status that a shell would give, and says why.
+  std::function<void(Outcome&)> explain;
+};
+
+// Starts the program in its sandbox and a session of its own, under the filter, with these descriptors as its standard
+// output and error. It is traced by the calling thread, and stopped before it looks for the program.
+// Throws Doubt if it cannot be isolated or traced.
+Started start_traced(const Launch& launch, int output, int errors);
+
+}  // namespace rerunproof

@@ -1,0 +1,150 @@
+#include "sandbox/process/procfs.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <fstream>
+#include <iterator>
+#include <sstream>
+#include <vector>
+
+#include "model/text.h"
+#include "support/files.h"
+
+namespace rerunproof::procfs {
+namespace {
+
+// Every field that is needed comes early in its file.
+std::string start_of(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char text[4096];
+  const ssize_t bytes = file ? ::read(file.get(), text, sizeof text) : 0;
+  return {text, static_cast<std::size_t>(std::max<ssize_t>(bytes, 0))};
+}
+
+std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label, int base = 10) {
+  const std::size_t at = text.find(label);
+  std::uint64_t number = 0;
+  if (at == std::string_view::npos) return std::nullopt;
+  std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number, base);
+  return number;
+}
+
+std::uint64_t status_field(pid_t thread, std::string_view label) {
+  return number_after(start_of(entry(thread, "status")), label).value_or(0);
+}
+
+template <typename Value>
+Value read_at(const Descriptor& file, std::uint64_t offset) {
+  Value value = {};
+  return ::pread(file.get(), &value, sizeof value, static_cast<off_t>(offset)) > 0 ? value : Value{};
+}
+
+bool has_interpreter(const Descriptor& program, const Elf64_Ehdr& header) {
+  for (std::uint64_t index = 0; index < header.e_phnum; ++index) {
+    if (read_at<Elf64_Phdr>(program, header.e_phoff + index * header.e_phentsize).p_type == PT_INTERP) return true;
+  }
+  return false;
+}
+
+bool has_go_section(const Descriptor& program, const Elf64_Ehdr& header) {
+  const auto table = read_at<Elf64_Shdr>(program, header.e_shoff + header.e_shstrndx * sizeof(Elf64_Shdr));
+  const auto names = read_at<std::array<char, 4096>>(program, table.sh_offset);
+  return std::string_view(names.data(), std::min<std::size_t>(names.size(), table.sh_size)).find(".go.buildinfo") !=
+         std::string_view::npos;
+}
+
+}  // namespace
+
+std::string entry(pid_t thread, std::string_view name) { return fmt::format("/proc/{}/{}", thread, name); }
+
+std::string descriptor_entry(pid_t thread, int descriptor) { return fmt::format("/proc/{}/fd/{}", thread, descriptor); }
+
+std::string link_target(const std::string& link) {
+  char target[PATH_MAX];
+  const ssize_t length = ::readlink(link.c_str(), target, sizeof target);
+  return {target, static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
+}
+
+pid_t process_of(pid_t thread) { return static_cast<pid_t>(status_field(thread, "\nTgid:\t")); }
+
+bool is_only_thread(pid_t thread) { return status_field(thread, "\nThreads:\t") == 1; }
+
+bool is_traced(pid_t thread) { return status_field(thread, "\nTracerPid:\t") != 0; }
+
+std::string program_name(pid_t thread) { return std::string(trim(start_of(entry(thread, "comm")))); }
+
+bool is_idle(pid_t thread) {
+  const std::string text = start_of(fmt::format("/proc/{0}/task/{0}/stat", thread));
+  const std::size_t name_end = text.rfind(") ");
+  return name_end == std::string::npos || std::string_view("SZX").find(text[name_end + 2]) != std::string_view::npos;
+}
+
+std::uint64_t sleep_count(pid_t thread) { return status_field(thread, "\nvoluntary_ctxt_switches:\t"); }
+
+Wait wait_of(pid_t thread) {
+  // The call's number, and then its arguments.
+  const std::string text = start_of(fmt::format("/proc/{0}/task/{0}/syscall", thread));
+  const std::uint64_t call = number_after(text, "").value_or(0);
+  if (call == SYS_flock || call == SYS_fcntl) return Wait::Lock;
+  const bool selects_nothing = call == SYS_pselect6 && number_after(text, " 0x", 16) == 0U;
+  return call == SYS_nanosleep || call == SYS_clock_nanosleep || selects_nothing ? Wait::Time : Wait::Other;
+}
+
+bool holds_lock(pid_t thread, int descriptor) {
+  return start_of(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor)).find("\nlock:") != std::string::npos;
+}
+
+bool ignores_preload(pid_t thread) {
+  const Descriptor program(::open(entry(thread, "exe").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!program) return false;
+  const auto header = read_at<Elf64_Ehdr>(program, 0);
+  return !has_interpreter(program, header) || has_go_section(program, header);
+}
+
+std::optional<OpenFile> open_file(pid_t thread, int descriptor) {
+  const std::string text = start_of(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor));
+  const auto position = number_after(text, "pos:\t");
+  const auto flags = number_after(text, "flags:\t", 8);
+  if (!position || !flags) return std::nullopt;
+  return OpenFile{*position, static_cast<int>(*flags)};
+}
+
+std::set<std::string> listeners_on(pid_t thread, unsigned port, bool tcp) {
+  constexpr std::size_t kAddress = 1;
+  constexpr std::size_t kState = 3;
+  constexpr std::size_t kInode = 9;
+  std::set<std::string> sockets;
+  for (const char* version : {"", "6"}) {
+    std::ifstream table(entry(thread, fmt::format("net/{}{}", tcp ? "tcp" : "udp", version)));
+    std::string line;
+    for (std::getline(table, line); std::getline(table, line);) {
+      std::istringstream words(line);
+      const std::vector<std::string> fields(std::istream_iterator<std::string>(words), {});
+      // Those that listen come first, and reading the rest is slow.
+      if (fields.size() <= kInode || (tcp && fields[kState] != "0A")) break;
+      if (number_after(fields[kAddress], ":", 16) == port) sockets.insert("socket:[" + fields[kInode] + "]");
+    }
+  }
+  return sockets;
+}
+
+std::string mapped_file(pid_t thread, std::uint64_t address) {
+  std::ifstream maps(entry(thread, "maps"));
+  for (std::string line; std::getline(maps, line);) {
+    if (address >= number_after(line, "-", 16).value_or(0)) continue;
+    const std::size_t path = line.find('/');
+    const bool inside = address >= number_after(line, "", 16).value_or(0);
+    return inside && path != std::string::npos ? line.substr(path) : "";
+  }
+  return {};
+}
+
+}  // namespace rerunproof::procfs

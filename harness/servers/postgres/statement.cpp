@@ -1,0 +1,92 @@
+#include "servers/postgres/statement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <vector>
+
+#include "model/text.h"
+#include "servers/postgres/sql_scanner.h"
+
+namespace rerunproof::postgres {
+namespace {
+
+constexpr std::size_t kWordsKept = 8;
+constexpr std::size_t kLongestName = 63;
+constexpr std::size_t kShortestSerial = 4;
+
+using Words = std::vector<std::string>;
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+// The first few words of the next statement. Comments and strings are no words. Empty at the end.
+Words next_statement(SqlScanner& scanner) {
+  Words words;
+  while (const std::optional<Token> token = scanner.next()) {
+    if (token->is_symbol(';') && !words.empty()) break;
+    const bool is_word = (token->kind == Token::Kind::Word && !token->word.empty()) || token->is_symbol('(');
+    if (is_word && words.size() < kWordsKept) words.push_back(token->word);
+  }
+  return words;
+}
+
+// Temporary tables are often named by a time or a random number.
+std::string stable_name(const std::string& name) {
+  Words parts = split(name.substr(name.rfind('.') + 1).substr(0, kLongestName), '_');
+  for (std::string& part : parts) {
+    const bool is_serial = part.size() >= kShortestSerial && std::ranges::any_of(part, is_digit);
+    if (is_serial || !std::ranges::all_of(part, is_word_letter)) part = "*";
+  }
+  return join(parts, "_");
+}
+
+std::string upper_case(std::string word) {
+  for (char& letter : word) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return word;
+}
+
+std::string label_of(const Words& words) {
+  if (words[0] == "(") return "SELECT";
+  const std::string verb = upper_case(stable_name(words[0]));
+  const auto object = std::find_if(words.begin() + 1, words.end(), [](const std::string& word) {
+    return !is_one_of(word, {"into", "from", "only", "or", "replace", "temp", "temporary", "unlogged", "unique"});
+  });
+  if (object == words.end() || *object == "(") return verb;
+  if (is_one_of(verb, {"CREATE", "ALTER", "DROP"})) return verb + " " + upper_case(stable_name(*object));
+  if (!is_one_of(verb, {"INSERT", "UPDATE", "DELETE", "MERGE", "COPY", "TRUNCATE", "CALL"})) return verb;
+  return verb + " " + stable_name(*object == "table" && object + 1 != words.end() ? object[1] : *object);
+}
+
+bool mentions_clock(std::string_view sql) {
+  return mentions(sql, {"age(", "now", "today", "yesterday", "tomorrow", "current_date", "current_time",
+                        "current_timestamp", "localtime", "localtimestamp", "clock_timestamp", "statement_timestamp",
+                        "transaction_timestamp", "timeofday"});
+}
+
+}  // namespace
+
+Statement parse_statement(std::string_view sql) {
+  Statement statement = {.mentions_clock = mentions_clock(sql)};
+  SqlScanner scanner(sql);
+  bool is_call = false;
+  std::size_t count = 0;
+  for (Words words; !(words = next_statement(scanner)).empty(); ++count) {
+    if (count == 0) statement.label = label_of(words);
+    is_call = words[0] == "call" || (words[0] == "do" && mentions(sql, {"commit", "rollback", "call"}));
+    statement.commits_midway = statement.ends_transaction;
+    if (words[0] == "copy") statement.copy_label = label_of(words);
+    if (is_one_of(words[0], {"begin", "start"})) statement.leaves_transaction = true;
+    if (is_one_of(words[0], {"commit", "end", "rollback", "abort"}) ||
+        (words[0] == "prepare" && words.size() > 1 && words[1] == "transaction")) {
+      statement.ends_transaction = true;
+      statement.leaves_transaction = false;
+    }
+  }
+  // The server lets a body commit only if its statement comes alone.
+  if (count == 1) statement.commits_midway = is_call;
+  if (count > 1) statement.label += fmt::format(" and {} more", count - 1);
+  return statement;
+}
+
+}  // namespace rerunproof::postgres

@@ -1,0 +1,159 @@
+#include "servers/s3/buckets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "model/buckets.h"
+#include "model/error.h"
+#include "model/text.h"
+#include "servers/http/proxy.h"
+#include "servers/s3/account.h"
+#include "support/secrets.h"
+
+namespace rerunproof::s3 {
+namespace {
+
+constexpr std::chrono::seconds kTimeToAnswer{120};
+
+// These would give a client the user's own identity, or lead it past the proxy.
+constexpr std::array kHiddenVariables = {"AWS_PROFILE",
+                                         "AWS_DEFAULT_PROFILE",
+                                         "AWS_ACCESS_KEY",
+                                         "AWS_SECRET_KEY",
+                                         "AWS_SESSION_TOKEN",
+                                         "AWS_SECURITY_TOKEN",
+                                         "AWS_TOKEN",
+                                         "AWS_CREDENTIAL_FILE",
+                                         "AWS_CREDENTIAL_EXPIRATION",
+                                         "AWS_ROLE_ARN",
+                                         "AWS_IAM_ROLE_ARN",
+                                         "AWS_S3_ASSUME_ROLE_ARN",
+                                         "AWS_WEB_IDENTITY_TOKEN_FILE",
+                                         "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                                         "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+                                         "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+                                         "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+                                         "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+                                         "AWS_USE_FIPS_ENDPOINT",
+                                         "AWS_USE_DUALSTACK_ENDPOINT",
+                                         "AWS_VIRTUAL_HOSTED_STYLE_REQUEST"};
+
+// What tells a request from the others with its method and key.
+constexpr std::array kOperations = {"partNumber", "uploadId", "uploads", "delete", "tagging", "prefix"};
+
+// No signature is checked, since a moved clock would spoil it. A client shows that it is the pipeline by the key's id.
+const Credentials& pipelines_keys() {
+  static const Credentials keys = {"RERUNPROOF" + random_hex(12), random_hex(20)};
+  return keys;
+}
+
+std::vector<SourceSpec> sources_in_buckets(const Config& config) {
+  std::vector<SourceSpec> sources = config.sources;
+  std::erase_if(sources, [](const SourceSpec& source) { return source.kind != SourceSpec::Kind::S3; });
+  return sources;
+}
+
+std::set<std::string> buckets_of(const Config& config) {
+  std::set<std::string> buckets;
+  for (const TargetSpec& target : config.targets) {
+    if (is_in_a_bucket(target)) buckets.insert(bucket_in(target.location));
+  }
+  for (const SourceSpec& source : sources_in_buckets(config)) buckets.insert(bucket_in(source.location));
+  return buckets;
+}
+
+Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& message) {
+  const Request request = address_of(message);
+  const auto* operation = std::ranges::find_if(kOperations, [&](const char* name) { return request.has(name); });
+  const std::string ending = operation == kOperations.end() ? "" : std::string("?") + *operation;
+  const std::string start = fmt::format("{} s3://{}/", request.method, request.bucket);
+  const std::string extension = std::filesystem::path(request.key).extension();
+  const bool is_a_word = extension.find_first_not_of(".abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+  const std::string place =
+      fmt::format("s3://{}/{}", request.bucket, request.has("prefix") ? request.query.at("prefix") : request.key);
+  const auto holds_it = [&](const SourceSpec& source) { return is_within(place, source.location); };
+  return {.call = "s3",
+          .path = start + request.key + ending,
+          .wire = {.to_source = std::ranges::any_of(sources, holds_it), .only_reads = request.only_reads()},
+          .shape = start +
+                   (request.key.empty() ? ""
+                    : is_a_word         ? "*" + extension
+                                        : "*") +
+                   ending};
+}
+
+class Buckets : public Endpoint {
+ public:
+  Buckets(const Config& config, const std::filesystem::path& root)
+      : sources_(sources_in_buckets(config)),
+        account_(Mirror(root, [this](const Operation& change) { on_change_ ? on_change_(change) : void(); }),
+                 buckets_of(config)),
+        proxy_({.name = std::bind_front(point_of, sources_),
+                .answer = [this](const http::Message& message, Door /*door*/) { return answer(message); },
+                .unavailable = error_reply(503, "ServiceUnavailable", "Service is unable to handle request.")}) {}
+
+  std::map<std::string, std::string> environment(Door door) const override {
+    std::map<std::string, std::string> variables = http::direct_to_loopback();
+    for (const SourceSpec& source : sources_) variables[source.variable()] = source.location;
+    for (const char* name : kHiddenVariables) variables[name] = "";
+    for (const char* name : {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"})
+      variables[name] = "http://" + address(door);
+    for (const char* name : {"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"})
+      variables[name] = "/dev/null";
+    variables.insert({{"AWS_ACCESS_KEY_ID", pipelines_keys().key_id},
+                      {"AWS_SECRET_ACCESS_KEY", pipelines_keys().secret},
+                      {"AWS_REGION", kRegion},
+                      {"AWS_DEFAULT_REGION", kRegion},
+                      {"AWS_ALLOW_HTTP", "true"},
+                      {"AWS_EC2_METADATA_DISABLED", "true"}});
+    return variables;
+  }
+  std::string address(Door door) const override { return proxy_.doors().address(door); }
+  void listen(WireListener listener) override { proxy_.listen(std::move(listener)); }
+
+  void report_changes(const std::function<void(const Operation&)>& listener) override {
+    const std::lock_guard lock(mutex_);
+    on_change_ = listener;
+  }
+
+  void begin(Stage /*stage*/) override {
+    const std::lock_guard lock(mutex_);
+    account_.restore();
+  }
+
+  void settle() override {
+    if (!proxy_.hang_up(kTimeToAnswer)) throw Doubt("s3: the throwaway server does not finish a request");
+    proxy_.reopen();
+  }
+  void abandon() override { proxy_.abandon(kTimeToAnswer); }
+
+ private:
+  http::Message answer(const http::Message& message) {
+    if ((message.header("Authorization") + message.target).find(pipelines_keys().key_id) == std::string::npos) {
+      return error_reply(403, "InvalidAccessKeyId",
+                         "Under rerunproof, use the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+    }
+    Request request = request_of(message);
+    std::unique_lock lock(mutex_);
+    account_.provide(request.bucket);
+    if (request.only_reads()) lock.unlock();
+    return account_.answer(std::move(request));
+  }
+
+  std::vector<SourceSpec> sources_;
+  std::mutex mutex_;
+  std::function<void(const Operation&)> on_change_;
+  Account account_;
+  http::Proxy proxy_;
+};
+
+}  // namespace
+
+std::unique_ptr<Endpoint> make_buckets(const Config& config, const std::filesystem::path& root) {
+  return std::make_unique<Buckets>(config, root);
+}
+
+}  // namespace rerunproof::s3

@@ -1,0 +1,171 @@
+#include "stores/store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/targets/table_formats.h"
+#include "model/buckets.h"
+#include "stores/files/selection.h"
+#include "stores/formats/parquet.h"
+#include "stores/formats/partition.h"
+#include "stores/formats/text_input.h"
+#include "stores/raw_view.h"
+
+namespace rerunproof {
+namespace {
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+// A table's folder keeps the files of its old versions, and of commits that never happened.
+void refuse_tables(const FileSelection& selection, const fs::path& root, const Names& data) {
+  std::set<fs::path> seen;
+  for (const std::string& path : data) {
+    for (fs::path folder = path; !folder.empty() && seen.insert(folder = folder.parent_path()).second;) {
+      const std::string table =
+          folder.empty() ? selection.base() : (selection.base() / folder).lexically_normal().string();
+      const std::string kind = table_kind_of(root / table);
+      if (kind.empty()) continue;
+      throw UsageError(
+          fmt::format("{0} is no folder of data files, since some of them may hold rows that are gone; "
+                      "name the target as `{1}: {0}`",
+                      with_bucket_urls(table), kind));
+    }
+  }
+}
+
+// One relation: the rows of all the files, with columns matched by name.
+class FilesReader : public Reader {
+ public:
+  FilesReader(const FileSelection& selection, const fs::path& root, std::string name) : name_(std::move(name)) {
+    const FileSelection::Listing listing = selection.list(root);
+    refuse_tables(selection, root, listing.data);
+    for (const Names* paths : {&listing.markers, &listing.others}) {
+      for (const std::string& path : *paths) {
+        const fs::path located = (fs::path(selection.base()) / path).lexically_normal();
+        std::error_code gone;
+        loose_files_.push_back(
+            {name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone)});
+      }
+    }
+    for (const std::string& path : listing.data) {
+      const fs::path file = path.empty() ? root / selection.base() : root / selection.base() / path;
+      FileFormat format = format_by_name(file.filename().string());
+      if (format == FileFormat::Unknown && LiveFile(file).read(0, 4) == "PAR1") format = FileFormat::Parquet;
+      parts_.push_back({file, path.empty() ? file.filename().string() : path, format});
+    }
+  }
+
+  std::vector<Table> tables() override {
+    if (parts_.empty()) return {};
+    if (!columns_) {
+      std::set<std::string> all;
+      for (const Part& part : parts_) {
+        const Names own = own_columns(part);
+        if (own.empty()) {
+          rowless_.push_back(part);
+          continue;
+        }
+        const Names outside = hive_partition(part.shown).names;
+        all.insert(own.begin(), own.end());
+        all.insert(outside.begin(), outside.end());
+      }
+      columns_.emplace(all.begin(), all.end());
+    }
+    return {{name_, *columns_}};
+  }
+
+  void scan(const Table& table, RowSink& sink) override {
+    for (const Part& part : parts_) {
+      const Partition partition = hive_partition(part.shown);
+      send_records([&](const RecordVisitor& visit) { read(part, partition.added_to(visit)); }, table.columns, sink);
+    }
+  }
+
+  // A line that is alone in its file may be a header, or all the data there is. One that only names columns which the
+  // rows have anyway is an empty part, and those come and go.
+  Structure structure() override {
+    Structure structure{.loose_files = loose_files_};
+    for (const Table& table : tables()) {
+      for (const Part& part : rowless_) {
+        if (part.format == FileFormat::Json || part.format == FileFormat::Parquet) continue;
+        if (part.format == FileFormat::Unknown && starts_as_json(part.file, part.shown)) continue;
+        const Names header = csv_header(part.file, part.shown);
+        const auto is_column = [&](const std::string& name) { return std::ranges::count(table.columns, name) > 0; };
+        if (std::ranges::all_of(header, is_column)) continue;
+        DigestBuilder definition;
+        for (const std::string& name : header) definition.add(name);
+        structure.standing_shape.push_back({name_, "CSV header with no rows under it", definition.finish()});
+      }
+    }
+    return structure;
+  }
+
+ private:
+  struct Part {
+    fs::path file;
+    std::string shown;
+    FileFormat format;
+  };
+
+  void read(const Part& part, const RecordVisitor& visit) {
+    switch (part.format) {
+      case FileFormat::Csv:
+        return read_csv(part.file, part.shown, visit);
+      case FileFormat::Json:
+        return read_json(part.file, part.shown, visit);
+      case FileFormat::Parquet:
+        return parquet_.read(part.file, part.shown, visit);
+      case FileFormat::Unknown:
+        return read_csv_or_json(part.file, part.shown, visit);
+    }
+  }
+
+  Names own_columns(const Part& part) {
+    if (part.format == FileFormat::Parquet) return parquet_.columns(part.file, part.shown);
+    if (part.format == FileFormat::Csv) return csv_columns(part.file, part.shown);
+    return columns_of([&](const RecordVisitor& visit) { read(part, visit); });
+  }
+
+  std::string name_;
+  std::vector<Part> parts_;
+  std::vector<Part> rowless_;
+  std::vector<LooseFile> loose_files_;
+  std::optional<Names> columns_;
+  ParquetReader parquet_;
+};
+
+class FilesStore : public Store {
+ public:
+  explicit FilesStore(const std::string& location) : location_(location), selection_(location) {}
+
+  std::string label() const override { return with_bucket_urls(location_); }
+  Names paths() const override { return {selection_.base()}; }
+  FileRole role_of(const std::string& path) const override {
+    return selection_.selects(path) ? FileRole::Data : FileRole::None;
+  }
+  std::unique_ptr<Reader> open(const fs::path& root, Access /*access*/) override {
+    return std::make_unique<FilesReader>(selection_, root, relation_name());
+  }
+
+ private:
+  // orders, for each of out/orders, out/orders/*.csv and out/orders.csv.gz.
+  std::string relation_name() const {
+    const fs::path last = fs::path(selection_.base()).filename();
+    if (last == "." || last == ".." || last.empty()) return "files";
+    if (format_by_name(last.string()) == FileFormat::Unknown) return last.string();
+    return fs::path(without_compression(last.string())).stem().string();
+  }
+
+  std::string location_;
+  FileSelection selection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> make_files_store(const TargetSpec& spec, const StoreContext& /*context*/) {
+  return std::make_unique<FilesStore>(spec.location);
+}
+
+}  // namespace rerunproof
