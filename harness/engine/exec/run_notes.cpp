@@ -31,6 +31,7 @@ void RunNotes::add(const Outcome& outcome, bool is_clean) {
   gather(known->refused_connections, outcome.refused_connections);
   gather(known->crossings, outcome.crossings);
   gather(known->servers, outcome.servers);
+  known->blind_spots.insert(outcome.blind_spots.begin(), outcome.blind_spots.end());
   if (is_clean) gather(known->killed_daemons, outcome.killed_daemons);
 }
 

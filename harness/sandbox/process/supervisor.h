@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/blind_spot.h"
 #include "model/footprint.h"
 #include "model/instant.h"
 #include "model/operation.h"
@@ -95,6 +96,7 @@ struct Outcome {
   std::set<std::string> refused_connections;  // address:port
   std::set<std::string> killed_daemons;       // Names of programs that outlived the first process.
   std::set<std::string> without_preload;      // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
+  std::set<BlindSpot> blind_spots;            // What it was kept from doing to the real machine.
 
   std::set<std::string> touched;  // Every path that an operation may have changed, as Operation has it.
   std::set<std::string> taken;    // As Observer::taken has them.
