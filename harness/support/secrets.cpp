@@ -7,9 +7,11 @@
 #include <cstring>
 #include <random>
 #include <regex>
+#include <set>
 #include <vector>
 
 #include "model/text.h"
+#include "support/guarded.h"
 
 namespace rerunproof {
 namespace {
@@ -30,7 +32,21 @@ const std::regex& url_password() {
   return pattern;
 }
 
+Guarded<std::set<std::string>>& learnt_secrets() {
+  static Guarded<std::set<std::string>> values;
+  return values;
+}
+
 }  // namespace
+
+void learn_secret(std::string value) {
+  if (!value.empty()) learnt_secrets().lock()->insert(std::move(value));
+}
+
+std::vector<std::string> known_secrets() {
+  const auto values = learnt_secrets().lock();
+  return {values->begin(), values->end()};
+}
 
 std::string random_hex(std::size_t bytes) {
   std::random_device source("/dev/urandom");
@@ -41,7 +57,7 @@ std::string random_hex(std::size_t bytes) {
 
 std::string without_secrets(std::string text, const std::map<std::string, std::string>& env) {
   if (text.empty()) return text;
-  std::vector<std::string> secrets;
+  std::vector<std::string> secrets = known_secrets();
   const auto collect = [&](const std::string& name, const std::string& value) {
     std::smatch in_url;
     if (names_a_secret(name)) secrets.push_back(value);

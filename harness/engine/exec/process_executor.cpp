@@ -9,6 +9,7 @@
 
 #include "engine/exec/aftermath.h"
 #include "engine/exec/fault_injector.h"
+#include "engine/exec/masked_run.h"
 #include "engine/exec/observers.h"
 #include "engine/exec/overlapping_runs.h"
 #include "engine/exec/project_files.h"
@@ -17,7 +18,6 @@
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "support/cancellation.h"
-#include "support/secrets.h"
 
 namespace rerunproof {
 namespace {
@@ -162,14 +162,13 @@ Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& reques
   return launch;
 }
 
-Outcome ProcessExecutor::launch(const Launch& launch, Observer& observer, bool is_clean) {
+Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& observer, bool is_clean) {
   // A certificate binds every file that any run reads, even one that is only needed after a fault.
   const bool is_publisher = snapshot_->config.certify.has_value();
   Launch watched = launch;
   watched.watch.reads |= is_publisher;
-  Outcome outcome = supervise(watched, observer);
+  Outcome outcome = supervise_masked(std::move(watched), observer, command_of(snapshot_->config, stage));
   if (is_publisher) notes_.add_footprint(outcome.footprint);
-  outcome.output = without_secrets(std::move(outcome.output), launch.env);
   notes_.add(outcome, is_clean);
   return outcome;
 }
@@ -231,7 +230,7 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   }
   const ChangeListener changes(worker, observer);
 
-  Outcome outcome = launch(watched, observer, !request.follows_a_fault);
+  Outcome outcome = launch(watched, request.invocation.stage, observer, !request.follows_a_fault);
   // No trace shows which objects a run has read.
   if (std::ranges::any_of(config.targets, is_in_a_bucket)) outcome.footprint.add(kBucketsFolder, Aspect::Subtree);
   Run run{.clock_blind = outcome.without_preload};
@@ -265,15 +264,15 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
     run.other_stalled = overlapping.start_second([&](Observer& observer) {
       Launch second = worker.launch_of(other);
       second.watch = {.locks = true, .sends = struck.watch.sends};
-      return launch(second, observer, false);
+      return launch(second, other.stage, observer, false);
     });
   });
   std::optional<ServerListener> listener;
   if (means == FaultType::Means::KillAll || recording_for(fault, *snapshot_) == Recording::Requests)
     listener.emplace(worker, [&](const Operation& message) { return injector.on_wire(message); });
 
-  auto [outcome, second] =
-      overlapping.run_first(injector, [&](Observer& observer) { return launch(struck, observer, false); });
+  auto [outcome, second] = overlapping.run_first(
+      injector, [&](Observer& observer) { return launch(struck, request.invocation.stage, observer, false); });
   if (second) {
     run.other_exit = exit_of(*second, other.stage, snapshot_->config);
     outcome.touched.merge(second->touched);

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "engine/exec/clock.h"
+#include "engine/exec/masked_run.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "sandbox/process/confinement.h"
-#include "support/secrets.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -123,20 +123,20 @@ void Worker::run_for_target(const Command& command, const std::map<std::string, 
   launch.on_stdout = on_stdout;
   launch.sandbox.mounted = false;  // It could not be run a second time.
   Observer unwatched;
-  const Outcome outcome = supervise(launch, unwatched);
+  const Outcome outcome = supervise_masked(std::move(launch), unwatched, command);
   target_servers_.insert(outcome.servers.begin(), outcome.servers.end());
   if (outcome.status == 0 && !outcome.timed_out) return;
   throw Doubt(fmt::format("a target's command {}: {}",
                           outcome.timed_out ? "timed out" : fmt::format("exited {}", outcome.status),
-                          without_secrets(std::string(trim(outcome.output)), launch.env)));
+                          trim(outcome.output)));
 }
 
 std::string Worker::serve(const Command& command, const std::atomic<bool>& must_stop) const {
   Launch launch = launch_of(without_idle_shell(command), {}, Door::Side);
   launch.timeout = std::chrono::years(1);
   StopFlag observer(must_stop);
-  const Outcome outcome = supervise(launch, observer);
-  return fmt::format("exited {}: {}", outcome.status, without_secrets(std::string(trim(outcome.output)), launch.env));
+  const Outcome outcome = supervise_masked(std::move(launch), observer, command);
+  return fmt::format("exited {}: {}", outcome.status, trim(outcome.output));
 }
 
 ServerContext Worker::server_context() {
