@@ -39,6 +39,11 @@ enum class Shape {
   SendTo,
   SendMessage,
   SendMessages,
+  Signal,         // `flags` holds the signal.
+  SetOwner,       // Names who gets a descriptor's signals.
+  AdjustProcess,  // Sets a priority or a limit. If `flags` is given, it is 0 where the caller means itself.
+  EnterProcess,   // Reaches into a process's memory or descriptors.
+  Ipc,            // `flags` holds the flags of a call that finds an object, or the command of one that controls it.
   ExitProcess,
   ExitThread,
 };

@@ -12,6 +12,7 @@
 
 #include "model/text.h"
 #include "sandbox/process/execution.h"
+#include "sandbox/process/process_guard.h"
 #include "sandbox/process/procfs.h"
 
 namespace rerunproof {
@@ -81,7 +82,7 @@ Decoder::Decoder(const Launch& launch, Outcome& outcome)
       outcome_(outcome),
       overlay_(launch.sandbox),
       locator_(launch.sandbox, overlay_, launch.watch.reads ? &outcome.footprint : nullptr),
-      router_(launch.sandbox, overlay_),
+      router_(launch.sandbox, overlay_, devices_),
       sockets_(launch, outcome, locator_, router_) {}
 
 Intent Decoder::decode(const Stop& stop) {
@@ -142,6 +143,13 @@ Intent Decoder::decode(const Stop& stop) {
     case Shape::SendMessage:
     case Shape::SendMessages:
       return sockets_.reach(stop);
+    case Shape::Signal:
+    case Shape::SetOwner:
+    case Shape::AdjustProcess:
+    case Shape::EnterProcess:
+      return guard_processes(stop, outcome_);
+    case Shape::Ipc:
+      return ipc_.decide(stop);
     case Shape::ExitThread:
       if (!procfs::is_only_thread(stop.thread())) return {};
       [[fallthrough]];
@@ -185,6 +193,7 @@ void Decoder::observe(pid_t thread, const std::string& path, Aspect aspect) {
 }
 
 void Decoder::finish() {
+  ipc_.finish();
   listings_.finish();
   counters_.finish();
 }
@@ -215,7 +224,9 @@ Intent Decoder::open(const Stop& stop) {
   if (exclusive) listings_.creates(stop.thread(), file.path);
 
   Intent intent;
-  if (is_stream(file) && !exclusive) {
+  if (devices_.diverts(file, how.flags)) {
+    intent.redirection.bytes[stop.call.target.path] = "/dev/null";
+  } else if (is_stream(file) && !exclusive) {
     Router::redirect(stop, stop.call.target, file, intent);
   } else if (file.type() == 0) {
     intent = creates ? touch(stop, Effect::Create, file, Use::Make)
@@ -314,6 +325,7 @@ Intent Decoder::move(const Stop& stop) {
 
   Intent intent;
   router_.claim(from, is_link ? Use::Annotate : Use::Move, intent);
+  if (intent.answer == 0) return {.answer = -EXDEV};  // A device was to get another name.
   router_.claim(target, exchanges ? Use::Move : must_be_new ? Use::Make : Use::Replace, intent);
   Router::redirect(stop, stop.call.from, from, intent);
   Router::redirect(stop, stop.call.target, target, intent);

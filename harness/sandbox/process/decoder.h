@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "sandbox/process/counter_watch.h"
+#include "sandbox/process/device_guard.h"
 #include "sandbox/process/intent.h"
+#include "sandbox/process/ipc.h"
 #include "sandbox/process/listing_watch.h"
 #include "sandbox/process/locator.h"
 #include "sandbox/process/router.h"
@@ -54,8 +56,10 @@ class Decoder {
   Outcome& outcome_;
   Overlay overlay_;
   Locator locator_;
+  DeviceGuard devices_{launch_.sandbox, outcome_};
   Router router_;
   Sockets sockets_;
+  Ipc ipc_{launch_.sandbox, outcome_};
   ListingWatch listings_{outcome_.footprint};
   CounterWatch counters_{outcome_.footprint};
   std::set<ino_t> unsynced_;  // Nameless files, which may yet get a name.

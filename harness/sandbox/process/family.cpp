@@ -18,7 +18,7 @@ constexpr std::size_t kReapEvery = 256;
 bool reap(pid_t process) {
   siginfo_t ended = {};
   if (::waitid(P_PID, process, &ended, WEXITED | WNOHANG | WNOWAIT) != 0) return ::kill(process, 0) != 0;
-  if (ended.si_pid == process && !procfs::is_traced(process)) ::waitpid(process, nullptr, WNOHANG);
+  if (ended.si_pid == process && procfs::tracer_of(process) == 0) ::waitpid(process, nullptr, WNOHANG);
   return true;
 }
 

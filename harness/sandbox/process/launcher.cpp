@@ -23,6 +23,7 @@
 
 #include "model/error.h"
 #include "model/text.h"
+#include "sandbox/process/capabilities.h"
 #include "sandbox/process/filter.h"
 #include "sandbox/process/isolation.h"
 #include "support/executable_writes.h"
@@ -31,10 +32,14 @@
 namespace rerunproof {
 namespace {
 
-// Why the child gave up. It is in shared memory, since the filter blocks writes until the supervisor is listening.
+// Why the child gave up. It is in shared memory, since the child closes every descriptor but the pipeline's own.
 struct Failure {
   const char* step;  // Null if the program itself could not be run.
   int error;
+
+  void throw_if_in_setup() const {
+    if (step != nullptr) throw Doubt(fmt::format("cannot {}: {}", step, std::generic_category().message(error)));
+  }
 };
 
 std::shared_ptr<Failure> shared_failure() {
@@ -80,7 +85,12 @@ void reset_signals() {
 class ChildSetup {
  public:
   ChildSetup(const Launch& launch, int output, int errors)
-      : isolation_(launch.sandbox), filter_(filter_for(launch)), output_(output), errors_(errors), words_(launch.argv) {
+      : isolation_(launch.sandbox),
+        filter_(filter_for(launch)),
+        output_(output),
+        errors_(errors),
+        keeps_capabilities_(launch.sandbox.outside_is_real),
+        words_(launch.argv) {
     const std::map<std::string, std::string> env = environment_of(launch);
     for (const auto& [name, value] : env) variables_.push_back(name + "=" + value);
     places_ = places_to_look(launch.argv.at(0), env);
@@ -101,6 +111,7 @@ class ChildSetup {
     ::syscall(SYS_setresgid, -1, -1, ::getegid());
     ::syscall(SYS_setresuid, -1, -1, ::geteuid());
     if (const char* failed = isolation_.enter()) give_up(failed);
+    if (!keeps_capabilities_ && !drop_machine_capabilities()) give_up("drop root's capabilities");
     // Until the supervisor has asked for PTRACE_O_EXITKILL.
     if (::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != parent_) give_up("follow the harness");
     arrange_descriptors();
@@ -108,12 +119,12 @@ class ChildSetup {
     const rlimit no_core = {};
     ::setrlimit(RLIMIT_CORE, &no_core);
     if (::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) != 0) give_up("trace the pipeline (ptrace)");
+    // The supervisor must be listening before the filter is on. Boost does not wait for this, as its pipe is closed.
+    ::kill(::getpid(), SIGSTOP);
     const sock_fprog program = {static_cast<unsigned short>(filter_.size()), const_cast<sock_filter*>(filter_.data())};
     if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program)) {
       give_up("filter the pipeline's system calls (seccomp)");
     }
-    // The supervisor must be listening before any path is used. Boost does not wait for this, as its pipe is closed.
-    ::kill(::getpid(), SIGSTOP);
     program_ = find_program();
     return program_;
   }
@@ -130,7 +141,7 @@ class ChildSetup {
  private:
   [[noreturn]] void give_up(const char* step) {
     *failure_ = {step, errno};
-    ::kill(::getpid(), SIGKILL);  // The filter may already block exit.
+    ::kill(::getpid(), SIGKILL);  // An exit would count as an operation of the pipeline's.
     ::_exit(1);
   }
 
@@ -162,6 +173,7 @@ class ChildSetup {
   const std::vector<sock_filter>& filter_;
   int output_;
   int errors_;
+  bool keeps_capabilities_;
   pid_t parent_ = ::getpid();
   long descriptor_limit_ = std::min(::sysconf(_SC_OPEN_MAX), 65536L);
   std::vector<std::string> words_;
@@ -222,11 +234,11 @@ Started start_traced(const Launch& launch, int output, int errors) {
   const bool is_traced = await_stop(child);
   no_writers.unlock();
   if (!is_traced) {
-    const auto [step, error] = *setup.failure();
-    if (step == nullptr) throw Doubt("the pipeline was killed as it started");
-    throw Doubt(fmt::format("cannot {}: {}", step, std::generic_category().message(error)));
+    setup.failure()->throw_if_in_setup();
+    throw Doubt("the pipeline was killed as it started");
   }
   return {child, [failure = setup.failure(), program = launch.argv[0]](Outcome& outcome) {
+            failure->throw_if_in_setup();
             if (failure->error == 0) return;
             outcome.status = failure->error == ENOENT ? 127 : 126;
             outcome.output =

@@ -12,11 +12,12 @@ namespace rerunproof {
 struct Started {
   pid_t process = 0;
   // Once it has ended: if the program could not start, sets the status that a shell would give, and says why.
+  // Throws Doubt if the filter could not be set.
   std::function<void(Outcome&)> explain;
 };
 
-// Starts the program in its sandbox and a session of its own, under the filter, with these descriptors as its standard
-// output and error. It is traced by the calling thread, and stopped before it looks for the program.
+// Starts the program in its sandbox and a session of its own, with these descriptors as its standard
+// output and error. It is traced by the calling thread, and stopped before it sets the filter.
 // Throws Doubt if it cannot be isolated or traced.
 Started start_traced(const Launch& launch, int output, int errors);
 

@@ -72,6 +72,9 @@ class Walk {
     return starts_in_mirror_ ? ends_in_mirror && !met_real_ : !ends_in_mirror && !met_mirror_;
   }
 
+  // Through a real process's link in /proc, the kernel finds the real files that the mounts are to hide.
+  bool left_the_mounts() const { return left_the_mounts_; }
+
   bool is_in_a_real_folder() const {
     return !met_mirror_ && !met_proc_ && entry_.layer == Layer::Real && S_ISDIR(entry_.status.st_mode);
   }
@@ -107,6 +110,8 @@ class Walk {
     // Only the kernel can follow these, to a pipe or to a file with no name.
     const bool is_opaque = is_within(path_, "/proc") && (target.ends_with(kDeleted) || target.ends_with(']'));
     if (is_opaque) return false;
+    const pid_t process = procfs::process_in(path_);
+    left_the_mounts_ |= process != 0 && process != thread_ && procfs::differs_in_namespace(thread_, process, "mnt");
     if (++links_ > kMaxLinks || target.empty()) {
       entry_ = {entry_.layer, target.empty() ? EACCES : ELOOP};
       return false;
@@ -128,6 +133,7 @@ class Walk {
   bool met_mirror_ = false;
   bool met_real_ = false;
   bool met_proc_ = false;
+  bool left_the_mounts_ = false;
 };
 
 }  // namespace
@@ -195,6 +201,7 @@ Place Locator::of_path(pid_t thread, int folder, const std::string& path, bool f
   place.entry = walk.entry();
   place.ending = place.lacks_folder ? walk.rest() + (has_folder ? "" : "/" + name) : path.substr(end);
   if (!place.lacks_folder && (name == "." || name == "..")) place.ending = "/.";
+  if (sandbox_.mounted && walk.left_the_mounts()) throw NeedsRedirection();
   if (sandbox_.mounted) return place;
   const std::string location = overlay_.location_of(place.path, place.entry);
   if (!walk.kernel_agrees(location != place.path)) place.location = location + place.ending;

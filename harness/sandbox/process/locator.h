@@ -32,7 +32,7 @@ struct Place {
   bool is_watched() const { return kind == Named && zone != Zone::Direct; }
 };
 
-// Resolves descriptors and paths as a stopped thread is to see them. Throws Hidden.
+// Resolves descriptors and paths as a stopped thread is to see them. Throws Hidden and NeedsRedirection.
 class Locator {
  public:
   // The folders and links that a path passes through are added to `footprint`, unless that is null.

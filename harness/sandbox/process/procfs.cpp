@@ -10,6 +10,7 @@
 #include <array>
 #include <charconv>
 #include <climits>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <sstream>
@@ -73,11 +74,63 @@ std::string link_target(const std::string& link) {
   return {target, static_cast<std::size_t>(std::max<ssize_t>(length, 0))};
 }
 
+std::vector<int> numbers_in(const std::string& folder) {
+  std::vector<int> numbers;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator next(folder, gone); next != end(next); next.increment(gone)) {
+    const std::string name = next->path().filename();
+    if (int number = 0; std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc())
+      numbers.push_back(number);
+  }
+  return numbers;
+}
+
+pid_t process_in(std::string_view path) {
+  return path.starts_with("/proc/") ? static_cast<pid_t>(number_after(path, "/proc/").value_or(0)) : 0;
+}
+
+pid_t process_behind(pid_t thread, int descriptor) {
+  // A process's folder in /proc serves as well as a pidfd.
+  if (const pid_t process = process_in(link_target(descriptor_entry(thread, descriptor)))) return process;
+  const std::string details = start_of(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor));
+  return static_cast<pid_t>(number_after(details, "\nPid:\t").value_or(0));
+}
+
+bool holds_terminal(pid_t process, unsigned number) {
+  return std::ranges::any_of(numbers_in(entry(process, "fd")), [&](int descriptor) {
+    return number_after(start_of(fmt::format("/proc/{}/fdinfo/{}", process, descriptor)), "\ntty-index:\t") == number;
+  });
+}
+
 pid_t process_of(pid_t thread) { return static_cast<pid_t>(status_field(thread, "\nTgid:\t")); }
 
 bool is_only_thread(pid_t thread) { return status_field(thread, "\nThreads:\t") == 1; }
 
-bool is_traced(pid_t thread) { return status_field(thread, "\nTracerPid:\t") != 0; }
+pid_t tracer_of(pid_t thread) { return static_cast<pid_t>(status_field(thread, "\nTracerPid:\t")); }
+
+bool has_ended(pid_t thread) {
+  const std::string status = start_of(entry(thread, "status"));
+  const bool is_dead =
+      status.find("\nState:\tZ") != std::string::npos || status.find("\nState:\tX") != std::string::npos;
+  return is_dead && number_after(status, "\nThreads:\t") <= 1U;
+}
+
+std::pair<uid_t, gid_t> user_and_group(pid_t thread) {
+  const std::string status = start_of(entry(thread, "status"));
+  // The effective id follows the real one.
+  const auto effective = [&](std::string_view label) {
+    const std::size_t at = status.find(label);
+    return at == std::string::npos ? 0 : number_after(status.substr(at + label.size()), "\t").value_or(0);
+  };
+  return {effective("\nUid:\t"), effective("\nGid:\t")};
+}
+
+bool differs_in_namespace(pid_t thread, pid_t other, std::string_view kind) {
+  const std::string name = fmt::format("ns/{}", kind);
+  const std::string one = link_target(entry(thread, name));
+  const std::string another = link_target(entry(other, name));
+  return !one.empty() && !another.empty() && one != another;
+}
 
 std::string program_name(pid_t thread) { return std::string(trim(start_of(entry(thread, "comm")))); }
 

@@ -62,6 +62,8 @@ int Router::refusal_of(const Place& place, Use use) const {
 
 void Router::claim(Place& place, Use use, Intent& intent) {
   if (use == Use::Look || place.kind != Place::Named || intent.answer) return;
+  intent.answer = devices_.answer_to(place, use);
+  if (intent.answer) return;
   if (place.zone == Zone::Direct && use != Use::Write && use != Use::Annotate) {
     Overlay::start_generation();
     // The pipeline may have made the folders above it, which then are in the mirror alone.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/process/device_guard.h"
 #include "sandbox/process/intent.h"
 #include "sandbox/process/locator.h"
 #include "support/files.h"
@@ -26,7 +27,8 @@ enum class Use {
 // Makes each call reach the entry that the overlay shows, and keeps every change from the real files.
 class Router {
  public:
-  Router(const Sandbox& sandbox, Overlay& overlay) : sandbox_(sandbox), overlay_(overlay) {}
+  Router(const Sandbox& sandbox, Overlay& overlay, DeviceGuard& devices)
+      : sandbox_(sandbox), overlay_(overlay), devices_(devices) {}
 
   // Readies the place for that use, or refuses the call as the kernel would. Throws NeedsRedirection.
   void claim(Place& place, Use use, Intent& intent);
@@ -50,6 +52,7 @@ class Router {
 
   const Sandbox& sandbox_;
   Overlay& overlay_;
+  DeviceGuard& devices_;
   std::map<std::string, Descriptor> socket_folders_;
   // What is left of each listing under way, last name first, by the position that its descriptor was given.
   std::map<std::uint64_t, std::vector<ListedName>> listings_;

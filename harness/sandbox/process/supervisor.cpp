@@ -15,6 +15,7 @@
 #include "sandbox/process/filter.h"
 #include "sandbox/process/launcher.h"
 #include "sandbox/process/output.h"
+#include "sandbox/process/ownership.h"
 #include "sandbox/process/procfs.h"
 #include "sandbox/process/redirector.h"
 #include "sandbox/process/tracee.h"
@@ -274,9 +275,14 @@ void note(std::set<std::string>& names, const std::string& name) {
   if (names.size() < kMaxNoted) names.insert(name);
 }
 
+void note(std::set<BlindSpot>& spots, const BlindSpot& spot) {
+  if (spots.size() < kMaxNoted) spots.insert(spot);
+}
+
 Outcome supervise(const Launch& launch, Observer& observer) {
   throw_if_cancelled();
   const auto start = std::chrono::steady_clock::now();
+  const ScenarioTracer tracer(launch.sandbox.root);
   Output output(launch.on_stdout);
   const Started started = start_traced(launch, output.stdout_descriptor(), output.stderr_descriptor());
   Outcome outcome = Tracer(launch, observer, started.process, output).run();

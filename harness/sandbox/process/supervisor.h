@@ -107,6 +107,7 @@ struct Outcome {
 
 // Adds to one of an outcome's sets, unless it is full.
 void note(std::set<std::string>& names, const std::string& name);
+void note(std::set<BlindSpot>& spots, const BlindSpot& spot);
 
 // Runs a process tree to its end, with no standard input and default signal handling. No process outlives the call,
 // or the harness. Several threads may supervise at once, but then none of them may be the main thread.
