@@ -1,8 +1,5 @@
 // Every file that the pipeline writes is the scenario's own, wherever it lies.
-#include <unistd.h>
-
 #include "tests/run/project.h"
-#include "tests/support/file_scripts.h"
 
 namespace rerunproof::test {
 namespace {
@@ -27,25 +24,6 @@ class Anywhere : public testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(WithAndWithoutNamespaces, Anywhere, testing::Values("0", "1"));
-
-TEST_P(Anywhere, GeneratedPipelinesLeaveTheRealFilesAsTheyWere) {
-  const std::string as_nobody = ::geteuid() == 0 ? "setpriv --reuid 65534 --regid 65534 --clear-groups " : "";
-  const std::string changes = std::string(kDescribeFiles) + "; find ../outside full -printf '%p %C@\\n'";
-  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
-    const Scratch pair;
-    pair.write("project/job.sh", std::string(kFillScratch) + "\n" + file_script(seed, 12));
-    pair.write("project/rerunproof.yaml", "run: sh job.sh\ntargets: [{sqlite: app.db}]\n");
-    const std::string user = seed % 2 == 0 ? as_nobody : "";
-    pair.shell(std::string("cp \"$(command -v rerunproof)\" . && cd project && ") + kPlantFiles +
-               "; chmod -R a+rwX ../..");
-    const std::string before = pair.shell("cd project; " + changes).out;
-    const Finished finished = pair.shell("cd project; RERUNPROOF_NO_NAMESPACE=" + GetParam() + " " + user +
-                                         "../rerunproof run --only replay,atomicity --budget 1s");
-    EXPECT_THAT(finished.out, HasSubstr("replay")) << finished.err;
-    EXPECT_THAT(finished.out, Not(HasSubstr("did not get to run")));
-    EXPECT_EQ(pair.shell("cd project; " + changes).out, before) << pair.read("project/job.sh");
-  }
-}
 
 TEST_P(Anywhere, ALockThatAKillLeavesUnderHomeIsNamed) {
   const std::string config = "targets: [{sqlite: app.db}]";

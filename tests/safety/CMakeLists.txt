@@ -1,0 +1,2 @@
+add_suite(safety LABEL system LIBRARIES rapidcheck NEEDS rerunproof)
+add_subdirectory(long)

@@ -1,0 +1,1 @@
+add_suite(safety_long LABEL long LIBRARIES rapidcheck NEEDS rerunproof)
