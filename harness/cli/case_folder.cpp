@@ -61,14 +61,22 @@ void note_unredacted_cases(const fs::path& out, Report& report) {
                   join({names.begin(), names.end()}, ", ")));
 }
 
+void note_variables_to_set(const SecretReferences& references, Report& report) {
+  for (const std::string& sentence : references.advice())
+    report.notes.push_back("Before you replay a saved case, " + sentence);
+}
+
 CaseFolder::CaseFolder(fs::path out, const Project& project) : out_(std::move(out)), project_(project) {
+  const SecretReferences references(project.config.folder);
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(out_ / kCasesFolder, absent)) {
     if (entry.path().extension() != ".json") continue;
     try {
       SavedCase saved = load_case(entry.path());
-      saved.project.ignore = project.source.ignore;
-      if (saved.project == project.source) own_[fs::path(kCasesFolder) / entry.path().filename()] = std::move(saved);
+      if (!is_same_project(saved.project, project.source)) continue;
+      saved.project = project.source;
+      references.fill(saved);
+      own_[fs::path(kCasesFolder) / entry.path().filename()] = std::move(saved);
     } catch (const UsageError& error) {
       notes_.push_back(fmt::format("A saved case was not replayed: {}", error.what()));
     }
@@ -100,6 +108,7 @@ std::string CaseFolder::name_for(const SavedCase& saved) const {
 
 void CaseFolder::save(Proof& proof, bool is_redacted) {
   proof.report.notes.insert(proof.report.notes.end(), notes_.begin(), notes_.end());
+  SecretReferences references(project_.config.folder);
   for (CheckResult& check : proof.report.checks) {
     for (Finding& finding : check.findings) {
       SavedCase& saved = *std::find_if(proof.cases.begin(), proof.cases.end(), [&](const SavedCase& each) {
@@ -110,10 +119,12 @@ void CaseFolder::save(Proof& proof, bool is_redacted) {
       const fs::path file = out_ / finding.case_file;
       saved.project = project_.source;
       saved.project.path = fs::path(saved.project.path).lexically_relative(folder_of(file));
+      references.hide(saved);
       write_file(file, to_json(saved));
       finding.replay = "rerunproof replay " + shell_quote(file.string());
     }
   }
+  note_variables_to_set(references, proof.report);
   if (is_redacted) note_unredacted_cases(out_, proof.report);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/project.h"
+#include "cli/secret_references.h"
 #include "engine/explore/prove.h"
 
 namespace rerunproof::cli {
@@ -20,6 +21,9 @@ bool withhold_case(const SavedCase& saved, CheckResult& check, Finding& finding)
 // Has a redacted report name the cases with sample values that are in its folder already. They are the user's, and
 // stay.
 void note_unredacted_cases(const std::filesystem::path& out, Report& report);
+
+// Has the report name the variables that its cases need, and that nobody has set yet.
+void note_variables_to_set(const SecretReferences& references, Report& report);
 
 // The saved cases in an output folder. They stay once they pass, and so guard against the flaw's return.
 class CaseFolder {

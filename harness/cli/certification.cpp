@@ -12,6 +12,7 @@
 #include "reports/certificate_views.h"
 #include "reports/safe_text.h"
 #include "support/files.h"
+#include "support/secrets.h"
 
 namespace rerunproof::cli {
 namespace fs = std::filesystem;
@@ -76,6 +77,9 @@ Certification certify(const Project& project, ProofOptions options, const Output
   publish_report(report, output);
 
   Certificate certificate = certificate_for(project.config, report, options.plan.cases);
+  for (auto* reasons : {&certificate.waivers, &certificate.ignored}) {
+    for (auto& [name, why] : *reasons) why = without_secrets(why);
+  }
   certificate.publisher = std::move(bound);
   certificate.binds_files_read = true;
   certificate.config = config;

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/inspected.h"
+#include "cli/masked_report.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "reports/diff_table.h"
@@ -46,7 +47,8 @@ void match_lone_relations(Side& expected, Side& actual) {
   if (expected.target->is_named_by_path()) expected.rename_to(actual.state.relations.begin()->first);
 }
 
-void print_diff(const std::string& name, const RowDiff& diff, std::size_t samples) {
+void print_diff(const std::string& name, RowDiff diff, std::size_t samples) {
+  mask_secrets(diff);
   std::string line = fmt::format("{}: {}, {}, {}", name, count_of(diff.missing, "missing row"),
                                  count_of(diff.extra, "extra row"), count_of(diff.changed, "changed row"));
   if (diff.doubled > 0) line += fmt::format("; {} among the extra", count_of(diff.doubled, "duplicate"));

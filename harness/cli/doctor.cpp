@@ -10,9 +10,9 @@
 #include "cli/console.h"
 #include "cli/own_files.h"
 #include "cli/project.h"
-#include "config/load.h"
 #include "reports/safe_text.h"
 #include "scenarios/check.h"
+#include "support/secrets.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -23,8 +23,9 @@ bool print_section(const std::string& title, const std::vector<Symptom>& symptom
   std::string text = printable(title) + "\n";
   for (const Symptom& symptom : symptoms) {
     text += fmt::format("  {:<6}{:<14}{}\n", kLabels.at(static_cast<std::size_t>(symptom.level)), symptom.subject,
-                        printable(symptom.detail));
-    if (!symptom.remedy.empty()) text += fmt::format("{:22}needs: {}\n", "", printable(symptom.remedy));
+                        printable(without_secrets(symptom.detail)));
+    if (!symptom.remedy.empty())
+      text += fmt::format("{:22}needs: {}\n", "", printable(without_secrets(symptom.remedy)));
   }
   print(text + "\n");
   return std::ranges::count(symptoms, Symptom::Level::Blocking, &Symptom::level) == 0;
@@ -33,7 +34,7 @@ bool print_section(const std::string& title, const std::vector<Symptom>& symptom
 int examine(const std::string& named) {
   std::optional<Config> config;
   if (!named.empty() || std::filesystem::exists(kDefaultConfig)) {
-    config = load_config(named.empty() ? kDefaultConfig : named, check_ids());
+    config = open_config(named.empty() ? kDefaultConfig : named, check_ids());
   }
   bool can_run = print_section("This machine", examine_machine(config ? &*config : nullptr));
   if (config) {

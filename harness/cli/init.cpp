@@ -5,20 +5,24 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/own_files.h"
 #include "cli/progress.h"
 #include "cli/project.h"
+#include "cli/secret_references.h"
 #include "engine/targets/parse_target.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/names.h"
 #include "reports/safe_text.h"
+#include "support/secrets.h"
 
 namespace rerunproof::cli {
 namespace fs = std::filesystem;
@@ -48,10 +52,30 @@ void write_new_config(const std::string& text) {
 Draft draft_here(const InitArguments& given) {
   InitOptions options{.folder = fs::current_path(), .command = given.command, .setup = given.setup};
   for (const std::string& target : given.targets) options.targets.push_back(parse_target(target));
+  Config given_commands{.setup = {{options.setup}, true}, .run = {options.command}};
+  SecretReferences(options.folder).fill(given_commands);
+  options.setup = given_commands.setup.words.front();
+  options.command = given_commands.run.words;
   options.uncopied = own_output({.folder = options.folder}, kDefaultOut);
   ProgressDisplay display;
   options.progress = std::bind_front(&ProgressDisplay::update, &display);
   return draft_config(options);
+}
+
+// A config is committed, so it only says which variables hold the secrets.
+Draft without_its_secrets(Draft draft) {
+  Config& config = draft.config;
+  learn_secrets_of(config);
+  SecretReferences references(config.folder);
+  references.hide(config);
+  for (auto& [key, notes] : draft.notes) std::ranges::transform(notes, notes.begin(), without_secrets);
+  // In these names, stars match any text.
+  for (auto* reasons : {&config.blind_spots, &config.ignore}) {
+    for (const auto& [name, why] : std::exchange(*reasons, {}))
+      reasons->emplace(name_without_secrets(name), without_secrets(why));
+  }
+  for (const std::string& sentence : references.advice()) draft.notes["run"].push_back("Before a run, " + sentence);
+  return draft;
 }
 
 std::string summary_of(const Draft& draft) {
@@ -95,7 +119,7 @@ Action declare_init(Arguments& arguments) {
   arguments.trailing_command(given->command);
   return [given] {
     if (fs::exists(fs::symlink_status(kDefaultConfig))) refuse_to_overwrite();
-    const Draft draft = draft_here(*given);
+    const Draft draft = without_its_secrets(draft_here(*given));
     write_new_config(yaml_of(draft));
     print(summary_of(draft));
     return 0;

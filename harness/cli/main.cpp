@@ -4,7 +4,9 @@
 #include <charconv>
 #include <csignal>
 #include <cstdio>
+#include <iostream>
 #include <map>
+#include <sstream>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -13,6 +15,8 @@
 #include "model/text.h"
 #include "reports/safe_text.h"
 #include "support/cancellation.h"
+#include "support/secrets.h"
+#include "support/settings_files.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -71,11 +75,17 @@ int dispatch(int argc, char** argv) {
   }
 
   char** const end = argv + argc;
+  learn_secrets(secrets_in({argv, end}));
+  std::error_code removed;
+  learn_from_folder(std::filesystem::current_path(removed));
   char** const dashes = std::find(argv, end, std::string_view("--"));
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageStatus;
+    std::ostringstream complaint;  // It quotes the arguments.
+    const int status = app.exit(error, std::cout, complaint);
+    std::fputs(without_secrets(complaint.str()).c_str(), stderr);
+    return status == 0 ? 0 : kUsageStatus;
   }
   if (app.get_subcommands().empty()) {
     std::fputs(app.help().c_str(), stderr);
@@ -90,14 +100,14 @@ int dispatch(int argc, char** argv) {
 }
 
 int complain(const std::exception& error, int status) {
-  std::fprintf(stderr, "rerunproof: %s\n", error.what());
+  std::fprintf(stderr, "rerunproof: %s\n", without_secrets(error.what()).c_str());
   return status;
 }
 
 Doubt with_last_output(const FailedRun& failure) {
   constexpr std::size_t kLinesShown = 20;
-  std::string message = printable(failure.what());
-  for (const std::string& line : last_lines(failure.output, kLinesShown))
+  std::string message = printable(without_secrets(failure.what()));
+  for (const std::string& line : last_lines(without_secrets(failure.output), kLinesShown))
     message += "\n  | " + without_log_commands(line);
   return Doubt(message);
 }

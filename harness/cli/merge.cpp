@@ -67,6 +67,7 @@ bool has_room_for(const SavedCase& saved, const fs::path& file) {
 void adopt_cases(Report& report, const fs::path& out, bool is_redacted) {
   const fs::path case_folder = fs::weakly_canonical(fs::absolute(out) / kCasesFolder);
   std::map<std::string, SavedCase> adopted;
+  SecretReferences references(fs::current_path());  // An earlier release saved secrets as they were.
   for (CheckResult& check : report.checks) {
     for (Finding& finding : check.findings) {
       if (finding.case_file.empty()) {
@@ -75,8 +76,9 @@ void adopt_cases(Report& report, const fs::path& out, bool is_redacted) {
         finding.replay.clear();
         continue;
       }
-      const SavedCase saved = moved_case(finding.case_file, case_folder);
+      SavedCase saved = moved_case(finding.case_file, case_folder);
       if (is_redacted && withhold_case(saved, check, finding)) continue;
+      references.hide(saved);
       unsigned number = 0;
       do {
         finding.case_file = fmt::format("cases/{}-{}.json", replace_all(check.id, "/", "-"), ++number);
@@ -86,6 +88,7 @@ void adopt_cases(Report& report, const fs::path& out, bool is_redacted) {
     }
   }
   for (const auto& [name, saved] : adopted) write_file(out / name, to_json(saved));
+  note_variables_to_set(references, report);
   if (is_redacted) note_unredacted_cases(out, report);
 }
 

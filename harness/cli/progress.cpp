@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
+#include "support/secrets.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -47,8 +48,8 @@ void ProgressDisplay::update(const std::string& phase, std::uint64_t done, std::
   const Clock::duration elapsed = now - started_;
   const std::string count = total == 0 ? "" : fmt::format(" {}/{}", with_commas(done), with_commas(total));
   const auto left = time_left(readings.first, readings.last, total);
-  const std::string text =
-      fmt::format("{}{} ({} s{})", phase, count, elapsed / 1s, left ? ", " + time_left_phrase(*left) : "");
+  const std::string text = fmt::format("{}{} ({} s{})", name_without_secrets(phase), count, elapsed / 1s,
+                                       left ? ", " + time_left_phrase(*left) : "");
   if (width_ > 0) {
     drawn_ = printable(bar(done, total) + text, width_ - 1);
     std::fputs((kClearLine + drawn_).c_str(), stderr);
@@ -61,7 +62,7 @@ void ProgressDisplay::update(const std::string& phase, std::uint64_t done, std::
 
 void ProgressDisplay::announce(const std::string& text) {
   const std::lock_guard lock(mutex_);
-  std::fputs(((drawn_.empty() ? "" : kClearLine) + log_line(text) + drawn_).c_str(), stderr);
+  std::fputs(((drawn_.empty() ? "" : kClearLine) + log_line(name_without_secrets(text)) + drawn_).c_str(), stderr);
 }
 
 const ProgressDisplay::PhaseReadings& ProgressDisplay::record(const std::string& phase, const WorkReading& reading) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
+#include "cli/masked_report.h"
 #include "model/error.h"
 #include "reports/annotations.h"
 #include "reports/baseline.h"
@@ -29,7 +30,11 @@ TerminalStyle stdout_style() {
 
 }  // namespace
 
-Report load_report(const std::string& file) { return parse_report(read_file(file, kLargestReport), file); }
+Report load_report(const std::string& file) {
+  Report report = parse_report(read_file(file, kLargestReport), file);
+  mask_secrets(report);
+  return report;
+}
 
 std::optional<Report> load_baseline(const OutputOptions& options) {
   if (options.baseline.empty()) return std::nullopt;

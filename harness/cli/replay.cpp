@@ -5,7 +5,9 @@
 #include "cli/case_folder.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/masked_report.h"
 #include "cli/publish_report.h"
+#include "cli/secret_references.h"
 #include "model/error.h"
 #include "reports/safe_text.h"
 
@@ -35,7 +37,9 @@ int replay(const ReplayArguments& given) {
     require_writable_folder(options.keep_in);
   }
 
-  const CheckResult result = replay_case(project.config, saved, options);
+  SecretReferences(project.config.folder).fill(saved);
+  CheckResult result = replay_case(project.config, saved, options);
+  mask_secrets(result);
   print_findings(result);
   for (const std::string& note : result.notes) print(printable(note) + "\n");
   if (result.status == Status::Inconclusive) throw Doubt(result.reason.value_or(""));

@@ -5,18 +5,21 @@
 #include <set>
 
 #include "cli/case_folder.h"
+#include "cli/masked_report.h"
 #include "cli/progress.h"
 #include "model/error.h"
 #include "reports/baseline.h"
 #include "reports/next_step.h"
+#include "support/secrets.h"
 
 namespace rerunproof::cli {
 namespace {
 
 // Why the finding does not fail the run, or nothing if it does.
-std::string excuse_of(const std::string& check, const Finding& finding, const Config& config,
+std::string excuse_of(const std::string& check, Finding finding, const Config& config,
                       const std::optional<Report>& baseline) {
   if (config.waive.contains(check)) return "waived";
+  finding.key = name_without_secrets(finding.key);
   return baseline && is_known_so_far(check, finding, *baseline) ? "known" : "";
 }
 
@@ -55,7 +58,9 @@ Report run_project(const Project& project, ProofOptions options, const OutputOpt
   };
   Proof proof = prove_or_advise(project.config, options);
   proof.report.harness_version = RERUNPROOF_VERSION;
+  spare_names_in(proof.report);
   cases.save(proof, output.redact);
+  mask_secrets(proof.report);
   return std::move(proof.report);
 }
 

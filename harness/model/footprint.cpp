@@ -1,13 +1,16 @@
 #include "model/footprint.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/digest.h"
+#include "model/settings_format.h"
 
 namespace rerunproof {
 namespace {
 
 constexpr std::uint64_t kAspects = 0xff;
+constexpr std::size_t kMostJsonSettings = 64;  // A run that reads more JSON files is reading data.
 
 std::uint64_t key_of(std::string_view path) { return digest_of(path).low & ~kAspects; }
 std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect); }
@@ -23,7 +26,13 @@ std::uint64_t& Footprint::entry_of(std::string_view path) {
 void Footprint::add(std::string_view path, Aspect aspect) {
   std::uint64_t& entry = entry_of(path);
   if ((entry & bit_of(Aspect::Overwritten)) == 0) entry |= bit_of(aspect);
+  if (aspect != Aspect::Content) return;
+  const SettingsFormat format = settings_format_of(path);
+  if (format != SettingsFormat::None && (format != SettingsFormat::Json || settings_files_.size() < kMostJsonSettings))
+    settings_files_.emplace(path);
 }
+
+std::set<std::string> Footprint::take_settings_files() { return std::exchange(settings_files_, {}); }
 
 void Footprint::add_late(std::string_view path, Aspect aspect) { entry_of(path) |= bit_of(aspect); }
 

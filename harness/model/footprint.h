@@ -34,12 +34,15 @@ class Footprint {
   bool lists(std::string_view path) const;
   // Adds all that another run asked.
   void merge(const Footprint& other);
+  // The paths of the files that it read and that may hold settings. The footprint then forgets them.
+  std::set<std::string> take_settings_files();
 
  private:
   std::uint64_t& entry_of(std::string_view path);
 
   std::vector<std::uint64_t> entries_;  // Sorted. A path's hash, with its aspects in the lowest bits.
   std::set<std::string> listed_starts_;
+  std::set<std::string> settings_files_;
 };
 
 }  // namespace rerunproof

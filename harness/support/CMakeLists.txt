@@ -1,1 +1,1 @@
-add_layer(support USES model LIBRARIES SQLite::SQLite3 Threads::Threads)
+add_layer(support USES model LIBRARIES Boost::headers SQLite::SQLite3 yaml-cpp Threads::Threads)

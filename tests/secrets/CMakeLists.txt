@@ -1,0 +1,1 @@
+add_suite(secrets LABEL system LIBRARIES rerunproof_reports NEEDS rerunproof)
