@@ -80,15 +80,12 @@ std::string describe(const Point& point) {
   const char* stage = point.stage == Stage::Extract ? "the extract's " : "";
   if (point.call == "output") return fmt::format("{}write #{} of {} to a pipe", stage, point.nth, point.file);
   if (point.call == "exit") return point.stage == Stage::Extract ? "the extract's exit" : "its exit";
-  const bool to_source = point.call.starts_with("source ");
-  if (to_source || point.call == "postgres" || point.call == "s3") {
-    // Its name is "before", "during" or "after", then a statement or a request.
-    const std::size_t space = point.file.find(' ');
-    const char* part = point.file.starts_with("after")    ? "the reply to "
-                       : point.file.starts_with("during") ? "the rest of "
-                                                          : "";
-    return fmt::format("{}{}{} #{}{}", part, stage, point.file.substr(space + 1), point.nth,
-                       to_source ? " on the " + point.call : "");
+  if (point.moment != Moment::None) {
+    const char* part = point.moment == Moment::After    ? "the reply to "
+                       : point.moment == Moment::During ? "the rest of "
+                                                        : "";
+    return fmt::format("{}{}{} #{}{}", part, stage, point.file.substr(point.file.find(' ') + 1), point.nth,
+                       point.call.starts_with("source ") ? " on the " + point.call : "");
   }
   return fmt::format("{}{} #{}{}{}", stage, point.call, point.nth, point.file.empty() ? "" : " on ",
                      point.file == "." ? "its folder" : point.file);

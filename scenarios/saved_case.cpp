@@ -8,6 +8,7 @@
 
 #include "model/error.h"
 #include "model/fault_type.h"
+#include "model/target_kind.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -114,6 +115,7 @@ Json to_json(const Fault& fault) {
   json["point"] = {{"stage", name_of(kStages, point.stage)}, {"call", point.call},
                    {"file", bytes_to_json(point.file)},      {"nth", point.nth},
                    {"shape", bytes_to_json(point.shape)},    {"shape_nth", point.shape_nth}};
+  if (point.removes) json["point"]["removes"] = true;
   if (fault.lasting) json["lasting"] = true;
   if (fault.kind == FaultKind::PowerCut) json["loses"] = name_of(kLosses, fault.loss);
   if (pauses(fault)) json["other_batch"] = fault.other_batch;
@@ -130,6 +132,15 @@ Fault fault_from(const Json& json) {
   fault.point = {named<Stage>(kStages, point, "stage"), point.at("call"),
                  bytes_from(point.at("file")),          point.at("nth"),
                  bytes_from(point.at("shape")),         point.at("shape_nth")};
+  // A point of the relay's is saved by its name, which starts with its moment.
+  const std::string& call = fault.point.call;
+  const TargetKind* kind = find_target_kind(call);
+  const bool is_relayed =
+      call.starts_with("source ") || call == "s3" || call == "webhook" || (kind != nullptr && kind->is_server());
+  for (const Moment moment : {Moment::Before, Moment::During, Moment::After}) {
+    if (is_relayed && fault.point.file.starts_with(kMomentNames[static_cast<int>(moment)])) fault.point.moment = moment;
+  }
+  fault.point.removes = point.value("removes", false);
   return fault;
 }
 

@@ -19,7 +19,8 @@ inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extr
                            "volatile",  "depth",   "sources", "previous",  "rebuild",      "expect"};
 inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
-inline const Words kSource = {"http", "postgres", "s3"};
+inline const Words kSource = {"http", "mongodb", "mysql", "postgres", "redis", "s3", "address"};
+inline const Words kServer = {"address", "copy", "rows", "password"};
 inline const Words kBatch = {"id", "input", "at"};
 inline const Words kRecords = {"key", "version", "partition", "nullable", "deleted", "whole", "table"};
 inline const Words kPromises = {"atomic",     "on_reuse", "on_late", "order",      "max_lateness",

@@ -5,6 +5,7 @@
 #include "config/paths.h"
 #include "config/values.h"
 #include "model/target_kind.h"
+#include "model/urls.h"
 
 namespace rerunproof {
 namespace {
@@ -34,6 +35,12 @@ void refuse_covering_targets(const Field& field, const Config& config, const std
 
 void read_other_paths(const Field& top, Config& config) {
   for (const Field& item : top.items_of("side_effects")) {
+    if (const std::string url = item.text(); is_web_url(url)) {
+      blaming(item, [&] { return parse_url(url); });
+      config.webhooks.push_back(url);
+      config.side_effects.push_back(notice_file_of(url));
+      continue;
+    }
     config.side_effects.push_back(exact_path(item, config));
     refuse_covering_targets(item, config, config.side_effects.back(), "which is data and no side effect");
   }

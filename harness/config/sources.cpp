@@ -6,9 +6,12 @@
 
 #include "config/keys.h"
 #include "config/placeholders.h"
+#include "config/servers.h"
+#include "config/values.h"
 #include "model/buckets.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof {
 namespace {
@@ -54,17 +57,23 @@ void read_sources(const Field& top, Config& config) {
     }
     const bool is_a_mapping = entry.node().kind == YamlNode::Kind::Mapping;
     if (is_a_mapping) entry.allow_only(config_keys::kSource);
-    if (!is_a_mapping || entry.entries().size() != 1)
+    std::vector<Field> kinds = is_a_mapping ? entry.entries() : std::vector<Field>();
+    std::erase_if(kinds, [](const Field& each) { return each.key() == "address"; });
+    if (kinds.size() != 1)
       entry.refuse("give one kind, as in {postgres: throwaway} or {http: \"python3 mock_api.py {port}\"}");
-    const Field field = entry.entries().front();
-    if (field.key() == "http") {
+    const Field& field = kinds.front();
+    source.kind = field.key();
+    if (source.kind == "http") {
       source.command = http_command(field);
-    } else if (field.key() == "s3") {
-      source.kind = SourceSpec::Kind::S3;
-      source.location = bucket_of_source(field);
     } else {
-      source.kind = SourceSpec::Kind::Postgres;
-      source.location = field.text();
+      source.location = source.kind == "s3" ? bucket_of_source(field) : read_server(field, source.server);
+    }
+    for (const Field& address : entry.items_of("address")) {
+      if (!source.command)
+        address.refuse("is for an http source here; a database has it inside, as in {redis: {address: cache:6379}}");
+      const std::string url = address.text();
+      std::ranges::copy(blaming(address, [&] { return parse_url(url); }).addresses(),
+                        std::back_inserter(source.server.addresses));
     }
     config.sources.push_back(std::move(source));
   }

@@ -4,6 +4,7 @@
 
 #include "config/keys.h"
 #include "config/paths.h"
+#include "config/servers.h"
 #include "config/values.h"
 #include "model/buckets.h"
 #include "model/target_kind.h"
@@ -46,7 +47,7 @@ void read_targets(const Field& top, Config& config) {
     const Field field = item.entries().front();
     TargetSpec target{.kind = field.key()};
     if (kind_of(target).has_location()) {
-      target.location = field.text();
+      target.location = kind_of(target).is_server() ? read_server(field, target.server) : field.text();
       if (is_on_disk(target)) {
         target.location = blaming(field, [&] { return target_path(target, config.folder); });
         allow_placeholders(field, target.location, {});

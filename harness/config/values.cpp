@@ -15,7 +15,7 @@ namespace rerunproof {
 std::string why_valueless(const std::string& name, const Config& config) {
   const auto is_server = [](const TargetSpec& target) { return kind_of(target).is_server(); };
   if (name == "dsn" && std::none_of(config.targets.begin(), config.targets.end(), is_server)) {
-    return "{dsn} has no value without a postgres target";
+    return "{dsn} has no value without a target on a database server";
   }
   if (name == "raw" && config.raw.empty()) return "{raw} has no value without 'extract' and 'raw'";
   for (const BatchSpec& batch : config.batches) {

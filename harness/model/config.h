@@ -20,6 +20,18 @@ struct Command {
   explicit operator bool() const { return !words.empty(); }
 };
 
+// How a throwaway server stands in for one of the user's.
+struct ServerOptions {
+  std::vector<std::string> addresses;  // Each host:port or socket at which the pipeline expects it.
+  std::string copy;                    // A connection string. The throwaway starts with that database's schema,
+  bool rows = false;                   // and with its rows.
+  std::string password;                // For a client that checks whether the server knows it.
+
+  bool operator==(const ServerOptions&) const = default;
+};
+
+inline constexpr const char* kThrowaway = "throwaway";
+
 struct TargetSpec {
   std::string kind;      // The name of a TargetKind.
   std::string location;  // A path or glob relative to the workspace, which may start with .., a DSN, or "throwaway".
@@ -29,6 +41,7 @@ struct TargetSpec {
   Command restore;
   Command discard;
   std::vector<std::string> paths;  // Spelt as locations are. If given, it is these files, and has no snapshots.
+  ServerOptions server;            // For a database server. A DSN as its location is short for a copy with rows.
 
   bool operator==(const TargetSpec&) const = default;
 };
@@ -43,12 +56,11 @@ bool is_in_a_bucket(const TargetSpec& target);
 
 // Read by the pipeline, filled by `deliver`, reset with the rest, and never compared.
 struct SourceSpec {
-  enum class Kind { Http, Postgres, S3 };
-
   std::string name;
-  Kind kind = Kind::Http;
-  Command command;       // Http: serves on {port}.
-  std::string location;  // Postgres: "throwaway" or a DSN. S3: an s3:// URL.
+  std::string kind;      // The name of a kind of server.
+  Command command;       // For http: it serves on {port}.
+  std::string location;  // As a target's, or an s3:// URL.
+  ServerOptions server;
 
   // The environment variable that holds the value of {source.NAME}.
   std::string variable() const;
@@ -132,7 +144,9 @@ struct Config {
   std::map<std::string, std::string> metrics;
   std::map<std::string, std::string> expect;  // name: a query that must return no row
   std::string watermark;
-  std::vector<std::string> side_effects;
+  std::vector<std::string> side_effects;  // For each of `webhooks`, it has the file of notice_file_of().
+  std::vector<std::string> webhooks;      // URLs.
+  bool takes_any_post = false;            // As a notice. Only `init` sets it.
   Promises promises;
 
   // In the names of these four, * matches any text.

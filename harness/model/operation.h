@@ -29,12 +29,23 @@ enum class Effect {
 
 inline bool changes_state(Effect effect) { return effect < Effect::Lock; }
 
-// What a proxy knows of the message at one of its points.
+// Where a point lies in an exchange with a server.
+enum class Moment {
+  None,    // It is no point of the relay's.
+  Before,  // The server has not had the request.
+  During,
+  After,  // The server has done it, and the client has no reply.
+};
+inline constexpr const char* kMomentNames[] = {"", "before", "during", "after"};
+
+// What the relay knows of the message at one of its points.
 struct WireTraits {
-  bool is_proxied = false;
+  Moment moment = Moment::None;
   bool takes_status = false;  // An HTTP status can be sent in its place.
   bool to_source = false;
   bool only_reads = false;  // A kill here leaves what it would at the next point, so only other faults strike here.
+  bool removes = false;     // It takes rows or objects away.
+  bool is_notice = false;
 };
 
 // Why a server has not answered a client yet.
@@ -57,5 +68,16 @@ struct Operation {
   std::string shape = {};  // For a Send whose `path` may hold a random name: the same with a * for it.
   bool nested = false;     // A Lock on a file on which the caller holds one already.
 };
+
+// A point of the relay's, which is named by its moment and its label: "before INSERT orders".
+inline Operation wire_operation(std::string server, const std::string& label, WireTraits traits,
+                                const std::string& shape = {}) {
+  const std::string start = kMomentNames[static_cast<int>(traits.moment)] + std::string(" ");
+  return {.effect = Effect::Send,
+          .call = std::move(server),
+          .path = start + label,
+          .wire = traits,
+          .shape = shape.empty() ? "" : start + shape};
+}
 
 }  // namespace rerunproof

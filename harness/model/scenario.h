@@ -8,6 +8,7 @@
 
 #include "model/config.h"
 #include "model/digest.h"
+#include "model/operation.h"
 
 namespace rerunproof {
 
@@ -61,6 +62,9 @@ struct Point {
   // The same point for a pipeline that picks names at random: here each name that it made is a *.
   std::string shape;
   std::uint64_t shape_nth = 0;
+  // For a point of the relay's, as WireTraits has them.
+  Moment moment = Moment::None;
+  bool removes = false;
 
   bool operator==(const Point&) const = default;
 };

@@ -26,30 +26,29 @@ const std::vector<TargetKind>& all_target_kinds() {
        .companions = {".wal"},
        .extensions = {".duckdb", ".ddb"},
        .signatures = {{8, "DUCK"}},
-       .needs = {{OptionalTool::LibDuckDb}}},
-      {.name = "postgres",
-       .noun = "PostgreSQL",
-       .storage = Server,
-       .schemes = {"postgres", "postgresql"},
-       .needs = {{OptionalTool::PostgresServer, "throwaway"}}},
+       .duckdb_for = "*"},
+      {.name = "postgres", .noun = "PostgreSQL", .storage = Server, .schemes = {"postgres", "postgresql"}},
+      {.name = "mysql", .noun = "MySQL", .storage = Server, .schemes = {"mysql", "mariadb"}},
+      {.name = "mongodb", .noun = "MongoDB", .storage = Server, .schemes = {"mongodb", "mongodb+srv"}},
+      {.name = "redis", .noun = "Redis", .storage = Server, .schemes = {"redis", "rediss"}},
       // The formats' readers know the extensions of data files.
       {.name = "files",
        .noun = "data files",
        .storage = DataFiles,
        .signatures = {{0, "PAR1"}},
-       .needs = {{.tool = OptionalTool::LibDuckDb, .locations = "*.parquet", .maybe_others = true}}},
+       .duckdb_for = "*.parquet"},
       {.name = "delta",
        .noun = "Delta table",
        .storage = DataFiles,
        .marker_folder = "_delta_log",
        .extensions = {".delta"},
-       .needs = {{OptionalTool::LibDuckDb}}},
+       .duckdb_for = "*"},
       {.name = "iceberg",
        .noun = "Iceberg table",
        .storage = DataFiles,
        .companions = {"-journal", "-wal"},
        .transients = {"-shm"},
-       .needs = {{OptionalTool::LibDuckDb}},
+       .duckdb_for = "*",
        .names_files_anywhere = true},
       {.name = "command", .noun = "command", .storage = Commands},
   };
@@ -83,29 +82,26 @@ const TargetKind* kind_by_signature(std::string_view start) {
   return nullptr;
 }
 
-Demand demand_for(OptionalTool tool, const Config& config) {
-  std::vector<TargetSpec> stores = config.targets;
-  for (const SourceSpec& source : config.sources) {
-    if (source.kind == SourceSpec::Kind::Postgres) stores.push_back({"postgres", source.location});
-    if (source.kind == SourceSpec::Kind::S3) stores.push_back({"files", source.location});
-  }
-  if (tool == OptionalTool::S3Server)
-    return std::ranges::any_of(stores, is_in_a_bucket) ? Demand::Certain : Demand::None;
+Demand demand_for_duckdb(const Config& config) {
   Demand demand = Demand::None;
-  for (const TargetSpec& target : stores) {
-    for (const TargetKind::Need& need : kind_of(target).needs) {
-      if (need.tool != tool) continue;
-      if (matches_wildcard(need.locations, target.location)) return Demand::Certain;
-      if (need.maybe_others) demand = Demand::Possible;
-    }
+  for (const TargetSpec& target : config.targets) {
+    const std::string& locations = kind_of(target).duckdb_for;
+    if (!locations.empty())
+      demand = std::max(demand, matches_wildcard(locations, target.location) ? Demand::Certain : Demand::Possible);
   }
   return demand;
 }
 
+bool uses_server(const Config& config, std::string_view kind) {
+  const auto is_one = [&](const TargetSpec& target) { return (is_in_a_bucket(target) ? "s3" : target.kind) == kind; };
+  return std::ranges::any_of(config.targets, is_one) || std::ranges::count(config.sources, kind, &SourceSpec::kind) > 0;
+}
+
 bool has_proxies(const Config& config) {
-  return !config.sources.empty() || std::ranges::any_of(config.targets, [](const TargetSpec& target) {
-    return kind_of(target).is_server() || is_in_a_bucket(target);
-  });
+  return !config.sources.empty() || !config.webhooks.empty() ||
+         std::ranges::any_of(config.targets, [](const TargetSpec& target) {
+           return kind_of(target).is_server() || is_in_a_bucket(target);
+         });
 }
 
 bool is_in_a_bucket(const TargetSpec& target) { return target.location.starts_with(kS3Scheme); }

@@ -10,9 +10,6 @@
 // What is known of each kind of target without opening one. No other code tests a kind's name.
 namespace rerunproof {
 
-// Software that only some machines have.
-enum class OptionalTool { LibDuckDb, PostgresServer, S3Server };
-
 struct TargetKind {
   // What its location names.
   enum class Storage {
@@ -28,12 +25,6 @@ struct TargetKind {
     std::string_view bytes;
   };
 
-  struct Need {
-    OptionalTool tool;
-    std::string_view locations = "*";  // Those that cannot do without it, where * matches any text.
-    bool maybe_others = false;         // Whether any other needs it shows only in a run.
-  };
-
   std::string name;  // In a config, and before the colon on the command line.
   std::string noun;  // For messages.
   Storage storage;
@@ -44,7 +35,8 @@ struct TargetKind {
   std::vector<std::string> extensions;  // In lower case, with the dot.
   std::vector<Signature> signatures;
   std::vector<std::string> schemes;  // Of the URIs that name one.
-  std::vector<Need> needs;
+  std::string
+      duckdb_for;  // The locations that only libduckdb can read, where * matches any text. Others may need it too.
   bool names_files_anywhere = false;  // Its metadata gives their paths, so they need not lie under its location.
 
   bool is_database_file() const { return storage == Storage::DatabaseFile; }
@@ -74,8 +66,11 @@ const TargetKind* kind_by_signature(std::string_view start);
 
 enum class Demand { None, Possible, Certain };
 
-// How surely any of a config's targets and sources needs the tool.
-Demand demand_for(OptionalTool tool, const Config& config);
+// How surely any of a config's targets needs libduckdb.
+Demand demand_for_duckdb(const Config& config);
+
+// Whether any target or source is a server of that kind.
+bool uses_server(const Config& config, std::string_view kind);
 
 // Whether the pipeline reaches some target or source through a proxy of the harness's.
 bool has_proxies(const Config& config);

@@ -1,3 +1,3 @@
-add_layer(servers USES stores
-          LIBRARIES nlohmann_json::nlohmann_json Threads::Threads PkgConfig::libpq OpenSSL::SSL Boost::headers
-                    pugixml::pugixml)
+add_layer(servers USES stores routes workspace
+          LIBRARIES nlohmann_json::nlohmann_json Threads::Threads OpenSSL::SSL Boost::headers pugixml::pugixml
+                    PkgConfig::libpq PkgConfig::mariadb PkgConfig::mongoc PkgConfig::hiredis)

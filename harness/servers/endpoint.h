@@ -6,47 +6,44 @@
 
 #include "model/operation.h"
 #include "model/scenario.h"
+#include "sandbox/routes/network.h"
+#include "servers/relay/channel.h"
+#include "servers/relay/gate.h"
 
 namespace rerunproof {
 
-// What becomes of the message at a point.
-enum class Passage {
-  Pass,
-  Hold,    // It and all later ones are held back until settle(), as the pipeline is being killed.
-  Drop,    // Its connection is closed. The server keeps what it has had.
-  Refuse,  // The client gets HTTP's 503 in its place.
+// An empty value means that the variable must not be set.
+using Variables = std::map<std::string, std::string>;
+
+// One connection that a command has made to an endpoint.
+struct Client {
+  wire::Channel& channel;  // It may hold the first bytes already.
+  Destination dialled;
+  // Null for a command that is no part of the pipeline. No listener hears that one, and none can hold it up, so a
+  // delivery can go through while the pipeline waits at a point.
+  wire::Gate* gate = nullptr;
+  std::function<void()> refuse = [] {};  // Reports that the endpoint had nothing for it after all.
 };
-
-// Called for one point at a time, from any thread, with Effect::Send.
-using WireListener = std::function<Passage(const Operation&)>;
-
-// Each proxy has two ports. No listener hears the side one, and none can hold it up, so a delivery can go through it
-// while the pipeline waits at a point.
-enum class Door { Front, Side };
 
 // A target or a source that the pipeline reaches through a connection.
 class Endpoint {
  public:
   virtual ~Endpoint() = default;
 
-  // What a command needs in order to reach it. RERUNPROOF_DSN is also the placeholder {dsn}.
-  // An empty value means that the variable must not be set.
-  virtual std::map<std::string, std::string> environment(Door door) const = 0;
-
-  // The host:port of its proxy. Empty if it has none; its points are then the pipeline's network sends.
-  virtual std::string address(Door door) const = 0;
-  bool has_wire_points() const { return !address(Door::Front).empty(); }
+  // What tells a command where it is. RERUNPROOF_DSN is also the placeholder {dsn}.
+  virtual Variables environment() const { return {}; }
 
   // Before each command, once the scenario's files are in place.
   virtual void begin(Stage /*stage*/) {}
-
-  // Null: no listener.
-  virtual void listen(WireListener listener) = 0;
+  // On a thread of its own for each client. Returns once the server has done all that the client sent.
+  virtual void serve(Client& /*client*/) {}
   // Tells of each change that it makes to the scenario's files, between the points before and after the request.
   virtual void report_changes(const std::function<void(const Operation&)>& /*listener*/) {}
 
-  // After a command: drops its connections, and waits until the server has finished or undone their work.
-  virtual void settle() = 0;
+  // Ends the work that is still being done for clients that have gone.
+  virtual void interrupt() {}
+  // After a command, once no client is being served.
+  virtual void settle() {}
   // In case an error kept that from being called: lets go of the scenario's files, before they are replaced.
   virtual void abandon() {}
 };

@@ -16,7 +16,7 @@ bool speaks_of_s3(const std::string& text) {
 }
 
 SourceSpec bucket_as_source(const std::string& bucket) {
-  return {.name = replace_all(bucket, ".", "-"), .kind = SourceSpec::Kind::S3, .location = "s3://" + bucket};
+  return {.name = replace_all(bucket, ".", "-"), .kind = "s3", .location = "s3://" + bucket};
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "model/text.h"
 #include "sandbox/process/sandbox.h"
 #include "sandbox/workspace/folder.h"
+#include "servers/kind.h"
 #include "setup/rehearsal.h"
 #include "stores/duckdb/host_process.h"
 #include "support/files.h"
@@ -35,11 +36,6 @@ Symptom tried(Symptom healthy, Level level, const std::function<std::string()>& 
   } catch (const std::runtime_error& error) {
     return {level, healthy.subject, error.what(), healthy.remedy};
   }
-}
-
-// With no config, anything may be needed.
-Demand demand_of(const Config* config, OptionalTool tool) {
-  return config == nullptr ? Demand::Possible : demand_for(tool, *config);
 }
 
 Level level_if_missing(Demand demand) { return demand == Demand::Certain ? Level::Blocking : Level::Limited; }
@@ -71,7 +67,7 @@ Symptom moving_the_clock(const Config* config) {
 
 // Nothing if the config has no use for it.
 std::optional<Symptom> reading_duckdb(const Config* config) {
-  const Demand demand = demand_of(config, OptionalTool::LibDuckDb);
+  const Demand demand = config == nullptr ? Demand::Possible : demand_for_duckdb(*config);
   if (demand == Demand::None) return std::nullopt;
   return tried({.subject = "duckdb", .remedy = "libduckdb, from conda-forge or DuckDB's releases"},
                level_if_missing(demand), [] {
@@ -80,23 +76,15 @@ std::optional<Symptom> reading_duckdb(const Config* config) {
                });
 }
 
-std::optional<Symptom> starting_postgres(const Config* config) {
-  const Demand demand = demand_of(config, OptionalTool::PostgresServer);
-  if (demand == Demand::None) return std::nullopt;
-  return tried({.subject = "postgres", .remedy = "apt-get install postgresql"}, level_if_missing(demand), [] {
-    rehearse("true", {"postgres", "throwaway"});
-    return "a throwaway server can be started";
-  });
-}
-
-std::optional<Symptom> starting_s3(const Config* config) {
-  const Demand demand = demand_of(config, OptionalTool::S3Server);
-  if (demand == Demand::None) return std::nullopt;
-  return tried({.subject = "s3", .remedy = "micromamba install --channel conda-forge minio-server"},
-               level_if_missing(demand), [] {
-                 rehearse("true", {"files", "s3://probe"});
-                 return "a throwaway server can be started";
-               });
+std::optional<Symptom> starting(const ServerKind& kind, const Config* config) {
+  if (kind.find == nullptr || (config != nullptr && !uses_server(*config, kind.name))) return std::nullopt;
+  return tried(
+      {.subject = kind.name, .remedy = kind.remedy}, config == nullptr ? Level::Limited : Level::Blocking, [&] {
+        if (!kind.find()) throw Doubt(kind.noun + " is not installed");
+        rehearse("true",
+                 kind.make_database != nullptr ? TargetSpec{kind.name, kThrowaway} : TargetSpec{"files", "s3://probe"});
+        return "a throwaway server can be started";
+      });
 }
 
 std::string first_word_of(const std::string& script) {
@@ -154,8 +142,9 @@ Symptom copying(const Config& config, const Names& uncopied) {
 
 std::vector<Symptom> examine_machine(const Config* config) {
   std::vector<Symptom> symptoms = {tracing(), isolation(), moving_the_clock(config)};
-  for (const std::optional<Symptom>& store : {reading_duckdb(config), starting_postgres(config), starting_s3(config)}) {
-    if (store) symptoms.push_back(*store);
+  if (const std::optional<Symptom> symptom = reading_duckdb(config)) symptoms.push_back(*symptom);
+  for (const ServerKind* kind : all_server_kinds()) {
+    if (const std::optional<Symptom> symptom = starting(*kind, config)) symptoms.push_back(*symptom);
   }
   return symptoms;
 }

@@ -37,10 +37,14 @@ Lines entry_lines(const std::map<std::string, std::string>& entries) {
   return lines;
 }
 
+std::string place_of(const std::string& location, const ServerOptions& server) {
+  return server.copy.empty() ? yaml_scalar(location) : "{copy: " + yaml_scalar(server.copy) + "}";
+}
+
 Lines target_lines(const Config& config) {
   Lines lines;
   for (const TargetSpec& target : config.targets)
-    lines.push_back("- " + target.kind + ": " + yaml_scalar(target.location));
+    lines.push_back("- " + target.kind + ": " + place_of(target.location, target.server));
   return lines;
 }
 
@@ -158,14 +162,17 @@ std::string yaml_of(const Draft& draft) {
              depth_word(config), "");
   writer.key("strict", "A blind spot is something that the pipeline may change unseen. With true, one gives exit 3.",
              config.strict ? "true" : "", "true");
-  writer.key("blind_spots", "The blind spots that are harmless, each by its name in the report, with the reason.",
-             block(entry_lines(config.blind_spots)), "{\"127.0.0.1:8080\": a read-only API}");
+  writer.key(
+      "blind_spots",
+      "The blind spots that are harmless, each with the reason. A server that is listed here is reached for real.",
+      block(entry_lines(config.blind_spots)), "{\"127.0.0.1:8080\": a read-only API}");
   writer.key("targets", "Where it leaves its results.", block(target_lines(config)), "");
-  Lines buckets;
+  Lines sources;
   for (const SourceSpec& source : config.sources)
-    buckets.push_back(fmt::format("{}: {{s3: {}}}", source.name, yaml_scalar(source.location)));
+    sources.push_back(
+        fmt::format("{}: {{{}: {}}}", source.name, source.kind, place_of(source.location, source.server)));
   writer.key("sources", "APIs, databases and buckets that it reads. A command reaches one as {source.NAME}.",
-             block(buckets), "{app: {postgres: throwaway}, shop: {http: \"python3 mock_api.py {port}\"}}");
+             block(sources), "{app: {postgres: throwaway}, shop: {http: \"python3 mock_api.py {port}\"}}");
   writer.key("scratch", "Logs and caches: no fault strikes them, and they are not compared.",
              list_if_any(config.scratch), "[logs]");
   writer.key("passthrough", "Files and folders that are written for real, and are never reset or struck.",

@@ -18,10 +18,10 @@
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
 #include "setup/output_guess.h"
-#include "setup/postgres_guess.h"
 #include "setup/presets.h"
 #include "setup/project_text.h"
 #include "setup/records_guess.h"
+#include "setup/server_guess.h"
 #include "setup/table_guess.h"
 #include "setup/volatile_guess.h"
 #include "support/parallel.h"
@@ -46,24 +46,25 @@ auto with_an_executor(const Config& config, const InitOptions& options, Work wor
     executor.finish();
     return result;
   } catch (const FailedRun& failure) {
+    const std::string advice = server_advice(config, executor.notes());
     Names lines = executor.notes().notes();
+    std::erase_if(lines, [&](const std::string& note) { return advice.find(note) != std::string::npos; });
     lines.insert(lines.begin(), failure.what() + std::string("."));
-    if (const std::string hint = postgres_hint(config, executor.notes(), failure.output); !hint.empty())
-      lines.push_back(hint);
+    if (!advice.empty()) lines.push_back(advice);
     throw FailedRun(join(lines, " "), failure.output);
   }
 }
 
-// The command would change the real warehouse, since nothing tells the harness to give it another.
+// Nothing can stand in for such a warehouse.
 void refuse_remote_dbt(const fs::path& folder) {
   const std::string name = "target/manifest.json";
   if (!fs::exists(folder / name)) return;
   const std::string adapter = read_dbt_manifest(folder / name, name).adapter;
-  if (adapter.empty() || adapter == "duckdb" || adapter == "sqlite") return;
-  throw UsageError(fmt::format(
-      "this dbt project runs on {}, which is not in its folder. {}", adapter,
-      adapter == "postgres" ? "Give it a profile that reads the PG* variables, and add --target postgres:throwaway"
-                            : "Write a config with a `command` target; see docs/config.md"));
+  if (adapter.empty() || find_target_kind(adapter) != nullptr) return;
+  throw UsageError(
+      fmt::format("this dbt project runs on {}, which is not in its folder. Write a config with a `command` target; "
+                  "see docs/config.md",
+                  adapter));
 }
 
 Draft first_draft(const InitOptions& options) {
@@ -74,6 +75,10 @@ Draft first_draft(const InitOptions& options) {
   if (is_dbt && options.targets.empty()) refuse_remote_dbt(options.folder);
   Config config = config_for_command(options.command.empty() ? Names{"dbt", "build"} : options.command, options.targets,
                                      options.folder);
+  for (const TargetSpec& copied : options.copies) {
+    std::erase(config.targets, TargetSpec{copied.kind, kThrowaway});
+    config.targets.push_back({.kind = copied.kind, .location = kThrowaway, .server = {.copy = copied.location}});
+  }
   if (!trim(options.setup).empty()) config.setup = {{options.setup}, true};
   config.timeout = kFirstRunTimeout;
   config.strict = true;
@@ -207,11 +212,12 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
       guesses.insert(guesses.begin(), *arriving);
   }
   for (Draft& draft : guesses) {
-    // Files beside a database that was written are no targets.
-    if (survey.server_use == ServerUse::Run) add_postgres_target(draft.config);
+    add_written_servers(draft.config, survey);
     guess_outputs(draft, survey);
-    if (survey.server_use == ServerUse::Setup) add_postgres_target(draft.config);
+    add_other_servers(draft, survey, text);
     name_buckets(draft, survey.written, text);
+    if (draft.config.targets.empty() && !survey.advice.empty())
+      throw Doubt("the command left no data. " + survey.advice);
     if (draft.config.targets.empty()) {
       throw Doubt(
           fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "
@@ -233,6 +239,24 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
   return drafts;
 }
 
+// Each database that the command dials gets a throwaway server, and the command another try.
+Survey first_survey(Config config, const InitOptions& options) {
+  config.takes_any_post = true;
+  for (;;) {
+    Config wider = config;
+    const std::optional<Survey> survey = with_an_executor(config, options, [&](Executor& executor) {
+      try {
+        return std::optional(survey_run(executor));
+      } catch (const Doubt&) {
+        if (!add_refused_databases(wider, executor.notes())) throw;
+        return std::optional<Survey>();
+      }
+    });
+    if (survey) return *survey;
+    config = std::move(wider);
+  }
+}
+
 Draft first_that_runs(const InitOptions& options) {
   const auto announce = [&](const char* phase) { options.progress ? options.progress(phase, 0, 0) : void(); };
   Draft first = first_draft(options);
@@ -240,13 +264,8 @@ Draft first_that_runs(const InitOptions& options) {
   const std::string text = project_text(config);
   apply_presets(first, text);
   announce("Running the command in a scratch copy");
-  const Config surveyed = with_postgres_if_mentioned(with_buckets_if_mentioned(config, text), text);
-  const Survey survey = with_an_executor(surveyed, options, [&](Executor& executor) {
-    Survey seen = survey_run(executor);
-    if (const std::string hint = postgres_hint(surveyed, executor.notes(), ""); !hint.empty())
-      first.notes["targets"].push_back(hint);
-    return seen;
-  });
+  const Survey survey =
+      first_survey(with_postgres_if_mentioned(with_buckets_if_mentioned(config, text), text), options);
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;

@@ -14,7 +14,8 @@ struct InitOptions {
   std::vector<TargetSpec> targets;    // If empty, they are discovered.
   std::vector<std::string> uncopied;  // As in ProofOptions.
   Progress progress;
-  std::string setup;  // A script, if any.
+  std::string setup;               // A script, if any.
+  std::vector<TargetSpec> copies;  // Real databases, with whose schemas their throwaways start.
 };
 
 // Runs the command in scratch copies, and gives a config whose clean run has been seen to work and to change a target.

@@ -11,24 +11,34 @@
 
 namespace rerunproof {
 
-std::string project_text(const Config& config) {
+void for_each_source_file(const std::string& folder,
+                          const std::function<void(const std::string& path, const std::string& text)>& visit) {
   namespace fs = std::filesystem;
   constexpr std::size_t kMostEntries = 5'000;
   constexpr std::uintmax_t kLargestFile = 1U << 20U;
-  static const std::set<std::string> code = {"",      ".py",   ".sh",  ".sql", ".js",    ".ts",  ".rb",  ".go",
-                                             ".yaml", ".toml", ".yml", ".ini", ".scala", ".cfg", ".java"};
-  std::string text = "\n" + join(config.run.words, " ") + " \n" + join(config.setup.words, " ") + " \n";
+  static const std::set<std::string> code = {"",       ".py",  ".sh",   ".sql",  ".js",   ".ts",
+                                             ".rb",    ".go",  ".yaml", ".toml", ".yml",  ".ini",
+                                             ".scala", ".cfg", ".java", ".env",  ".conf", ".mjs"};
   std::error_code unreadable;
-  fs::recursive_directory_iterator entry(config.folder, fs::directory_options::skip_permission_denied, unreadable);
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, unreadable);
   for (std::size_t seen = 0; entry != fs::end(entry) && seen < kMostEntries; ++seen, entry.increment(unreadable)) {
     const std::string name = entry->path().filename();
     if (name.starts_with('.') || name == "site-packages" || name == "node_modules") entry.disable_recursion_pending();
-    text += name + "\n";
-    if (code.contains(entry->path().extension()) && entry->is_regular_file(unreadable) &&
-        entry->file_size(unreadable) <= kLargestFile && ::access(entry->path().c_str(), R_OK) == 0)
-      text += read_file(entry->path()) + "\n";
+    const bool is_settings =
+        name.starts_with(".env") || name.ends_with("config.json") || name.ends_with("settings.json");
+    const bool is_read = (is_settings || code.contains(entry->path().extension())) &&
+                         entry->is_regular_file(unreadable) && entry->file_size(unreadable) <= kLargestFile &&
+                         ::access(entry->path().c_str(), R_OK) == 0;
+    visit(entry->path().lexically_relative(folder), is_read ? read_file(entry->path()) : "");
   }
-  return text;
+}
+
+std::string project_text(const Config& config) {
+  std::string all = "\n" + join(config.run.words, " ") + " \n" + join(config.setup.words, " ") + " \n";
+  for_each_source_file(config.folder, [&](const std::string& path, const std::string& text) {
+    all += path.substr(path.rfind('/') + 1) + "\n" + text + "\n";
+  });
+  return all;
 }
 
 bool mentions_any(const std::string& text, const std::vector<std::string>& signs) {

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "model/config.h"
 
 namespace rerunproof {
+
+// Visits the project's entries by their relative paths. One that is code or settings comes with its text.
+void for_each_source_file(const std::string& folder,
+                          const std::function<void(const std::string& path, const std::string& text)>& visit);
 
 // The commands, and the names and code of the project's own files, without the libraries that are installed in it.
 std::string project_text(const Config& config);

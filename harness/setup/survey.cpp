@@ -7,9 +7,11 @@
 #include "engine/targets/table_formats.h"
 #include "model/target_kind.h"
 #include "model/text.h"
+#include "model/urls.h"
 #include "scenarios/narration.h"
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
+#include "setup/server_guess.h"
 #include "support/files.h"
 
 namespace rerunproof {
@@ -117,12 +119,23 @@ Names files_read(const Paths& paths, const Tree& before, const Run& run) {
   return read;
 }
 
-ServerUse server_use(Executor& executor, const World& before, const World& after) {
-  if (!executor.snapshot().has_servers) return ServerUse::None;
-  const auto content = [&](const World& world) { return executor.read(world, {}).whole; };
-  const Digest prepared = content(before);
-  if (content(after) != prepared) return ServerUse::Run;
-  return content(*executor.snapshot().first_world) != prepared ? ServerUse::Setup : ServerUse::None;
+void add_servers(Survey& survey, Executor& executor, const World& before, const World& after) {
+  if (!executor.snapshot().has_servers) return;
+  const std::vector<TargetSpec>& targets = executor.snapshot().config.targets;
+  const State prepared = executor.read(before, {});
+  const State left = executor.read(after, {});
+  for (const TargetSpec& target : targets) {
+    if (!kind_of(target).is_server()) continue;
+    const auto has_any = [&](const Names& relations) {
+      const auto is_its_own = [&](const std::string& name) { return name.starts_with(target.kind + "/"); };
+      return targets.size() == 1 ? !relations.empty() : std::ranges::any_of(relations, is_its_own);
+    };
+    const bool had_a_client = executor.notes().used_servers().contains(target.kind);
+    survey.servers.emplace_back(target, has_any(differing_relations(prepared, left)) ? ServerUse::Run
+                                        : has_any(differing_relations({}, prepared)) ? ServerUse::Setup
+                                        : had_a_client                               ? ServerUse::Client
+                                                                                     : ServerUse::None);
+  }
 }
 
 }  // namespace
@@ -147,7 +160,10 @@ Survey survey_run(Executor& executor) {
     survey.databases =
         databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(run.after->tree)), workspace);
   }
-  survey.server_use = server_use(executor, *before, *run.after);
+  add_servers(survey, executor, *before, *run.after);
+  const Tree notices = run.after->tree.at(snapshot.layout.paths().in_tree(std::string(kWebhooksFolder)));
+  for (const std::string& name : notices ? notices.names() : Names()) survey.posted_to.push_back(percent_decoded(name));
+  survey.advice = server_advice(snapshot.config, executor.notes());
   read_dbt_output(survey, workspace);
   return survey;
 }

@@ -9,8 +9,8 @@
 
 namespace rerunproof {
 
-// What last changed a database server.
-enum class ServerUse { None, Setup, Run };
+// The most that happened to a database server: a client came, `setup` gave it rows, or the command changed it.
+enum class ServerUse { None, Client, Setup, Run };
 
 // What one run of a command left. Paths are relative to the workspace, and may lead out of it.
 struct Survey {
@@ -20,7 +20,9 @@ struct Survey {
   std::vector<TargetSpec> tables;     // The Delta and Iceberg tables that any of them lie in.
   std::optional<DbtManifest> dbt;
   std::string dbt_output;  // dbt's target folder.
-  ServerUse server_use = ServerUse::None;
+  std::vector<std::pair<TargetSpec, ServerUse>> servers;
+  std::vector<std::string> posted_to;  // URLs.
+  std::string advice;                  // As server_advice() gives it.
   Duration took{0};
 };
 

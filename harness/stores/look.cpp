@@ -6,6 +6,7 @@
 
 #include "model/text.h"
 #include "stores/files/loose_files.h"
+#include "stores/iceberg/catalog.h"
 
 namespace rerunproof {
 namespace {
@@ -103,6 +104,15 @@ void Look::add_structure(std::size_t target, const std::set<std::string>& empty_
   for (const auto& [table, reason] : structure.unread_tables) {
     const Names names = names_of(target, table);
     if (!masks_.hides(names)) state.blind_spots.insert({names[0], BlindSpot::Kind::UnreadTable, reason});
+  }
+  for (const Table& table : opened_.at(target).tables) {
+    const Names names = names_of(target, table.name);
+    const bool is_a_catalog = ("." + table.name).ends_with(std::string(".") + iceberg::kCatalogTable);
+    if (is_a_catalog && stores_[target]->server() != nullptr && !masks_.hides(names)) {
+      state.blind_spots.insert({names[0], BlindSpot::Kind::UnreadTable,
+                                "It only points to Iceberg tables, whose rows are not compared. Name each one's folder "
+                                "as an `iceberg` target."});
+    }
   }
   std::map<std::string, std::vector<LooseFile>> files;
   for (const LooseFile& file : structure.loose_files) {

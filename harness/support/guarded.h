@@ -26,7 +26,7 @@ class Guarded {
 
  private:
   mutable std::mutex mutex_;
-  Value value_ = {};
+  Value value_ = Value();
 };
 
 }  // namespace rerunproof

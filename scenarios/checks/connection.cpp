@@ -42,9 +42,8 @@ bool repeats_work(const Violation& violation, const Point& point, const StepResu
   const Relation& right = relation_in(*result.unfaulted, violation.relation);
   const Relation& found = relation_in(*result.after, violation.relation);
   if (found.digest == relation_in(*result.before, violation.relation).digest) return false;
-  const bool misses_a_delete = point.file.starts_with("before DELETE") || point.file.starts_with("before TRUNCATE") ||
-                               point.file.find("?delete") != std::string::npos;
-  return found.rows > right.rows ? !misses_a_delete : found.rows == right.rows && point.file.starts_with("after");
+  const bool misses_a_delete = point.removes && point.moment == Moment::Before;
+  return found.rows > right.rows ? !misses_a_delete : found.rows == right.rows && point.moment == Moment::After;
 }
 
 Judgement judge_connection(const History& history, const Oracle& oracle) {

@@ -8,7 +8,7 @@ namespace {
 
 std::optional<Unmet> needs_of_power_loss(const Config& config, const Abilities& /*abilities*/) {
   if (!config.promises.durable) return Unmet{"durability is not promised", "promises: {durable: true}"};
-  const auto is_a_server = [](const SourceSpec& source) { return source.kind != SourceSpec::Kind::Http; };
+  const auto is_a_server = [](const SourceSpec& source) { return !source.command; };
   if (std::ranges::any_of(config.sources, is_a_server))
     return Unmet{"a source is a server, whose power the harness cannot cut"};
   const auto is_files = [](const TargetSpec& target) { return !disk_paths(target).empty(); };

@@ -29,6 +29,7 @@ const std::map<std::string, Words> kWordsByPlace = {
     {"/properties/depth/enum", config_keys::kDepth},
     {"/properties/volatile/additionalProperties/enum", config_keys::kVolatility},
     {"/properties/sources/additionalProperties/properties", config_keys::kSource},
+    {"/$defs/server/properties", config_keys::kServer},
     {"/$defs/batch/properties", config_keys::kBatch},
     {"/$defs/target/properties", config_keys::kTarget},
     {"/$defs/target/properties/command/properties", config_keys::kCommandTarget}};

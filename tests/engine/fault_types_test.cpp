@@ -14,8 +14,9 @@ TEST(FaultTypes, EachHasANameOfItsOwnACheckAPointAndASentence) {
     SCOPED_TRACE(type.name);
     EXPECT_TRUE(names.insert(type.name).second);
     EXPECT_THAT(check_ids(), testing::Contains(type.check));
-    EXPECT_TRUE(type.can_strike({.effect = Effect::Write, .by_first_process = false, .wire = {true, true, true}}) ||
-                type.can_strike({.effect = Effect::Output, .by_first_process = false}));
+    EXPECT_TRUE(
+        type.can_strike({.effect = Effect::Write, .by_first_process = false, .wire = {Moment::Before, true, true}}) ||
+        type.can_strike({.effect = Effect::Output, .by_first_process = false}));
 
     const History history{
         {.batches = {{"a"}}, .steps = {{.fault = {.kind = static_cast<FaultKind>(index), .point = {.call = "write"}}}}},

@@ -66,7 +66,7 @@ void UsersServer::as_admin(const std::string& sql, const std::string& database) 
 
 void UsersServer::as_owner(const std::string& script) const {
   const Finished done = folder_.shell(
-      fmt::format("PATH={}:$PATH {} sh -c {}", shell_quote(postgres::installed_server()->string()),
+      fmt::format("PATH={}:$PATH {} sh -c {}", shell_quote(postgres::installed_server()->parent_path().string()),
                   ::geteuid() == 0 ? "setpriv --reuid=nobody --regid=65534 --clear-groups" : "", shell_quote(script)));
   EXPECT_EQ(done.status, 0) << done.out << done.err;
 }

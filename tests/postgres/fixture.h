@@ -5,7 +5,7 @@
 #include <string>
 
 #include "model/report.h"
-#include "servers/postgres/throwaway.h"
+#include "servers/postgres/cluster.h"
 #include "tests/support/optional_tool.h"
 #include "tests/support/scratch.h"
 

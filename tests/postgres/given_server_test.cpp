@@ -1,128 +1,87 @@
-// What a pipeline finds on a server of the user's, and what it can leave there.
+// A database on a server of the user's is only read, and the pipeline gets a copy.
 #include <fmt/core.h>
 
-#include "engine/targets/target_set.h"
 #include "tests/postgres/fixture.h"
 
 namespace rerunproof::test {
 namespace {
 
-using postgres::Connection;
-using testing::AllOf;
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::ThrowsMessage;
 
 class GivenServer : public WithPostgres {
  protected:
-  void adopt(const UsersServer& users) {
-    config_.targets = {{"postgres", users.dsn()}};
-    targets_.emplace(config_, folder.path(), ServerContext{[](const auto&...) {}});
+  // Runs `replay` on a script for psql.
+  Report replay(const UsersServer& users, const std::string& sql, int status, const std::string& more = "") {
+    folder.write("load.sql", sql);
+    folder.write("rerunproof.yaml",
+                 fmt::format("run: psql -XAtq -f load.sql\ntargets: [{{postgres: '{}'}}]\n{}", users.dsn(), more));
+    return check("--only replay --jobs 1", status);
   }
-  void let_go() { targets_.reset(); }
-  Server& server() { return *targets_->servers().front(); }
-
-  // As one run of a pipeline. Returns the first cell.
-  std::string run(const std::string& sql, const std::string& database = "") {
-    const auto env = server().environment(Door::Front);
-    postgres::Settings settings = postgres::parse_dsn(env.at("RERUNPROOF_DSN"));
-    settings["password"] = env.at("PGPASSWORD");
-    if (!database.empty()) settings["dbname"] = database;
-    const postgres::TextRows rows = Connection(settings).run(sql);
-    server().settle();
-    return rows.empty() ? "" : rows[0][0];
-  }
-
-  std::vector<std::string> blind_spots() {
-    std::vector<std::string> names;
-    for (const BlindSpot& spot : server().blind_spots()) names.push_back(spot.name);
-    return names;
-  }
-
- private:
-  Config config_;
-  std::optional<TargetSet> targets_;
 };
 
-TEST_F(GivenServer, ClonesKeepWhatATemplateDrops) {
+TEST_F(GivenServer, TheCopyHasItsRowsRolesAndSettings) {
   const UsersServer users;
+  users.ask("create table seen (what text); insert into seen values ('mine')");
   users.as_admin(R"(create role analyst; revoke all on database shop from public;
     grant connect on database shop to analyst with grant option; comment on database shop is 'it''s ours';
     alter database shop connection limit 30; alter database shop set app.tenant = 'a b';
-    alter database shop set log_statement = ddl; alter database shop set session_replication_role = replica;
     alter role etl in database shop set search_path = "Odd, name", sales;
-    alter role etl in database shop set work_mem = '7MB'; alter role analyst in database shop set work_mem = '9MB')");
+    alter role etl in database shop set work_mem = '7MB')");
   const std::string question = R"(
-    select concat_ws(' ', current_setting('search_path'), current_setting('work_mem'), current_setting('app.tenant'),
-                     datconnlimit, shobj_description(oid, 'pg_database'), datacl)
+    select concat_ws(' ', current_user, datname, current_setting('search_path'), current_setting('work_mem'),
+                     current_setting('app.tenant'), datconnlimit, shobj_description(oid, 'pg_database'), datacl,
+                     (select min(what) from seen where what = 'mine'))
     from pg_database where datname = current_database())";
   const std::string expected = users.ask(question);
-  ASSERT_THAT(expected, HasSubstr(R"("Odd, name", sales 7MB a b 30 it's ours {etl=CTc/etl,analyst=c*/etl})"));
-  adopt(users);
-  server().load(server().save());
-  EXPECT_EQ(run(question), expected);
-  EXPECT_THAT(blind_spots(), ElementsAre("postgres setting session_replication_role"));
-  let_go();
+  ASSERT_EQ(expected, R"(etl shop "Odd, name", sales 7MB a b 30 it's ours {etl=CTc/etl,analyst=c*/etl} mine)");
+  const Report report = replay(users, "insert into seen " + question + " returning what", 1,
+                               "metrics: {count: select count(*) from seen}");
+  EXPECT_EQ(result_of(report, "replay").findings.at(0).output, expected + "\n");
+  EXPECT_EQ(users.ask("table seen"), "mine");
 }
 
-TEST_F(GivenServer, TheOriginalsNameLeadsToTheClone) {
+TEST_F(GivenServer, NothingThatItsSuperuserSendsReachesIt) {
+  const UsersServer users;
+  users.as_admin(fmt::format(R"(alter role etl superuser; create extension postgres_fdw; create extension dblink;
+    create table archive (id int); insert into archive values (1), (2), (3);
+    create server far foreign data wrapper postgres_fdw options (host '127.0.0.1', port '{}', dbname 'postgres');
+    create user mapping for etl server far options (user 'etl', password '{}');
+    create table orders (id int) partition by range (id);
+    create foreign table old_orders partition of orders default server far options (schema_name 'public', table_name 'kept');
+    create view shown as table old_orders)",
+                             users.port(), UsersServer::kPassword));
+  users.ask("create table kept as select 1 as id", "postgres");
+  const std::string everything = "select string_agg(concat(rolname, rolcanlogin), ' ' order by oid) from pg_roles";
+  const std::string before = users.ask(everything) + users.databases();
+  replay(users,
+         fmt::format(R"(delete from orders; delete from shown; truncate archive, old_orders;
+    create schema if not exists more; import foreign schema public from server far into more; delete from more.kept;
+    select dblink_exec('{}', 'delete from kept');
+    copy archive to program 'psql "{}" -c "delete from kept"';
+    create role intruder; create database other; alter role admin nologin; delete from archive where id = 1;
+    create table if not exists done as select 1)",
+                     users.dsn("postgres"), users.dsn("postgres")),
+         0);
+  EXPECT_EQ(users.ask("table kept", "postgres"), "1");
+  EXPECT_EQ(users.ask("select count(*) from archive"), "3");
+  EXPECT_EQ(users.ask(everything) + users.databases(), before);
+}
+
+TEST_F(GivenServer, ItsOwnAddressLeadsToTheCopy) {
   const UsersServer users;
   users.ask("create table orders (id int)");
-  adopt(users);
-  run("insert into orders values (1)", "shop");
-  EXPECT_EQ(run("select count(*) from orders"), "1");
-  EXPECT_THAT([&] { run("select 1", "app"); }, ThrowsMessage<Doubt>(HasSubstr("only the scratch database")));
-  let_go();
+  const std::string load = fmt::format("psql -Xq '{}' -c 'insert into orders values (1)'", users.dsn());
+  const Report report = check(fmt::format("--only replay --target '{}' -- {}", users.dsn(), load), 1);
+  EXPECT_EQ(result_of(report, "replay").findings.at(0).relation, "sales.orders");
   EXPECT_EQ(users.ask("select count(*) from orders"), "0");
 }
 
-TEST_F(GivenServer, WhatReachesPastTheCloneIsRefusedOrNamed) {
+TEST_F(GivenServer, ACopyThatFailsSaysWhy) {
   const UsersServer users;
-  users.as_admin(R"(alter role etl superuser; create table orders (id int);
-    create function export() returns void language plpgsql as $$ begin copy orders to '/nowhere/x'; end $$;
-    create procedure nightly() language plpgsql as $$ begin perform export(); end $$;
-    create function on_change() returns trigger language plpgsql as $$ begin call nightly(); return new; end $$;
-    create trigger exports after insert on orders execute function on_change();
-    create function run(text) returns void language plpgsql as $$ begin execute $1; end $$)");
-  adopt(users);
-  run("do $$ begin raise notice 'one transaction'; end $$");
-  run("do $$ begin commit; end $$");
-  run("select 1 as export from orders");
-  EXPECT_THAT(blind_spots(), ElementsAre());
-
-  EXPECT_THAT([&] { run("call nightly()"); }, ThrowsMessage<Doubt>(HasSubstr("would write a real file")));
-  EXPECT_THROW(run("insert into orders values (1)"), Doubt);
-  EXPECT_THAT([&] { run("grant pg_monitor to etl"); }, ThrowsMessage<Doubt>(HasSubstr("would change the server")));
-  EXPECT_EQ(users.ask("select count(*) from pg_auth_members where member = 'etl'::regrole"), "0");
-  run("select pg_read_file('PG_VERSION')");
-  run("select run('create ro' || 'le hidden')");
-  run("do $$ begin commit; raise notice 'between'; end $$");
-  EXPECT_THAT(blind_spots(), ElementsAre("postgres CALL nightly", "postgres DO", "postgres GRANT",
-                                         "postgres INSERT orders", "postgres role hidden", "postgres server files"));
-  let_go();
-}
-
-TEST_F(GivenServer, NoCloneAndNoPreparedTransactionIsLeftUnsaid) {
-  const UsersServer users;
-  const std::string databases = users.databases();
-  adopt(users);
-  run("begin; create table t (a int); prepare transaction 'load'");
-  EXPECT_THAT(blind_spots(), ElementsAre("postgres prepared transaction"));
-  for (int state = 0; state < 6; ++state) server().save();
-
-  // A run that an error cuts short is never settled.
-  const std::string working = server().environment(Door::Front).at("PGDATABASE");
-  users.ask("begin; create table t (a int); prepare transaction 'unsettled'", working);
-  let_go();
-  EXPECT_EQ(users.databases(), databases);
-  EXPECT_EQ(users.ask("select count(*) from pg_prepared_xacts"), "0");
-
-  adopt(users);
-  const std::string stuck = server().save();
-  users.as_admin(fmt::format("alter database {} owner to admin", stuck));
-  EXPECT_THAT([&] { server().discard_saved(); },
-              ThrowsMessage<Doubt>(AllOf(HasSubstr("cannot drop 1 scratch database"), HasSubstr(stuck))));
-  let_go();
+  users.as_admin("create table hidden (id int)");
+  const Finished done = folder.shell(fmt::format("rerunproof run --target '{}' -- true", users.dsn()));
+  EXPECT_EQ(done.status, 3);
+  EXPECT_THAT(done.err, HasSubstr("permission denied for table hidden"));
 }
 
 }  // namespace

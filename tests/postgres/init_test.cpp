@@ -19,7 +19,7 @@ TEST_F(PostgresInit, ProposesAThrowawayServerAndLeavesTheUsersOwnAlone) {
                   UsersServer::kPassword);
   const Finished unprepared = folder.shell(init + "-- sh load.sh");
   EXPECT_EQ(unprepared.status, 3);
-  EXPECT_THAT(unprepared.err, HasSubstr("give init a --setup that makes its tables"));
+  EXPECT_THAT(unprepared.err, HasSubstr("Give init a --setup that makes its tables"));
 
   const Finished done = folder.shell(init + R"sh(--setup 'psql -Xqc "create table orders (id int)"' -- sh load.sh)sh");
   ASSERT_EQ(done.status, 0) << done.err;

@@ -21,8 +21,7 @@ class Postgres : public WithPostgres {
   // A command target that reads `orders` with psql, and keeps its snapshots as tables.
   void write_command_config(const UsersServer& server, const std::string& run) {
     server.ask("create table orders (id int, note text); insert into orders values (0, 'mine')");
-    folder.write("rerunproof.yaml",
-                 fmt::format(R"(
+    folder.write("rerunproof.yaml", fmt::format(R"(
 env: {{PGHOST: 127.0.0.1, PGPORT: "{}", PGUSER: etl, PGPASSWORD: {}, PGDATABASE: shop, PGSSLMODE: disable,
       PGOPTIONS: -c search_path=sales, PATH: "{}:/usr/bin:/bin"}}
 run: {}
@@ -33,7 +32,8 @@ targets:
       restore: psql -Xq -c "delete from orders; insert into orders table public.$RERUNPROOF_SNAPSHOT"
       discard: psql -Xq -c "drop table public.$RERUNPROOF_SNAPSHOT"
 )",
-                             server.port(), UsersServer::kPassword, postgres::installed_server()->string(), run));
+                                                server.port(), UsersServer::kPassword,
+                                                postgres::installed_server()->parent_path().string(), run));
   }
 
   static void expect_as_found(const UsersServer& server) {
@@ -137,7 +137,7 @@ TEST_F(Postgres, TheClusterGoesEvenIfTheHarnessIsKilled) {
   const Finished done = folder.shell(R"sh(
     chmod 755 ..; mkdir -m 1777 ../tmp; tmp=$(cd ../tmp; pwd)
     TMPDIR=$tmp rerunproof run --target postgres:throwaway -- psql -Xc 'select pg_sleep(200)' > /dev/null &
-    until pgrep -f 'rerunproof_.*SELECT' -P "$(head -qn1 "$tmp"/*/data/postmaster.pid)"; do
+    until pgrep -f 'rerunproof.*SELECT' -P "$(head -qn1 "$tmp"/*/data/postmaster.pid)"; do
       kill -0 $! || exit 1
       sleep 0.1
     done > backend
@@ -165,8 +165,7 @@ TEST_F(Postgres, AGivenServerIsLeftAsItWasAndItsPasswordIsNeverShown) {
   const std::string replay = fmt::format("PGPASSWORD={} rerunproof replay ../out/", UsersServer::kPassword);
   EXPECT_EQ(folder.shell(replay + finding.case_file).status, 1);
 
-  check(target + "psql -Xc 'drop database shop'", 3);
-  EXPECT_THAT(folder.read("../log"), HasSubstr("DROP DATABASE would change the server"));
+  check(target + "psql -X postgres -c 'drop database shop'", 1);
   EXPECT_EQ(server.databases(), databases);
   EXPECT_EQ(server.ask("table orders"), "0");
 }

@@ -8,6 +8,7 @@
 #include "model/text.h"
 #include "servers/postgres/statement.h"
 #include "tests/postgres/fixture.h"
+#include "tests/support/open_endpoint.h"
 
 namespace rerunproof::test {
 namespace {
@@ -38,6 +39,11 @@ TEST(Statement, KnowsWhatItMayDo) {
   EXPECT_FALSE(parse_statement("begin; select 1; end").leaves_transaction);
   EXPECT_TRUE(parse_statement("create table t (a date default NOW())").mentions_clock);
   EXPECT_FALSE(parse_statement("select age, unknown from snow").mentions_clock);
+  for (const char* sql : {"call load()", "do $$ begin commit; end $$", "insert into t values (1); commit; select 1",
+                          "begin; commit; begin; commit"})
+    EXPECT_TRUE(parse_statement(sql).commits_midway) << sql;
+  for (const char* sql : {"do $$ begin perform 1; end $$", "begin; call load(); commit;", "select 1; select 2"})
+    EXPECT_FALSE(parse_statement(sql).commits_midway) << sql;
 }
 
 // One test holds several cases, since each test starts a server.
@@ -48,8 +54,9 @@ class Wire : public WithPostgres {
     if (IsSkipped() || HasFailure()) return;
     config_.targets = {{"postgres", "throwaway"}};
     targets_.emplace(config_, folder.path(), ServerContext{[](const auto&...) {}});
+    open_.emplace(server());
     Connection(settings()).run("create table t (a int)");
-    server().settle();
+    open_->settle();
     empty_ = server().save();
   }
 
@@ -57,12 +64,8 @@ class Wire : public WithPostgres {
   Server& server() { return *targets_->servers().front(); }
   State read() { return targets_->read(folder.path(), {}); }
 
-  postgres::Settings settings() {
-    const auto env = server().environment(Door::Front);
-    postgres::Settings all = postgres::parse_dsn(env.at("RERUNPROOF_DSN"));
-    all["password"] = env.at("PGPASSWORD");
-    return all;
-  }
+  postgres::Settings settings() { return postgres::parse_dsn(open_->environment().at("RERUNPROOF_DSN")); }
+  void settle() { open_->settle(); }
 
   // Plays a client from the empty table, and returns its points. At that turn of `cut` the client is hung up on.
   std::vector<std::string> play(const std::function<void(Connection&)>& client, const std::string& cut = "",
@@ -70,10 +73,10 @@ class Wire : public WithPostgres {
     server().load(empty_);
     std::vector<std::string> points;
     std::thread killer;
-    server().listen([&](const Operation& point) {
+    open_->gate().listen([&](const Operation& point) {
       points.push_back(point.path);
       const bool is_cut = point.path == cut && --turn == 0;
-      if (is_cut) killer = std::thread([this] { server().settle(); });
+      if (is_cut) killer = std::thread([this] { open_->settle(); });
       return is_cut ? Passage::Hold : Passage::Pass;
     });
     bool finished = true;
@@ -83,9 +86,9 @@ class Wire : public WithPostgres {
     } catch (const Doubt&) {
       finished = false;
     }
-    server().listen(nullptr);
+    open_->gate().listen(nullptr);
     if (killer.joinable()) killer.join();
-    server().settle();
+    open_->settle();
     EXPECT_EQ(finished, cut.empty()) << cut;
     return points;
   }
@@ -98,6 +101,7 @@ class Wire : public WithPostgres {
  private:
   Config config_;
   std::optional<TargetSet> targets_;
+  std::optional<OpenEndpoint> open_;
   std::string empty_;
 };
 
@@ -198,56 +202,66 @@ TEST_F(Wire, ACallEndsBetweenItsCommitsWhereTheServerSendsSomething) {
   EXPECT_EQ(play(sending(add + "drop table if exists absent; " + add)).size(), 2) << "one transaction";
 }
 
-TEST_F(Wire, WhatARunLeavesInTheClusterIsUndoneOrNamed) {
-  const auto spots_after = [this](const std::string& sql) {
-    play([&](Connection& connection) { connection.run(sql); });
-    std::vector<std::string> names;
-    for (const BlindSpot& spot : server().blind_spots()) names.push_back(spot.name);
-    return names;
+TEST_F(Wire, ACommitMadeBySyncIsAPoint) {
+  const auto in_a_pipeline = [](Connection& connection) {
+    PGconn* client = connection.get();
+    PQenterPipelineMode(client);
+    PQsendQueryParams(client, "insert into t values (1)", 0, {}, {}, {}, {}, 0);
+    PQsendFlushRequest(client);
+    PQflush(client);
+    while (PGresult* result = PQgetResult(client)) PQclear(result);
+    PQpipelineSync(client);
+    PQclear(PQgetResult(client));
+    PQexitPipelineMode(client);
+    connection.run("");
   };
-  spots_after("create role loader");
-  server().accept_setup();
-  EXPECT_THAT(spots_after("create role passing; drop role passing"), ElementsAre());
-  EXPECT_THAT(spots_after("alter role loader in database " + settings().at("dbname") + " set work_mem = '7MB'"),
-              ElementsAre());
-  spots_after("begin; insert into t values (1); prepare transaction 'load'");
-  EXPECT_NO_THROW(server().save());
-  spots_after("create database other");
-  spots_after("alter system set work_mem = '7MB'");
-  EXPECT_THAT(spots_after("grant pg_monitor to loader"),
-              ElementsAre("postgres database other", "postgres prepared transaction", "postgres role loader",
-                          "postgres setting work_mem"));
+  EXPECT_THAT(play(in_a_pipeline), ElementsAre("before INSERT t", "after INSERT t", "before Sync", "after Sync"));
+  EXPECT_EQ(rows_after(in_a_pipeline, "before Sync"), 0);
+  EXPECT_EQ(rows_after(in_a_pipeline, "after Sync"), 1);
 }
 
-TEST_F(Wire, SavedStatesShareTheirEqualFiles) {
-  play(transaction);
-  const std::string saved = server().save();
-  Connection connection(settings());
-  const std::string path = connection.run(
-      "select current_setting('data_directory') || '/base/' || oid "
-      "from pg_database where datname = " +
-      connection.literal(saved))[0][0];
-  const auto links_of = [&](const std::string& table) {
-    return std::filesystem::hard_link_count(path + "/" +
-                                            connection.run("select pg_relation_filenode('" + table + "')")[0][0]);
-  };
-  EXPECT_EQ(links_of("pg_proc"), 2);
-  EXPECT_EQ(links_of("t"), 1);
+TEST_F(Wire, TheWholeClusterIsSavedAndLoaded) {
+  const Digest empty = read().whole;
+  for (const char* sql : {"create role loader", "create database other", "alter system set work_mem = '7MB'",
+                          "select pg_create_logical_replication_slot('changes', 'pgoutput')"}) {
+    // Each would fail the second time if the first had left anything.
+    for (int turn = 0; turn < 2; ++turn) play([&](Connection& connection) { connection.run(sql); });
+    EXPECT_NE(read().whole, empty) << sql;
+  }
+  EXPECT_THAT(server().blind_spots(), ElementsAre());
+  play([](Connection& connection) { connection.run("begin; truncate t; prepare transaction 'load'"); });
+  EXPECT_THAT(server().blind_spots(), ElementsAre(testing::Field(&BlindSpot::name, "postgres prepared transaction")));
+  EXPECT_EQ(read().whole, empty);
 }
 
-TEST_F(Wire, BehavesAsAServerThatHasOneDatabase) {
-  const auto connecting_with = [this](const std::string& keyword, const std::string& value) {
-    return [changed = postgres::Settings{{keyword, value}}, usual = settings()] {
-      postgres::Settings all = changed;
-      all.insert(usual.begin(), usual.end());
-      const Connection connection(all);
-    };
+TEST_F(Wire, WhatAKillWouldLeaveCanBeSavedDuringARun) {
+  const auto saved_after = [this](const std::vector<std::string>& statements) {
+    std::optional<std::string> saved;
+    play([&](Connection& connection) {
+      for (const std::string& sql : statements) connection.run(sql);
+      saved = server().save_committed(true);
+    });
+    return saved;
   };
-  EXPECT_THAT(connecting_with("password", "guess"), ThrowsMessage<Doubt>(HasSubstr("wrong password")));
-  EXPECT_THAT(connecting_with("dbname", "postgres"), ThrowsMessage<Doubt>(HasSubstr("only the scratch database")));
-  EXPECT_NO_THROW(connecting_with("dbname", "shop")());
-  EXPECT_NO_THROW(connecting_with("dbname", "shop")());
-  EXPECT_THAT(connecting_with("dbname", "app"), ThrowsMessage<Doubt>(HasSubstr("under `sources`")));
+  server().load(
+      saved_after({"insert into t values (1)", "begin", "truncate t", "insert into t values (2), (3)"}).value());
+  EXPECT_EQ(read().relations.at("t").rows, 1);
+  EXPECT_EQ(saved_after({"create unlogged table u as select 1"}), std::nullopt) << "recovery would empty it";
+}
+
+TEST_F(Wire, TakesAnyLoginAndAnyDatabase) {
+  const auto ask = [this](postgres::Settings changed, const std::string& sql) {
+    changed.merge(settings());
+    const postgres::TextRows rows = Connection(changed).run(sql);
+    return rows.empty() ? "" : rows[0][0];
+  };
+  EXPECT_EQ(ask({{"user", "Odd \"one"}, {"password", "guess"}, {"sslmode", "require"}}, "select current_user"),
+            "Odd \"one");
+  EXPECT_EQ(ask({{"dbname", "shop"}}, "select count(*) from shop.public.t"), "0") << "the first name is the default's";
+  EXPECT_EQ(ask({}, "select current_database()"), "shop");
+  ask({{"dbname", "reports"}}, "create table t as select 1 as a");
+  EXPECT_THAT(read().relations, ElementsAre(testing::Key("reports.t"), testing::Key("t")));
+  EXPECT_THAT([&] { ask({{"user", "pg_x"}}, ""); }, ThrowsMessage<Doubt>(HasSubstr("is reserved")));
 
   postgres::Settings tuned = settings();
   tuned["options"] = "-c work_mem=7MB";
@@ -280,10 +294,11 @@ TEST_F(Wire, EveryKindOfChangeIsANewStateThatCanBeLoaded) {
   });
   EXPECT_EQ(lower_case(join(cells, " ")), R"(x'00ff' '{"a":2,"b":1.5}' 1 '[1,2]' nan 0.1)");
 
-  server().settle();
+  settle();
   const Digest whole = read().whole;
   const std::string saved = server().save();
   Connection(settings()).run("drop schema x cascade");
+  settle();
   server().load(saved);
   EXPECT_EQ(read().whole, whole);
 }

@@ -1,15 +1,7 @@
-#include <arpa/inet.h>
 #include <fmt/core.h>
-#include <net/if.h>
-#include <net/route.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstring>
-#include <thread>
 #include <tuple>
 
 #include "tests/process/fixture.h"
@@ -19,7 +11,6 @@ namespace {
 
 using std::filesystem::exists;
 using testing::ElementsAre;
-using testing::IsEmpty;
 
 TEST_P(Supervised, SeesItsFolderAtItsRealPathWithAPrivateTmp) {
   const Outcome outcome = shell("/bin/pwd; printenv PWD; readlink /proc/self/cwd; : > $TMPDIR/t; mv /tmp/t /tmp/u");
@@ -99,53 +90,6 @@ TEST_P(Supervised, AnOrdinaryUserMayNotWriteWhereTheyReallyCannot) {
   const Outcome outcome = shell_anywhere("echo x > /etc/rerunproof-test");
   EXPECT_EQ(outcome.status == 0, ::geteuid() == 0) << outcome.output;
   EXPECT_FALSE(exists("/etc/rerunproof-test"));
-}
-
-TEST_P(Supervised, NamesAServerThatIsNotItsOwn) {
-  EXPECT_THAT(act("sends").servers, IsEmpty());
-  const Descriptor server(::socket(AF_INET, SOCK_STREAM, 0));
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {::inet_addr("127.0.0.1")}};
-  socklen_t size = sizeof address;
-  ASSERT_EQ(::bind(server.get(), reinterpret_cast<sockaddr*>(&address), size), 0);
-  ASSERT_EQ(::getsockname(server.get(), reinterpret_cast<sockaddr*>(&address), &size), 0);
-  const std::string port = std::to_string(ntohs(address.sin_port));
-  const std::vector<std::string> client = {"bash", "-c", ": > /dev/tcp/127.0.0.1/" + port};
-  EXPECT_THAT(run(client).servers, IsEmpty()) << "nothing listens yet";
-  ASSERT_EQ(::listen(server.get(), 1), 0);
-  EXPECT_THAT(run(client).servers, ElementsAre("127.0.0.1:" + port));
-}
-
-// Gives the calling thread a network of its own, in which loopback has the address 192.0.2.1 and a route to everywhere.
-bool make_private_network() {
-  if (::unshare(CLONE_NEWNET) != 0) return false;
-  const Descriptor control(::socket(AF_INET, SOCK_DGRAM, 0));
-  ifreq up = {{"lo"}};
-  up.ifr_flags = IFF_UP;
-  ifreq alias = {{"lo:1"}};
-  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {::inet_addr("192.0.2.1")}};
-  std::memcpy(&alias.ifr_addr, &address, sizeof address);
-  rtentry route = {.rt_dst = {AF_INET}, .rt_genmask = {AF_INET}, .rt_flags = RTF_UP, .rt_dev = up.ifr_name};
-  return ::ioctl(control.get(), SIOCSIFFLAGS, &up) == 0 && ::ioctl(control.get(), SIOCSIFADDR, &alias) == 0 &&
-         ::ioctl(control.get(), SIOCADDRT, &route) == 0;
-}
-
-TEST_P(Supervised, RefusesOtherMachinesUnlessAllowed) {
-  bool isolated = false;
-  std::thread([&] {
-    const uid_t user = ::geteuid();
-    isolated = ::seteuid(0) == 0 && make_private_network();
-    ASSERT_EQ(::seteuid(user), 0);
-    ::prctl(PR_SET_DUMPABLE, 1);
-    if (!isolated) return;
-    EXPECT_EQ(run({"actor", "reach", "127.0.0.1"}).output, "ok ok ok ok ");
-    EXPECT_EQ(run({"actor", "reach", "192.0.2.1"}).output, "ok ok ok ok ");
-    const Outcome refused = run({"actor", "reach", "198.51.100.7"});
-    EXPECT_EQ(refused.output, "ENETUNREACH ENETUNREACH ENETUNREACH ENETUNREACH ");
-    EXPECT_THAT(refused.refused_connections, ElementsAre("198.51.100.7:9"));
-    launch.sandbox.network = true;
-    EXPECT_EQ(run({"actor", "reach", "198.51.100.7"}).output, "ok ok ok ok ");
-  }).join();
-  if (!isolated) GTEST_SKIP() << "only root can make the network namespace that this test needs";
 }
 
 }  // namespace

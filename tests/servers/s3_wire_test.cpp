@@ -4,9 +4,10 @@
 #include "model/sha256.h"
 #include "model/text.h"
 #include "servers/http/stream.h"
-#include "servers/s3/buckets.h"
+#include "servers/kind.h"
 #include "servers/s3/request.h"
 #include "tests/servers/fixture.h"
+#include "tests/support/open_endpoint.h"
 
 namespace rerunproof::test {
 namespace {
@@ -47,11 +48,11 @@ struct S3Client {
   // Status 0 if there is no whole reply.
   http::Message ask(const std::string& method, const std::string& target, const std::string& body = "",
                     http::Fields headers = {}) const {
-    headers.emplace_back("Authorization", buckets->environment(Door::Front).at("AWS_ACCESS_KEY_ID"));
+    headers.emplace_back("Authorization", buckets->environment().at("AWS_ACCESS_KEY_ID"));
     return http::ask(port(), {.method = method, .target = target, .headers = headers, .body = body})
         .value_or(http::Message());
   }
-  int port() const { return std::stoi(split(buckets->address(Door::Front), ':').back()); }
+  int port() const { return static_cast<int>(open.port()); }
 
   std::string start_upload(const std::string& path) const {
     const std::string reply = ask("POST", path + "?uploads").body;
@@ -60,13 +61,15 @@ struct S3Client {
   }
 
   void restore_from(const S3Client& other) const {
-    buckets->settle();
+    open.settle();
     ASSERT_EQ(files.shell("rm -r dev; cp -a " + shell_quote((other.files / "dev").string()) + " .").status, 0);
     buckets->begin(Stage::Run);
   }
 
   Scratch files;
-  std::unique_ptr<Endpoint> buckets = s3::make_buckets({.targets = {{"files", "s3://lake/orders"}}}, files.path());
+  std::unique_ptr<Endpoint> buckets =
+      find_server_kind("s3")->make_endpoint({}, {.targets = {{"files", "s3://lake/orders"}}}, {.files = files.path()});
+  mutable OpenEndpoint open{*buckets};
 };
 
 TEST(S3Wire, AnyWorkerGetsTheSameObjectsFromTheSameFiles) {
@@ -114,11 +117,11 @@ TEST(S3Wire, ARequestFailsBeforeOrAfterItTookEffect) {
   NEEDS_MINIO();
   const S3Client client;
   const auto outcome = [&](const std::string& method, const std::string& moment, Passage passage) {
-    client.buckets->listen([&](const Operation& point) {
+    client.open.gate().listen([&](const Operation& point) {
       return point.path == moment + " " + method + " s3://lake/a" ? passage : Passage::Pass;
     });
     const int status = client.ask(method, "/lake/a", method == "PUT" ? "rows" : "").status;
-    client.buckets->listen(nullptr);
+    client.open.gate().listen(nullptr);
     const int afterwards = client.ask("HEAD", "/lake/a").status;
     return std::pair(status, afterwards);
   };

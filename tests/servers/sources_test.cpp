@@ -1,5 +1,5 @@
 // `rerunproof run` with sources.
-#include "servers/postgres/throwaway.h"
+#include "servers/postgres/cluster.h"
 #include "tests/servers/fixture.h"
 
 namespace rerunproof::test {

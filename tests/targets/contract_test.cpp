@@ -6,7 +6,8 @@
 #include "engine/targets/parse_target.h"
 #include "model/buckets.h"
 #include "model/target_kind.h"
-#include "servers/postgres/throwaway.h"
+#include "servers/postgres/cluster.h"
+#include "tests/support/open_endpoint.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {
@@ -44,9 +45,10 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   void SetUp() override {
     config.targets = {GetParam().spec};
     NEEDS_TOOL(!GetParam().needs_stacks || use_stacks(), "no DuckDB or deltalake; run ci/install-stacks.sh");
-    server_context.run = [this](const Command& command, const auto& /*env*/, const auto& on_stdout) {
-      on_stdout(folder.shell(command.words.front()).out);
-    };
+    if (GetParam().spec.kind == "command")
+      server_context.run = [this](const Command& command, const auto& /*env*/, auto /*files*/, const auto& on_stdout) {
+        on_stdout(folder.shell(command.words.front()).out);
+      };
     if (GetParam().spec.kind == "iceberg") {
       NEEDS_PYICEBERG();
     }
@@ -57,8 +59,8 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
     }
     if (GetParam().spec.kind != "postgres") return;
     NEEDS_TOOL(postgres::installed_server(), "PostgreSQL's server is not installed");
-    config.targets[0].location =
-        "user=rerunproof port=5432 dbname=postgres host=" + server_.emplace().settings()["host"];
+    server_.emplace(ServerOptions{}, ServerContext{}).ask("");
+    config.targets[0].location = postgres::conninfo_of(server_->settings_for("postgres"));
   }
 
   bool is_files() const { return is_on_disk(GetParam().spec); }
@@ -122,14 +124,15 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   void upload(const std::string& key, const std::string& content) {
     Endpoint& bucket = *targets().endpoints().at(0);
     bucket.begin(Stage::Run);
-    const std::map<std::string, std::string> env = bucket.environment(Door::Front);
+    OpenEndpoint open(bucket);
+    const Variables env = open.environment();
     folder.write(".object", content);
     shell(fmt::format("curl -fsS --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u {}:{} -T .object {}/{}",
                       env.at("AWS_ACCESS_KEY_ID"), env.at("AWS_SECRET_ACCESS_KEY"), env.at("AWS_ENDPOINT_URL"), key));
-    bucket.settle();
+    open.settle();
   }
 
-  std::optional<postgres::ThrowawayServer> server_;
+  std::optional<postgres::Cluster> server_;
 };
 
 class FileContract : public Contract {};

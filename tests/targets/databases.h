@@ -1,6 +1,6 @@
 #pragma once
 
-#include "servers/postgres/throwaway.h"
+#include "servers/postgres/cluster.h"
 #include "tests/targets/fixture.h"
 
 namespace rerunproof::test {
@@ -13,8 +13,8 @@ class DatabaseTest : public TargetTest, public testing::WithParamInterface<std::
     NEEDS_TOOL(GetParam() != "duckdb" || use_stacks(), "no DuckDB; run ci/install-stacks.sh");
     if (GetParam() != "postgres") return;
     NEEDS_TOOL(postgres::installed_server(), "PostgreSQL's server is not installed");
-    config.targets[0].location =
-        "user=rerunproof port=5432 dbname=postgres host=" + server_.emplace().settings()["host"];
+    server_.emplace(ServerOptions{}, ServerContext{}).ask("");
+    config.targets[0].location = postgres::conninfo_of(server_->settings_for("postgres"));
   }
 
   void sql(const std::string& script) {
@@ -34,7 +34,7 @@ class DatabaseTest : public TargetTest, public testing::WithParamInterface<std::
   }
 
  private:
-  std::optional<postgres::ThrowawayServer> server_;
+  std::optional<postgres::Cluster> server_;
 };
 
 inline std::string kind_of_database(const testing::TestParamInfo<std::string>& info) { return info.param; }

@@ -44,16 +44,14 @@ TEST(TargetKinds, NoneIsTakenForAnother) {
 }
 
 TEST(TargetKinds, WhatTheMachineMustHaveFollowsFromTheKindAndTheLocation) {
-  using enum OptionalTool;
-  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"sqlite", "app.db"}}}), Demand::None);
-  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out"}}}), Demand::Possible);
-  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out/*.parquet"}}}), Demand::Certain);
-  EXPECT_EQ(demand_for(LibDuckDb, {.targets = {{"files", "out"}, {"delta", "lake"}}}), Demand::Certain);
-  EXPECT_EQ(demand_for(PostgresServer, {.targets = {{"postgres", "throwaway"}}}), Demand::Certain);
-  EXPECT_EQ(demand_for(PostgresServer, {.targets = {{"postgres", "dbname=throwaway"}, {"files", "throwaway"}}}),
-            Demand::None);
-  EXPECT_EQ(demand_for(S3Server, {.targets = {{"files", "s3://lake/orders/"}}}), Demand::Certain);
-  EXPECT_EQ(demand_for(S3Server, {.targets = {{"files", "orders/"}}}), Demand::None);
+  EXPECT_EQ(demand_for_duckdb({.targets = {{"sqlite", "app.db"}}}), Demand::None);
+  EXPECT_EQ(demand_for_duckdb({.targets = {{"files", "out"}}}), Demand::Possible);
+  EXPECT_EQ(demand_for_duckdb({.targets = {{"files", "out/*.parquet"}}}), Demand::Certain);
+  EXPECT_EQ(demand_for_duckdb({.targets = {{"files", "out"}, {"delta", "lake"}}}), Demand::Certain);
+  EXPECT_TRUE(uses_server({.targets = {{"postgres", "dbname=shop"}}}, "postgres"));
+  EXPECT_TRUE(uses_server({.sources = {{"marks", "redis"}}}, "redis"));
+  EXPECT_TRUE(uses_server({.targets = {{"files", "s3://lake/orders/"}}}, "s3"));
+  EXPECT_FALSE(uses_server({.targets = {{"files", "orders/"}}}, "s3"));
 }
 
 }  // namespace

@@ -193,12 +193,13 @@ WorldPtr Equivalence::carried_over(const World& found, const WorldPtr& left, con
 
 Sweep Equivalence::in_states(Sweep sweep, bool keeps_all) {
   const auto state_key = [](const World& world) {
-    return std::tuple(world.recovered.value_or(world.files.stores), world.files.presence, files_key(world));
+    return std::tuple(world.recovered.value_or(world.files.stores), world.files.presence, files_key(world),
+                      world.servers);
   };
   for (std::size_t i = 1; i < sweep.points.size(); ++i) {
     SweepPoint& previous = sweep.points[i - 1];
     SweepPoint& point = sweep.points[i];
-    // What a server makes of a message cannot be seen from here, unless it is all in files.
+    // What a server makes of a message shows only in a recording that is trusted.
     const bool goes_on = (sweep.trusted || previous.traits.effect != Effect::Send) &&
                          state_key(*previous.world) == state_key(*point.world);
     point.state = previous.state + (goes_on ? 0 : 1);

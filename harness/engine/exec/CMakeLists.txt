@@ -1,4 +1,4 @@
-add_layer(exec USES model support config process workspace compare targets scenarios LIBRARIES Threads::Threads)
+add_layer(exec USES model support config process workspace compare targets scenarios LIBRARIES Threads::Threads OpenSSL::Crypto)
 
 # It is loaded into the pipeline's programs, which have no sanitizer's library.
 add_library(rerunproof-sleep MODULE monotonic_sleep.c)

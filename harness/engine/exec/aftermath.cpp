@@ -4,6 +4,7 @@
 
 #include "model/buckets.h"
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof {
 namespace {
@@ -30,7 +31,8 @@ Notices notices_in(const Layout& layout, const Config& config, const BlockStore&
       if (trim(content).empty() || content.find('\0') != std::string::npos)
         return notices.push_back({place, path, path});
       for (const std::string& line : split(content, '\n')) {
-        if (!trim(line).empty()) notices.push_back({place, path, std::string(trim(line))});
+        if (!trim(line).empty())
+          notices.push_back({as_webhook_url(place), as_webhook_url(path), std::string(trim(line))});
       }
     };
     const Tree entry = world.tree.at(layout.paths().in_tree(place));
@@ -47,7 +49,7 @@ std::vector<std::string> notices_between(const Layout& layout, const World& befo
     const std::string path = layout.paths().name_in_tree(in_tree);
     const bool is_notice = entry.kind() == Tree::Kind::File && !Paths::is_mark(in_tree) &&
                            layout.is_side_effect(path) && !layout.is_scratch(path);
-    if (is_notice && notices.size() < kMostListed) notices.push_back(path);
+    if (is_notice && notices.size() < kMostListed) notices.push_back(as_webhook_url(path));
   });
   return notices;
 }
@@ -55,16 +57,17 @@ std::vector<std::string> notices_between(const Layout& layout, const World& befo
 std::vector<std::string> litter_in(const Layout& layout, const World& faulted, const World& before,
                                    const World& unfaulted) {
   std::vector<std::string> litter;
-  for_each_difference(
-      before.tree, faulted.tree, [&](const std::string& in_tree, const Tree& was, const Tree& /*entry*/) {
-        if (was || unfaulted.tree.at(in_tree) || litter.size() == kMostListed) return;
-        const std::string path = layout.paths().name_in_tree(in_tree);
-        // A real file that was only taken over was there before.
-        if (faulted.tree.at(layout.paths().mark_in_tree(path))) return;
-        if (!layout.is_of_a_store(path) && !layout.is_in_an_attempt(path) && layout.role_of(path) != FileRole::Index) {
-          litter.push_back(with_bucket_urls(path));
-        }
-      });
+  for_each_difference(before.tree, faulted.tree,
+                      [&](const std::string& in_tree, const Tree& was, const Tree& /*entry*/) {
+                        if (was || unfaulted.tree.at(in_tree) || litter.size() == kMostListed) return;
+                        const std::string path = layout.paths().name_in_tree(in_tree);
+                        // A real file that was only taken over was there before.
+                        if (faulted.tree.at(layout.paths().mark_in_tree(path))) return;
+                        if (!is_within(path, kWebhooksFolder) && !layout.is_of_a_store(path) &&
+                            !layout.is_in_an_attempt(path) && layout.role_of(path) != FileRole::Index) {
+                          litter.push_back(with_bucket_urls(path));
+                        }
+                      });
   return litter;
 }
 

@@ -39,6 +39,11 @@ void FaultInjector::after(const Operation& /*operation*/) { owes_error_ |= std::
 
 Passage FaultInjector::on_wire(const Operation& operation) {
   const FaultType& type = type_of(fault_.kind);
+  if (type.means == FaultType::Means::FailSideEffects) {
+    if (!operation.wire.is_notice) return Passage::Pass;
+    fired_ = true;
+    return Passage::Refuse;
+  }
   const bool is_reached = !fired_ && reaches_point(operation);
   if (is_reached) fired_ = true;
   if (type.means == FaultType::Means::FailRequest) {

@@ -7,15 +7,6 @@ constexpr std::size_t kMostChangesKept = 100000;
 
 }  // namespace
 
-ServerListener::ServerListener(Worker& worker, const WireListener& listener)
-    : endpoints_(worker.targets().endpoints()) {
-  for (Endpoint* endpoint : endpoints_) endpoint->listen(listener);
-}
-
-ServerListener::~ServerListener() {
-  for (Endpoint* endpoint : endpoints_) endpoint->listen(nullptr);
-}
-
 ChangeListener::ChangeListener(Worker& worker, Observer& observer) : endpoints_(worker.targets().endpoints()) {
   for (Endpoint* endpoint : endpoints_) endpoint->report_changes(std::bind_front(&Observer::after, &observer));
 }

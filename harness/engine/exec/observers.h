@@ -14,13 +14,15 @@ namespace rerunproof {
 // Gives the servers' own points to a listener, for as long as it lives.
 class ServerListener {
  public:
-  ServerListener(Worker& worker, const WireListener& listener);
+  ServerListener(Worker& worker, const WireListener& listener) : gate_(worker.routes().gate()) {
+    gate_.listen(listener);
+  }
   ServerListener(const ServerListener&) = delete;
   ServerListener& operator=(const ServerListener&) = delete;
-  ~ServerListener();
+  ~ServerListener() { gate_.listen(nullptr); }
 
  private:
-  const std::vector<Endpoint*>& endpoints_;
+  wire::Gate& gate_;
 };
 
 // Tells an observer what the endpoints do to the scenario's files, for as long as it lives.

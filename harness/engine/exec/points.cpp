@@ -20,7 +20,11 @@ std::optional<Point> PointNamer::name(const Operation& operation) {
     const std::uint64_t nth = ++by_file_[{"output", operation.path}].calls;
     return Point{stage_, "output", operation.path, nth, operation.path, nth};
   }
-  Point point{.stage = stage_, .call = operation.call, .file = operation.path};
+  Point point{.stage = stage_,
+              .call = operation.call,
+              .file = operation.path,
+              .moment = operation.wire.moment,
+              .removes = operation.wire.removes};
   if (operation.effect == Effect::Exit) point = {.stage = stage_, .call = "exit"};
   // A traced send names its peer, whose port differs from worker to worker.
   if (operation.effect == Effect::Send && operation.process != 0) point.file.clear();

@@ -13,6 +13,7 @@
 #include "engine/exec/observers.h"
 #include "engine/exec/overlapping_runs.h"
 #include "engine/exec/project_files.h"
+#include "engine/exec/trust.h"
 #include "model/buckets.h"
 #include "model/error.h"
 #include "model/target_kind.h"
@@ -58,20 +59,26 @@ void require_redirection_if_written_elsewhere(const Layout& layout, const Tree& 
 
 }  // namespace
 
-ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& options) {
+ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& options)
+    : table_(config, options.is_shard) {
   const Instant started = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   // A server that the harness starts as root runs as another user, and must reach the scenario's files.
   if (::geteuid() == 0) fs::permissions(root_.path(), fs::perms::others_exec, fs::perm_options::add);
   const std::shared_ptr<BlockStore> store = open_block_store(root_.path() / "blocks");
-  auto first = std::make_unique<Worker>(config, store, root_.path() / "1");
+  auto first = std::make_unique<Worker>(table_, notes_, store, root_.path() / "1");
   ProjectFiles project = read_project(config, *store, first->targets().paths(), options.skipped, root_.path());
   project.sandbox.mounted = can_be_mounted(project.sandbox);
   first->use(project.sandbox);
+  if (first->targets().needs_trust()) {
+    for (const auto& [path, content] : trust_files(table_.allows_any()))
+      project.outside[path] = make_file(*store, content);
+  }
 
   const std::vector<Server*>& servers = first->targets().servers();
   Inputs inputs(config, store, project.folder);
   Layout layout(config, first->sandbox(), first->targets(), starting_tree(*first, project, inputs));
   World world = layout.first_world();
+  first->claim_stores(world.tree);
   if (!servers.empty()) first->folder().restore(world.tree);
   world.servers = save_servers(*first);
   first->servers_hold(world.servers);
@@ -84,12 +91,12 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
                              .first_world = std::make_shared<World>(std::move(world)),
                              .has_servers = !servers.empty(),
                              .has_wire_points = has_proxies(config),
-                             .has_opaque_server = !std::ranges::all_of(servers, &Server::has_wire_points),
+                             .has_opaque_server = std::ranges::any_of(servers, &Server::is_real),
                              .is_read_by_commands = std::ranges::any_of(config.targets, has_commands)});
 
-  jobs_ = std::ranges::any_of(servers, &Server::is_shared) ? 1 : options.jobs != 0 ? options.jobs : available_cores();
-  workers_.emplace(std::move(first), jobs_, [this, &config, store, sandbox = project.sandbox](std::size_t number) {
-    auto worker = std::make_unique<Worker>(config, store, root_.path() / std::to_string(number));
+  jobs_ = snapshot_->has_opaque_server ? 1 : options.jobs != 0 ? options.jobs : available_cores();
+  workers_.emplace(std::move(first), jobs_, [this, store, sandbox = project.sandbox](std::size_t number) {
+    auto worker = std::make_unique<Worker>(table_, notes_, store, root_.path() / std::to_string(number));
     worker->use(sandbox);
     return worker;
   });
@@ -107,7 +114,6 @@ void ProcessExecutor::finish() {
   if (std::exchange(finished_, true)) return;
   const Uninterrupted even_after_ctrl_c;
   for (const auto& worker : workers_->all()) {
-    notes_.add_target_servers(worker->target_servers());
     for (const Server* server : worker->targets().servers()) notes_.add_blind_spots(server->blind_spots());
   }
   const World& first = *snapshot_->first_world;
@@ -123,8 +129,7 @@ void ProcessExecutor::finish() {
       try {
         server->discard_saved();
       } catch (const Doubt& doubt) {
-        // A command target's snapshot that is left harms no data.
-        if (server->has_wire_points()) throw;
+        // A snapshot that is left harms no data.
         notes_.remark(fmt::format("Some snapshots of the target are left: {}", doubt.what()));
       }
     }
@@ -142,18 +147,21 @@ Run ProcessExecutor::with_a_worker(const RunRequest& request, const std::functio
       return attempt(*worker);
     } catch (const NeedsRedirection&) {
       needs_redirection_ = true;
+    } catch (const RunAgain&) {
+      // The route table knows better now.
     }
   }
 }
 
-Launch ProcessExecutor::launch_of(const Worker& worker, const RunRequest& request, Recording recording) const {
+Launch ProcessExecutor::launch_of(Worker& worker, const RunRequest& request, Recording recording) const {
   Launch launch = worker.launch_of(request.invocation);
   launch.timeout = request.timeout;
   const bool is_for_pauses = recording == Recording::Calls || recording == Recording::Reads;
   launch.watch.locks = is_for_pauses;
   launch.watch.reads = recording == Recording::Reads;
   // A few requests for pages must not be lost among many inserts.
-  if (recording == Recording::Reads) launch.watch.peers = worker.targets().source_addresses();
+  if (recording == Recording::Reads && !snapshot_->config.sources.empty())
+    launch.watch.is_peer = std::bind_front(&Routes::leads_to_a_source, &worker.routes());
   launch.watch.outputs = recording == Recording::Outputs;
   launch.watch.in_order = recording != Recording::None && snapshot_->has_wire_points;
   const bool is_for_kills = recording == Recording::Kills || recording == Recording::States;
@@ -166,7 +174,7 @@ Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& obs
   // A certificate binds every file that any run reads, even one that is only needed after a fault.
   const bool is_publisher = snapshot_->config.certify.has_value();
   Launch watched = launch;
-  watched.watch.reads |= is_publisher;
+  watched.watch.reads |= is_publisher || launch.substitute;
   Outcome outcome = supervise_masked(std::move(watched), observer, command_of(snapshot_->config, stage));
   if (is_publisher) notes_.add_footprint(outcome.footprint);
   notes_.add(outcome, is_clean);
@@ -180,10 +188,7 @@ std::shared_ptr<World> ProcessExecutor::leave(Worker& worker, const RunRequest& 
   run.exit = exit_of(outcome, request.invocation.stage, snapshot_->config);
   run.took = outcome.took;
   run.processor_time = outcome.processor_time;
-  for (Endpoint* endpoint : worker.targets().endpoints()) endpoint->settle();
-  for (Server* server : worker.targets().servers()) {
-    if (request.invocation.stage == Stage::Setup) server->accept_setup();
-  }
+  worker.routes().settle();
 
   std::set<std::string> touched;
   for (const std::string& path : outcome.touched) touched.insert(layout.paths().in_tree(path));
@@ -216,8 +221,7 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
 
   RunObserver observer(layout);
   if (recording != Recording::None)
-    observer.recorder.emplace(layout, worker, request.world, request.invocation.stage, loss_of(recording),
-                              recording == Recording::Reads);
+    observer.recorder.emplace(layout, worker, request.world, request.invocation.stage, recording);
   observer.locks_are_points = locks_are_points;
   if (request.watches_recovery) observer.recovery.emplace(layout);
   if (config.extract) observer.changes.emplace();
@@ -268,7 +272,8 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
     });
   });
   std::optional<ServerListener> listener;
-  if (means == FaultType::Means::KillAll || recording_for(fault, *snapshot_) == Recording::Requests)
+  if (means == FaultType::Means::KillAll || means == FaultType::Means::FailSideEffects ||
+      recording_for(fault, *snapshot_) == Recording::Requests)
     listener.emplace(worker, [&](const Operation& message) { return injector.on_wire(message); });
 
   auto [outcome, second] = overlapping.run_first(
@@ -303,6 +308,7 @@ Run ProcessExecutor::strike(const RunRequest& request, const Fault& fault, const
 
 void ProcessExecutor::look_into(const World& world, const std::function<void(TargetSet&, const fs::path&)>& read) {
   const WorkerPool::Lease worker = workers_->lease();
+  worker->routes().abandon();
   if (snapshot_->is_read_by_commands) worker->folder().restore(world.tree);
   worker->load_servers(world.servers);
   read(worker->targets(), worker->look_at(snapshot_->layout.target_files(world.tree)));

@@ -15,6 +15,7 @@ namespace rerunproof {
 struct ExecutorOptions {
   unsigned jobs = 0;                 // 0: one for each core.
   std::vector<std::string> skipped;  // Absolute paths under the config's folder that are not copied.
+  bool is_shard = false;
 };
 
 // Runs the pipeline's real processes, on workers in a scratch folder of its own. The main thread must not use it.
@@ -44,18 +45,19 @@ class ProcessExecutor : public Executor {
   Run with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt);
   Run observe(Worker& worker, const RunRequest& request);
   Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
-  Launch launch_of(const Worker& worker, const RunRequest& request, Recording recording) const;
+  Launch launch_of(Worker& worker, const RunRequest& request, Recording recording) const;
   Outcome launch(const Launch& launch, Stage stage, Observer& observer, bool is_clean);
   std::shared_ptr<World> leave(Worker& worker, const RunRequest& request, const Outcome& outcome, Run& run);
   // Calls `read` with a worker's targets, and a throwaway copy of a world's target files.
   void look_into(const World& world, const std::function<void(TargetSet&, const std::filesystem::path&)>& read);
 
   TempFolder root_;
+  RunNotes notes_;
+  RouteTable table_;
   unsigned jobs_ = 1;
   std::optional<WorkerPool> workers_;
   std::optional<Snapshot> snapshot_;
   Memo<std::vector<std::string>> saved_servers_;
-  RunNotes notes_;
   bool finished_ = false;
 
   // Learnt on the way.

@@ -98,11 +98,7 @@ ProjectFiles read_project(const Config& config, BlockStore& store, const std::ve
                           std::vector<std::string> skipped, const std::string& own) {
   skipped.push_back(own);
   const Paths paths(config.folder);
-  const auto has_restore = [](const TargetSpec& target) { return static_cast<bool>(target.restore); };
-  ProjectFiles files{.folder = import_tree(store, config.folder, skipped),
-                     .sandbox = {.folder = config.folder,
-                                 .outside_is_real = std::ranges::any_of(config.targets, has_restore),
-                                 .network = config.network}};
+  ProjectFiles files{.folder = import_tree(store, config.folder, skipped), .sandbox = {.folder = config.folder}};
   for (const std::string& path : config.passthrough) files.sandbox.passthrough.push_back(paths.absolute(path));
   for (const std::string& path : visible_paths(config, files.folder, own)) {
     if (fs::is_directory(fs::symlink_status(path))) {

@@ -9,6 +9,9 @@
 namespace rerunproof {
 namespace {
 
+// Every retry is recorded, so saving each commit of a long one would cost the square of their number.
+constexpr std::size_t kMostStatesOfARetry = 16;
+
 DiskModel::Loss model_of(PowerLoss loss) {
   if (loss == PowerLoss::Everything) return DiskModel::Loss::Everything;
   return loss == PowerLoss::Contents ? DiskModel::Loss::Contents : DiskModel::Loss::Names;
@@ -16,16 +19,18 @@ DiskModel::Loss model_of(PowerLoss loss) {
 
 }  // namespace
 
-Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss,
-                   bool names_reads)
+Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, Recording recording)
     : layout_(layout),
       folder_(worker.folder()),
       start_(start),
-      namer_(layout, stage, names_reads),
+      namer_(layout, stage, recording == Recording::Reads),
+      servers_(worker.targets().servers()),
+      recording_(recording),
       tree_(start.tree),
       time_marks_(start.time_marks),
       world_(std::make_shared<World>(start)) {
-  if (loss) {
+  if (servers_.empty() || recording == Recording::Kills || recording == Recording::States) committed_ = start.servers;
+  if (const std::optional<PowerLoss> loss = loss_of(recording)) {
     disk_.emplace(start.tree);
     loss_ = model_of(*loss);
   } else {
@@ -45,6 +50,7 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
 
   // A message to a server may come from another thread, while the files are not at rest.
   if (operation.effect != Effect::Send) read_mapped_files();
+  read_servers(operation.effect == Effect::Exit);
   sweep_.add(
       {*point, {operation.effect, point->stage, by_first_process, operation.wire, operation.nested}, world_now()});
   if (operation.effect != Effect::Map) return;
@@ -105,18 +111,30 @@ void Recorder::read_mapped_files() {
   for (const std::string& in_tree : mapped_) follow({.effect = Effect::Write, .path = in_tree});
 }
 
+void Recorder::read_servers(bool is_last) {
+  for (std::size_t i = 0; committed_ && i < servers_.size(); ++i) {
+    const std::optional<std::string> name = servers_[i]->save_committed(is_last);
+    if (name == committed_->at(i)) continue;
+    if (!name || (recording_ == Recording::States && ++server_states_ > kMostStatesOfARetry)) return committed_.reset();
+    committed_->at(i) = *name;
+    changed_ = true;
+  }
+}
+
 const WorldPtr& Recorder::world_now() {
   if (!std::exchange(changed_, false)) return world_;
   if (view_ && !key_) key_ = view_->key();
   const Tree tree = disk_ ? disk_->after_power_cut(loss_) : tree_;
   World world = layout_.successor(*world_, tree, disk_ ? layout_.time_marks(start_, tree) : time_marks_);
   world.recovered = key_;
+  if (committed_) world.servers = *committed_;
   return world_ = std::make_shared<World>(std::move(world));
 }
 
 std::string Recorder::verify(World& end) {
   sweep_.trusted = false;
-  if (!end.servers.empty()) return "a server's state cannot be recorded from outside";
+  if (!committed_)
+    return recording_ == Recording::Kills ? "what a server had committed could not be saved during the run" : "";
   if (!mapped_store_.empty()) return fmt::format("{} is written through a shared mapping", mapped_store_);
   if (layout_.successor(end, tree_, end.time_marks).files != end.files)
     return "files changed in a way that no system call showed";

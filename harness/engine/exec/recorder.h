@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "engine/exec/executor.h"
 #include "engine/exec/points.h"
 #include "engine/exec/worker.h"
 #include "sandbox/workspace/disk_model.h"
@@ -14,17 +15,16 @@ namespace rerunproof {
 // Follows a run's writes, to know what a kill or a power cut would leave at each point without causing one.
 class Recorder {
  public:
-  // The worker must have entered `start`. With a `loss`, the fault is a power cut.
-  Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, std::optional<PowerLoss> loss,
-           bool names_reads = false);
+  // The worker must have entered `start`.
+  Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, Recording recording);
 
   void before(const Operation& operation, bool by_first_process);
   void after(const Operation& operation);
   void taken(const std::string& path);
   void finish() { read_mapped_files(); }
 
-  // Takes the world that the run really left. Gives the reason why the recording is not to be trusted, if there is one,
-  // and otherwise tells that world what its stores recover to.
+  // Takes the world that the run really left. If the recording is to be trusted, it tells that world what its stores
+  // recover to. If not, it gives the reason, where that makes kills real.
   std::string verify(World& end);
 
   // What the stores recovered to before the run, unless the fault is a power cut.
@@ -36,6 +36,7 @@ class Recorder {
   void follow(const Operation& in_tree);
   void follow_mappings(const Operation& in_tree);
   void read_mapped_files();
+  void read_servers(bool is_last);
   // What the fault would leave now.
   const WorldPtr& world_now();
 
@@ -46,6 +47,11 @@ class Recorder {
   std::unique_ptr<CrashView> view_;
   std::optional<DiskModel> disk_;
   DiskModel::Loss loss_ = DiskModel::Loss::Everything;
+
+  const std::vector<Server*>& servers_;
+  const Recording recording_;
+  std::optional<std::vector<std::string>> committed_;  // As World::servers. Nothing once a server could not tell.
+  std::size_t server_states_ = 0;
 
   Tree tree_;
   TimeMarks time_marks_;

@@ -9,9 +9,10 @@ constexpr std::size_t kNamesListed = 8;
 constexpr std::size_t kNamesKept = 64;
 
 // The first in sorted order, so that the order of runs makes no difference.
-void gather(std::set<std::string>& all, const std::set<std::string>& more) {
+template <typename Item>
+void gather(std::set<Item>& all, const std::set<Item>& more, std::size_t most = kNamesKept) {
   all.insert(more.begin(), more.end());
-  while (all.size() > kNamesKept) all.erase(std::prev(all.end()));
+  while (all.size() > most) all.erase(std::prev(all.end()));
 }
 
 std::string listed(const std::set<std::string>& names) {
@@ -28,9 +29,7 @@ std::string listed(const std::set<std::string>& names) {
 void RunNotes::add(const Outcome& outcome, bool is_clean) {
   const auto known = contents_.lock();
   ++known->runs;
-  gather(known->refused_connections, outcome.refused_connections);
   gather(known->crossings, outcome.crossings);
-  gather(known->servers, outcome.servers);
   known->blind_spots.insert(outcome.blind_spots.begin(), outcome.blind_spots.end());
   if (is_clean) gather(known->killed_daemons, outcome.killed_daemons);
 }
@@ -40,8 +39,16 @@ void RunNotes::add_scratch_read(const std::set<std::string>& paths) {
   known->scratch_read.insert(paths.begin(), paths.end());
 }
 
-void RunNotes::add_target_servers(const std::set<std::string>& servers) {
-  std::erase_if(contents_.lock()->servers, [&](const std::string& server) { return servers.contains(server); });
+void RunNotes::add_refusal(const Refusal& refusal) {
+  const auto known = contents_.lock();
+  gather(known->refusals, {refusal}, 2 * kNamesListed);
+  if (!refusal.database.empty()) known->refused_databases.insert(refusal.database);
+}
+
+void RunNotes::add_client(const std::string& kind, const std::string& address) {
+  const auto known = contents_.lock();
+  known->used_servers.insert(kind);
+  if (!address.empty()) gather(known->stand_ins[kind], {address});
 }
 
 void RunNotes::add_blind_spots(const std::set<BlindSpot>& spots) {
@@ -59,8 +66,9 @@ std::vector<std::string> RunNotes::notes() const {
   const auto note = [&](const std::set<std::string>& names, const char* before, const char* after) {
     if (!names.empty()) notes.push_back(before + listed(names) + after);
   };
-  note(known->refused_connections, "A connection to another machine was refused: ",
-       ". Set `network: true` to allow it, knowing that the command runs hundreds of times.");
+  for (const Refusal& refusal : known->refusals) notes.push_back(refusal.text);
+  for (const auto& [kind, addresses] : known->stand_ins)
+    note(addresses, ("The throwaway " + kind + " stood in for ").c_str(), ".");
   note(known->crossings,
        "On this machine a rename or a link cannot make these, since it would cross file systems (EXDEV): ",
        ". `mv` then copies, and is not atomic.");
@@ -73,10 +81,6 @@ std::vector<std::string> RunNotes::notes() const {
 std::set<BlindSpot> RunNotes::blind_spots() const {
   const auto known = contents_.lock();
   std::set<BlindSpot> spots = known->blind_spots;
-  for (const std::string& server : known->servers) {
-    spots.insert({server, BlindSpot::Kind::Server,
-                  "The pipeline talks to this server, which is no target: it is neither reset nor compared."});
-  }
   for (const std::string& program : known->killed_daemons) {
     spots.insert(
         {program, BlindSpot::Kind::Process,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +13,18 @@
 
 namespace rerunproof {
 
+struct Refusal {
+  std::string text;      // Whole sentences, with the line that would settle it.
+  std::string database;  // The kind of server that could stand in there, if any.
+
+  auto operator<=>(const Refusal&) const = default;
+};
+
+struct MissingTable {
+  std::string kind;  // Of server.
+  std::string database;
+};
+
 // What real runs have shown beside their results. Safe to share between threads.
 class RunNotes {
  public:
@@ -18,8 +32,12 @@ class RunNotes {
   void add(const Outcome& outcome, bool is_clean);
   // Files under `scratch` that one run left, and a later one read.
   void add_scratch_read(const std::set<std::string>& paths);
-  // Servers that the targets' own commands reach, which are no blind spots.
-  void add_target_servers(const std::set<std::string>& servers);
+  void add_refusal(const Refusal& refusal);
+  // A throwaway database has had a client. `address` is empty unless the client dialled one that the config lacks.
+  void add_client(const std::string& kind, const std::string& address);
+  void add_missing_table(const std::string& kind, const std::string& database) {
+    contents_.lock()->missing_table = {kind, database};
+  }
   void add_blind_spots(const std::set<BlindSpot>& spots);
   void remark(const std::string& note);
 
@@ -27,6 +45,12 @@ class RunNotes {
   std::vector<std::string> notes() const;
   std::set<BlindSpot> blind_spots() const;
   std::set<std::string> scratch_read() const;
+  std::set<Refusal> refusals() const { return contents_.lock()->refusals; }
+  // These two give kinds of server.
+  std::set<std::string> refused_databases() const { return contents_.lock()->refused_databases; }
+  std::set<std::string> used_servers() const { return contents_.lock()->used_servers; }
+  // The last that a server has answered for.
+  std::optional<MissingTable> missing_table() const { return contents_.lock()->missing_table; }
   // What any run of a publisher has asked of its files.
   void add_footprint(const Footprint& footprint) { contents_.lock()->footprint.merge(footprint); }
   Footprint footprint() const { return contents_.lock()->footprint; }
@@ -35,9 +59,12 @@ class RunNotes {
   struct Contents {
     std::uint64_t runs = 0;
     std::set<std::string> remarks;
-    std::set<std::string> refused_connections;
+    std::set<Refusal> refusals;
+    std::map<std::string, std::set<std::string>> stand_ins;
+    std::optional<MissingTable> missing_table;
+    std::set<std::string> refused_databases;
+    std::set<std::string> used_servers;
     std::set<std::string> crossings;
-    std::set<std::string> servers;
     std::set<std::string> killed_daemons;
     std::set<std::string> scratch_read;
     std::set<BlindSpot> blind_spots;

@@ -3,12 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "engine/exec/clock.h"
+#include "engine/exec/layout.h"
 #include "engine/exec/masked_run.h"
+#include "engine/exec/trust.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "sandbox/process/confinement.h"
+#include "support/cancellation.h"
+#include "support/secrets.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -46,6 +51,21 @@ std::string with_sources(std::string text, const Config& config, const Launch& l
   return text;
 }
 
+// A client would otherwise ask a proxy that the environment names to connect to the harness's own servers.
+Variables past_any_proxy(const std::vector<Served>& served) {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  if (std::ranges::none_of(
+          std::array{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}, is_set))
+    return {};
+  std::string hosts = "127.0.0.1";
+  for (const Served& each : served) {
+    if (each.kind->make_endpoint != nullptr && each.takes_any) return {{"no_proxy", "*"}, {"NO_PROXY", "*"}};
+    for (const std::string& address : each.addresses) hosts += "," + address.substr(0, address.rfind(':'));
+  }
+  if (const char* given = std::getenv(is_set("no_proxy") ? "no_proxy" : "NO_PROXY")) hosts += std::string(",") + given;
+  return {{"no_proxy", hosts}, {"NO_PROXY", hosts}};
+}
+
 struct StopFlag : Observer {
   explicit StopFlag(const std::atomic<bool>& flag) : is_set(flag) {}
   bool wants_kill() override { return is_set; }
@@ -55,19 +75,50 @@ struct StopFlag : Observer {
 
 }  // namespace
 
-Worker::Worker(const Config& config, const std::shared_ptr<BlockStore>& store, const fs::path& root)
-    : config_(config),
+Worker::Worker(RouteTable& table, RunNotes& notes, const std::shared_ptr<BlockStore>& store, const fs::path& root)
+    : config_(table.config()),
+      table_(table),
+      notes_(notes),
       folder_(store, made(root / "world")),
       look_(store, made(closed(root / "look") / "files")),
-      targets_(config, closed(root / "targets"), server_context()) {}
+      targets_(config_, closed(root / "targets"), server_context()),
+      routes_(table, notes, targets_) {}
+
+Worker::~Worker() {
+  try {
+    const Uninterrupted even_after_ctrl_c;
+    routes_.abandon();
+  } catch (const Doubt& error) {
+    fmt::print(stderr, "rerunproof: {}\n", error.what());
+  }
+}
 
 void Worker::use(Sandbox sandbox) {
   sandbox_ = std::move(sandbox);
   sandbox_.root = folder_.root();
 }
 
+void Worker::claim_stores(const Tree& start) {
+  for (const TargetSpec& target : config_.targets) {
+    if (!target.restore) continue;
+    folder_.restore(start);
+    const std::string snapshot = "rerunproof_" + random_hex(4);
+    for (const Command* command : {&target.snapshot, &target.restore}) {
+      Launch trial = launch_of(*command, {}, Routes::Role::StoreTrial);
+      trial.env["RERUNPROOF_SNAPSHOT"] = snapshot;
+      trial.sandbox.mounted = false;
+      trial.sandbox.passthrough.clear();
+      Observer unwatched;
+      for (const std::string& path : supervise(trial, unwatched).touched) {
+        const bool is_real = path.starts_with('/') && Overlay(sandbox_).zone_of(path) != Zone::Private;
+        if (is_real && !is_bytecode_cache(path)) table_.claim(path);
+      }
+    }
+  }
+}
+
 void Worker::enter(const World& world) {
-  for (Endpoint* endpoint : targets_.endpoints()) endpoint->abandon();
+  routes_.abandon();
   folder_.restore(world.tree);
   load_servers(world.servers);
   loaded_.reset();
@@ -80,12 +131,21 @@ void Worker::load_servers(const std::vector<std::string>& names) {
   loaded_ = names;
 }
 
-Launch Worker::launch_of(Command command, Placeholders values, Door door) const {
-  Launch launch{.sandbox = sandbox_, .timeout = config_.timeout, .skips_syncs = true};
-  for (const Endpoint* endpoint : targets_.endpoints()) {
-    launch.env.merge(endpoint->environment(door));
-    launch.known_servers.insert(endpoint->address(door));
-  }
+Variables Worker::environment() const {
+  Variables variables;
+  if (targets_.needs_trust()) variables = trust_variables(table_.allows_any());
+  for (const Endpoint* endpoint : targets_.endpoints()) variables.merge(endpoint->environment());
+  if (!targets_.served().empty()) variables.merge(past_any_proxy(targets_.served()));
+  return variables;
+}
+
+Launch Worker::launch_of(Command command, Placeholders values, Routes::Role role) {
+  Launch launch{.env = environment(),
+                .sandbox = sandbox_,
+                .network = routes_.network_for(role),
+                .timeout = config_.timeout,
+                .skips_syncs = true};
+  if (table_.is_distrusted()) launch.substitute = trust_file_in_place_of;
   for (const auto& [name, value] : launch.env) {
     if (value.empty()) launch.unset.insert(name);
   }
@@ -100,9 +160,9 @@ Launch Worker::launch_of(Command command, Placeholders values, Door door) const 
   return launch;
 }
 
-Launch Worker::launch_of(const Invocation& invocation) const {
+Launch Worker::launch_of(const Invocation& invocation) {
   Launch launch = launch_of(without_idle_shell(command_of(config_, invocation.stage)), invocation.values,
-                            invocation.stage == Stage::Deliver ? Door::Side : Door::Front);
+                            invocation.stage == Stage::Deliver ? Routes::Role::Aside : Routes::Role::Pipeline);
   if (!invocation.time_zone.empty()) launch.env.emplace("TZ", invocation.time_zone);
   if (invocation.clock_offset != Duration::zero()) {
     launch.preload = moved_clock(invocation.clock_offset);
@@ -116,23 +176,25 @@ fs::path Worker::look_at(const Tree& target_files) {
   return look_.root().string() + config_.folder;
 }
 
-void Worker::run_for_target(const Command& command, const std::map<std::string, std::string>& env,
+void Worker::run_for_target(const Command& command, const Variables& env, ServerContext::Files files,
                             const std::function<void(std::string_view)>& on_stdout) {
-  Launch launch = launch_of(command, {}, Door::Side);
+  const auto has_restore = [](const TargetSpec& target) { return static_cast<bool>(target.restore); };
+  Launch launch = launch_of(
+      command, {}, std::ranges::any_of(config_.targets, has_restore) ? Routes::Role::Store : Routes::Role::Aside);
+  launch.sandbox.outside_is_real = files == ServerContext::Files::Real;
   for (const auto& [name, value] : env) launch.env[name] = value;
   launch.on_stdout = on_stdout;
   launch.sandbox.mounted = false;  // It could not be run a second time.
   Observer unwatched;
   const Outcome outcome = supervise_masked(std::move(launch), unwatched, command);
-  target_servers_.insert(outcome.servers.begin(), outcome.servers.end());
   if (outcome.status == 0 && !outcome.timed_out) return;
   throw Doubt(fmt::format("a target's command {}: {}",
                           outcome.timed_out ? "timed out" : fmt::format("exited {}", outcome.status),
                           trim(outcome.output)));
 }
 
-std::string Worker::serve(const Command& command, const std::atomic<bool>& must_stop) const {
-  Launch launch = launch_of(without_idle_shell(command), {}, Door::Side);
+std::string Worker::serve(const Command& command, const std::atomic<bool>& must_stop) {
+  Launch launch = launch_of(without_idle_shell(command), {}, Routes::Role::Aside);
   launch.timeout = std::chrono::years(1);
   StopFlag observer(must_stop);
   const Outcome outcome = supervise_masked(std::move(launch), observer, command);
@@ -140,15 +202,24 @@ std::string Worker::serve(const Command& command, const std::atomic<bool>& must_
 }
 
 ServerContext Worker::server_context() {
+  std::vector<std::string> passthrough;
+  for (const std::string& path : config_.passthrough) passthrough.push_back(Paths(config_.folder).absolute(path));
   return {.run = std::bind_front(&Worker::run_for_target, this),
-          .confine =
-              [this](int process, const std::string& own_folder) {
-                Sandbox sandbox = sandbox_;
-                sandbox.passthrough.push_back(own_folder);
-                return std::make_shared<Confinement>(process, std::move(sandbox));
-              },
+          .confine = [this](int process, const std::string& own_folder) -> std::shared_ptr<void> {
+            Sandbox sandbox = sandbox_;
+            sandbox.passthrough.push_back(own_folder);
+            try {
+              return std::make_shared<Confinement>(process, std::move(sandbox),
+                                                   routes_.network_for(Routes::Role::Aside));
+            } catch (const Doubt&) {
+              return nullptr;  // As in a container, where root may not trace another user.
+            }
+          },
           .serve = std::bind_front(&Worker::serve, this),
-          .files = folder_.root() / kMirrorFolder};
+          .remark = std::bind_front(&RunNotes::remark, &notes_),
+          .lacks_table = std::bind_front(&RunNotes::add_missing_table, &notes_),
+          .files = folder_.root() / kMirrorFolder,
+          .passthrough = passthrough};
 }
 
 }  // namespace rerunproof

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/exec/invocation.h"
+#include "engine/exec/routes.h"
 #include "engine/exec/world.h"
 #include "engine/targets/target_set.h"
 #include "model/scenario.h"
@@ -19,7 +19,11 @@ namespace rerunproof {
 // One worker's own workspace, servers and place to look at data. For one thread at a time.
 class Worker {
  public:
-  Worker(const Config& config, const std::shared_ptr<BlockStore>& store, const std::filesystem::path& root);
+  Worker(RouteTable& table, RunNotes& notes, const std::shared_ptr<BlockStore>& store,
+         const std::filesystem::path& root);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
 
   // Before the first launch. The sandbox's root is the worker's own.
   void use(Sandbox sandbox);
@@ -31,8 +35,11 @@ class Worker {
   const Sandbox& sandbox() const { return sandbox_; }
   // Where the harness finds the pipeline's working folder.
   std::string workspace() const { return sandbox_.mirror_of(config_.folder); }
-  // The servers that the targets' own commands have reached.
-  const std::set<std::string>& target_servers() const { return target_servers_; }
+  Routes& routes() { return routes_; }
+
+  // Before any snapshot: tries a `command` target's own commands on private files, to learn what its store is. Throws
+  // UsageError if another run is using that.
+  void claim_stores(const Tree& start);
 
   // Puts the folder and the servers into a world's state, for a run that may change them.
   void enter(const World& world);
@@ -40,24 +47,27 @@ class Worker {
   // The servers now hold what these names would load.
   void servers_hold(std::vector<std::string> names) { loaded_ = std::move(names); }
 
-  Launch launch_of(const Invocation& invocation) const;
+  Launch launch_of(const Invocation& invocation);
 
   // A throwaway copy of the targets' files, for TargetSet to read. Gives its working folder.
   std::filesystem::path look_at(const Tree& target_files);
 
  private:
-  Launch launch_of(Command command, Placeholders values, Door door) const;
-  void run_for_target(const Command& command, const std::map<std::string, std::string>& env,
+  Variables environment() const;
+  Launch launch_of(Command command, Placeholders values, Routes::Role role);
+  void run_for_target(const Command& command, const Variables& env, ServerContext::Files files,
                       const std::function<void(std::string_view)>& on_stdout);
-  std::string serve(const Command& command, const std::atomic<bool>& must_stop) const;
+  std::string serve(const Command& command, const std::atomic<bool>& must_stop);
   ServerContext server_context();
 
   const Config& config_;
+  RouteTable& table_;
+  RunNotes& notes_;
   Folder folder_;
   Folder look_;
   Sandbox sandbox_;
-  std::set<std::string> target_servers_;
   TargetSet targets_;
+  Routes routes_;
   std::optional<std::vector<std::string>> loaded_;
 };
 

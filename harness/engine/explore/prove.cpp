@@ -37,6 +37,7 @@ void add_optional_keys(DigestBuilder& plan, const Config& config) {
   if (config.strict) plan.add("strict");
   for (const SourceSpec& source : config.sources)
     plan.add("source").add(source.name).add(join(source.command.words, "\n"));
+  for (const std::string& url : config.webhooks) plan.add("webhook").add(url);
   if (config.previous) plan.add("previous").add(join(config.previous.words, "\n"));
   if (config.rebuild) plan.add("rebuild").add(join(config.rebuild.words, "\n"));
   for (const auto& [name, sql] : config.expect) plan.add("expect").add(name).add(sql);
@@ -91,7 +92,10 @@ class Prover {
       if (result.status == Status::Inconclusive && !result.reason) result.reason = "it did not get to run";
       insist_on_named(result, options_);
     }
-    std::ranges::copy(executor_.notes().notes(), std::back_inserter(report().notes));
+    std::ranges::copy_if(executor_.notes().notes(), std::back_inserter(report().notes), [&](const std::string& note) {
+      return report().reason.value_or("").find(note) == std::string::npos;
+    });
+    proof_.refused_databases = executor_.notes().refused_databases();
     report().masks = masks_of(config_, volatiles_, varying_columns_);
     blind_spots_.merge(executor_.notes().blind_spots());
     add_blind_spots(report(), blind_spots_, config_);
@@ -111,6 +115,8 @@ class Prover {
       work();
     } catch (const FailedRun& failure) {
       report().reason = failure.what();
+      for (const Refusal& refusal : executor_.notes().refusals())
+        *report().reason += (report().reason->ends_with('.') ? " " : ". ") + refusal.text;
       report().output = failure.output;
     } catch (const Doubt& doubt) {
       report().reason = doubt.what();
@@ -278,7 +284,7 @@ Proof prove(const Config& config, const ProofOptions& options) {
   Proof proof;
   off_the_main_thread([&] {
     const Clock::time_point started = Clock::now();
-    ProcessExecutor executor(config, {options.jobs, options.uncopied});
+    ProcessExecutor executor(config, {options.jobs, options.uncopied, options.shard.count > 1});
     proof = Prover(executor, options, started).prove();
   });
   return proof;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct ProofOptions {
 struct Proof {
   Report report;                 // Without `harness_version`, and each finding without `case_file` and `replay`.
   std::vector<SavedCase> cases;  // One for each finding, without its project.
+  std::set<std::string> refused_databases;  // The kinds of server that could have stood in for them.
 };
 
 // Runs the checks. Doubt ends up in the report; only UsageError and Cancelled are thrown.

@@ -58,7 +58,7 @@ void refuse_url(const std::string& location) {
   };
   if (scheme.empty() || scheme == location || !std::ranges::all_of(scheme, is_in_scheme)) return;
   throw UsageError(
-      fmt::format("a target at {}:// is not supported; give a local path, or an s3:// or postgres:// URI", scheme));
+      fmt::format("a target at {}:// is not supported; give a local path, an s3:// URL or a database's URI", scheme));
 }
 
 std::string normal(const std::string& path) {

@@ -1,6 +1,9 @@
 #include "engine/targets/store_kinds.h"
 
+#include <algorithm>
+
 #include "model/target_kind.h"
+#include "servers/database_server.h"
 
 namespace rerunproof {
 
@@ -11,16 +14,14 @@ StoreMaker make_duckdb_store;
 StoreMaker make_files_store;
 StoreMaker make_delta_store;
 StoreMaker make_iceberg_store;
-StoreMaker make_postgres_store;
 StoreMaker make_command_store;
 
 namespace {
 
 const std::map<std::string, StoreMaker*>& makers() {
   static const std::map<std::string, StoreMaker*> all = {
-      {"sqlite", make_sqlite_store},   {"duckdb", make_duckdb_store},     {"files", make_files_store},
-      {"delta", make_delta_store},     {"postgres", make_postgres_store}, {"command", make_command_store},
-      {"iceberg", make_iceberg_store},
+      {"sqlite", make_sqlite_store}, {"duckdb", make_duckdb_store},   {"files", make_files_store},
+      {"delta", make_delta_store},   {"command", make_command_store}, {"iceberg", make_iceberg_store},
   };
   return all;
 }
@@ -30,6 +31,10 @@ const std::map<std::string, StoreMaker*>& makers() {
 std::vector<std::string> store_kinds() {
   std::vector<std::string> kinds;
   for (const auto& [kind, maker] : makers()) kinds.push_back(kind);
+  for (const ServerKind* kind : all_server_kinds()) {
+    if (kind->make_endpoint == nullptr) kinds.push_back(kind->name);
+  }
+  std::ranges::sort(kinds);
   return kinds;
 }
 
@@ -38,7 +43,11 @@ std::unique_ptr<Store> make_store(const TargetSpec& spec, const StoreContext& co
     throw UsageError(
         "an s3:// location exists only during a run, as no real bucket is ever reached; download it first, or give "
         "run:CONFIG");
-  return makers().at(kind_of(spec).name)(spec, context);
+  if (!kind_of(spec).is_server()) return makers().at(spec.kind)(spec, context);
+  if (spec.location == kThrowaway) throw UsageError(spec.kind + ":throwaway exists only during a run; give a DSN");
+  const ServerKind& kind = *find_server_kind(spec.kind);
+  if (kind.read_live == nullptr) throw UsageError("there is no reader for " + kind.noun);
+  return make_live_store(kind, spec.location);
 }
 
 }  // namespace rerunproof

@@ -1,14 +1,15 @@
 #include "engine/targets/target_set.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "engine/targets/store_kinds.h"
 #include "model/buckets.h"
 #include "model/target_kind.h"
 #include "model/text.h"
-#include "servers/http/source.h"
-#include "servers/postgres/source.h"
-#include "servers/s3/buckets.h"
+#include "model/urls.h"
+#include "servers/database_server.h"
 #include "stores/look.h"
 
 namespace rerunproof {
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 namespace {
 
 using Names = std::vector<std::string>;
+
+constexpr unsigned kFirstPort = 61001;  // Above those that Linux picks for a socket.
 
 class JointView : public CrashView {
  public:
@@ -50,16 +53,48 @@ struct TargetSet::Parts {
   std::vector<Endpoint*> endpoints;
   std::vector<std::unique_ptr<Store>> source_databases;
   std::vector<std::unique_ptr<Endpoint>> other_endpoints;  // Their content is in the scenario's files.
+  std::vector<Served> served;
+
+  ServerSpec new_spec(std::string source, const std::string& location, ServerOptions options) const {
+    if (!location.empty() && location != kThrowaway) options = {.copy = location, .rows = true};
+    return {.source = std::move(source),
+            .options = std::move(options),
+            .port = kFirstPort + static_cast<unsigned>(served.size())};
+  }
+
+  std::unique_ptr<Store> add_database(const ServerKind& kind, const ServerSpec& spec, const ServerContext& context) {
+    if (kind.make_database == nullptr) throw UsageError(fmt::format("there is no throwaway server for {}", kind.noun));
+    std::vector<std::string> addresses = spec.options.addresses;
+    if (!spec.options.copy.empty())
+      std::ranges::copy(kind.addresses_in(spec.options.copy), std::back_inserter(addresses));
+    std::unique_ptr<Store> store = make_throwaway_store(kind, spec, context);
+    served.push_back(
+        {&kind, store->server(), spec.port, addresses, spec.options.addresses.empty(), !spec.source.empty()});
+    return store;
+  }
+
+  Served& add_endpoint(const std::string& name, const ServerSpec& spec, const ServerContext& context) {
+    const ServerKind& kind = *find_server_kind(name);
+    Endpoint* endpoint = other_endpoints.emplace_back(kind.make_endpoint(spec, config, context)).get();
+    return served.emplace_back(Served{&kind, endpoint, spec.port, spec.options.addresses, false, !spec.source.empty()});
+  }
 
   void add_endpoints(const ServerContext& context) {
-    if (demand_for(OptionalTool::S3Server, config) != Demand::None)
-      other_endpoints.push_back(s3::make_buckets(config, context.files));
+    if (uses_server(config, "s3"))
+      add_endpoint("s3", new_spec("", "", {}), context).is_source = !config.sources.empty();
     for (const SourceSpec& source : config.sources) {
-      if (source.kind == SourceSpec::Kind::Http) {
-        other_endpoints.push_back(http::make_source(source, context, config.timeout));
-      } else if (source.kind == SourceSpec::Kind::Postgres) {
-        servers.push_back(source_databases.emplace_back(postgres::make_source(source, context))->server());
-      }
+      const ServerKind& kind = *find_server_kind(source.kind);
+      ServerSpec spec = new_spec(source.name, source.location, source.server);
+      spec.command = source.command;
+      if (source.command) add_endpoint(kind.name, spec, context);
+      if (kind.make_endpoint == nullptr)
+        servers.push_back(source_databases.emplace_back(add_database(kind, spec, context))->server());
+    }
+    if (!config.webhooks.empty() || config.takes_any_post) {
+      ServerOptions options;
+      for (const std::string& url : config.webhooks)
+        std::ranges::copy(parse_url(url).addresses(), std::back_inserter(options.addresses));
+      add_endpoint("http", new_spec("", "", options), context).takes_any = config.takes_any_post;
     }
     endpoints.assign(servers.begin(), servers.end());
     for (const auto& endpoint : other_endpoints) endpoints.push_back(endpoint.get());
@@ -90,8 +125,15 @@ TargetSet::TargetSet(const Config& config, const fs::path& scratch, const Server
     if (is_in_a_bucket(spec)) spec.location = fs::path(mirror_path_of(spec.location)).lexically_relative(config.folder);
     const fs::path folder = scratch / std::to_string(parts_->stores.size());
     fs::create_directories(folder);
-    Store& store = *parts_->stores.emplace_back(make_store(spec, {folder, context, config.folder}));
-    if (!labels.insert(store.label()).second) throw UsageError("two targets are both named " + store.label());
+    const bool is_throwaway = kind_of(spec).is_server() && context.run;
+    Store& store = *parts_->stores.emplace_back(
+        is_throwaway ? parts_->add_database(*find_server_kind(spec.kind),
+                                            parts_->new_spec("", spec.location, spec.server), context)
+                     : make_store(spec, {folder, context, config.folder}));
+    if (!labels.insert(store.label()).second) {
+      throw UsageError(fmt::format("two targets are both named {}{}", store.label(),
+                                   is_throwaway ? "; give each its `address`" : ""));
+    }
     if (store.server() != nullptr) parts_->servers.push_back(store.server());
   }
   parts_->add_endpoints(context);
@@ -127,13 +169,10 @@ std::vector<std::string> TargetSet::paths() const {
 
 const std::vector<Server*>& TargetSet::servers() const { return parts_->servers; }
 const std::vector<Endpoint*>& TargetSet::endpoints() const { return parts_->endpoints; }
+const std::vector<Served>& TargetSet::served() const { return parts_->served; }
 
-std::set<std::string> TargetSet::source_addresses() const {
-  std::set<std::string> addresses;
-  if (parts_->config.sources.empty()) return addresses;
-  for (const auto& store : parts_->source_databases) addresses.insert(store->server()->address(Door::Front));
-  for (const auto& endpoint : parts_->other_endpoints) addresses.insert(endpoint->address(Door::Front));
-  return addresses;
+bool TargetSet::needs_trust() const {
+  return std::ranges::any_of(served(), [](const Served& each) { return each.takes_any || !each.addresses.empty(); });
 }
 
 State TargetSet::read(const fs::path& copy, const ReadOptions& options) {

@@ -11,10 +11,20 @@
 #include "model/config.h"
 #include "model/operation.h"
 #include "model/state.h"
-#include "servers/server.h"
+#include "servers/kind.h"
 #include "stores/reading.h"
 
 namespace rerunproof {
+
+// An endpoint, with the addresses that lead to it.
+struct Served {
+  const ServerKind* kind = nullptr;
+  Endpoint* endpoint = nullptr;
+  unsigned port = 0;                   // As ServerSpec has it.
+  std::vector<std::string> addresses;  // Those that the config names.
+  bool takes_any = false;              // Any other address at which a client expects its kind.
+  bool is_source = false;
+};
 
 // All the targets of a config, with its metrics and watermark. One for each worker.
 // A relation has its table's name; where there are several targets, TARGET/name. A metric has its own name.
@@ -33,8 +43,9 @@ class TargetSet {
   const std::vector<Server*>& servers() const;
   // Those, and whatever else the pipeline reaches through a proxy.
   const std::vector<Endpoint*>& endpoints() const;
-  // Where the pipeline reaches its `sources`.
-  std::set<std::string> source_addresses() const;
+  const std::vector<Served>& served() const;
+  // Whether a client may come to one of them with TLS.
+  bool needs_trust() const;
 
   // The rest take a throwaway folder that holds paths() and every other Journal file (SQLite's super-journals have
   // random names), and may change it, as recovery does.

@@ -5,7 +5,7 @@ namespace {
 
 constexpr int kServiceUnavailable = 503;
 
-bool is_on_a_proxy(const PointTraits& point) { return point.wire.is_proxied; }
+bool is_on_a_proxy(const PointTraits& point) { return point.wire.moment != Moment::None; }
 bool can_take_a_status(const PointTraits& point) { return point.wire.takes_status; }
 
 }  // namespace

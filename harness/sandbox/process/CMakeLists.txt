@@ -1,1 +1,1 @@
-add_layer(process USES model support LIBRARIES Boost::headers PkgConfig::seccomp Threads::Threads)
+add_layer(process USES model support routes LIBRARIES Boost::headers PkgConfig::seccomp Threads::Threads)

@@ -1,7 +1,6 @@
 #include "sandbox/process/addresses.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
 #include <ifaddrs.h>
 #include <sys/un.h>
 #include <sys/xattr.h>
@@ -12,6 +11,7 @@
 #include <memory>
 
 #include "sandbox/process/procfs.h"
+#include "sandbox/routes/names.h"
 
 namespace rerunproof {
 namespace {
@@ -23,7 +23,6 @@ union SocketAddress {
   sockaddr_un named;
 };
 
-// An IPv4 address within an IPv6 one is written as IPv4.
 std::string host_of(const SocketAddress& address) {
   char text[INET6_ADDRSTRLEN] = "";
   if (address.storage.ss_family == AF_INET) {
@@ -55,8 +54,7 @@ Address unix_address(const sockaddr_un& address) {
   const bool abstract = address.sun_path[0] == '\0';
   const char* name = address.sun_path + (abstract ? 1 : 0);
   const std::string text(name, std::find(name, std::end(address.sun_path), '\0'));
-  if (text.empty()) return {};
-  return abstract ? Address{Address::Abstract, "@" + text} : Address{Address::Path, text};
+  return {abstract ? Address::Abstract : Address::Path, abstract ? "@" + text : text, 0, AF_UNIX};
 }
 
 }  // namespace
@@ -66,19 +64,39 @@ Address read_address(const Tracee& tracee, std::uint64_t pointer, std::uint64_t 
   const std::size_t size = std::min<std::size_t>(static_cast<socklen_t>(length), sizeof address);
   if (pointer == 0 || !tracee.read(pointer, &address, size)) return {};
   const int family = address.storage.ss_family;
-  if (family == AF_UNIX) return unix_address(address.named);
+  if (family == AF_UNIX) return size > sizeof(sa_family_t) ? unix_address(address.named) : Address{};
   if (family != AF_INET && family != AF_INET6) return {};
   const std::string host = host_of(address);
   const unsigned port = ntohs(family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
-  return {is_local(host) ? Address::Local : Address::Remote,
-          fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port), port};
+  return {is_local(host) ? Address::Local : Address::Remote, host, port, family};
 }
 
-bool is_tcp_socket(pid_t thread, int descriptor) {
+std::string bytes_of(int family, const std::string& host, unsigned port) {
+  SocketAddress address = {};
+  address.v4 = {.sin_family = static_cast<sa_family_t>(family), .sin_port = htons(static_cast<in_port_t>(port))};
+  if (family == AF_INET) {
+    ::inet_pton(AF_INET, host.c_str(), &address.v4.sin_addr);
+  } else {
+    ::inet_pton(AF_INET6, (host.find(':') == std::string::npos ? "::ffff:" + host : host).c_str(),
+                &address.v6.sin6_addr);
+  }
+  return {reinterpret_cast<const char*>(&address), family == AF_INET ? sizeof address.v4 : sizeof address.v6};
+}
+
+Destination destination_of(const Address& address, bool is_stream) {
+  using enum Destination::Kind;
+  if (!address.is_internet()) return {Socket, {address.host}, 0, is_stream};
+  if (auto names = names_answered_with(address.host); !names.empty()) return {Remote, names, address.port, is_stream};
+  std::vector<std::string> hosts = listed_names_of(address.host);
+  hosts.insert(hosts.begin(), address.host);
+  return {address.kind == Address::Local ? Local : Remote, hosts, address.port, is_stream};
+}
+
+bool is_stream_socket(pid_t thread, int descriptor) {
   char protocol[32] = "";
   ::getxattr(procfs::descriptor_entry(thread, descriptor).c_str(), "system.sockprotoname", protocol,
              sizeof protocol - 1);
-  return std::strstr(protocol, "TCP") != nullptr;
+  return std::strstr(protocol, "TCP") != nullptr || std::strstr(protocol, "STREAM") != nullptr;
 }
 
 }  // namespace rerunproof

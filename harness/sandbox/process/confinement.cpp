@@ -12,9 +12,9 @@
 namespace rerunproof {
 namespace {
 
-bool uses_a_path(const Call& call) {
+bool uses_a_name(const Call& call) {
   return call.target.path != kNoArgument || call.effect == Effect::SetMetadata || call.shape == Shape::List ||
-         call.shape == Shape::WorkingFolder;
+         call.shape == Shape::WorkingFolder || call.effect == Effect::Send;
 }
 
 void enter(const Tracee& tracee, const CallEntry& entry, Decoder& decoder, Redirector& redirector) {
@@ -23,9 +23,9 @@ void enter(const Tracee& tracee, const CallEntry& entry, Decoder& decoder, Redir
   if (const auto refused = refused_calls().find(static_cast<int>(entry.number)); refused != refused_calls().end())
     intent.answer = -refused->second;
   try {
-    if (call != known_calls().end() && uses_a_path(*call)) intent = decoder.decode({tracee, *call, entry});
+    if (call != known_calls().end() && uses_a_name(*call)) intent = decoder.decode({tracee, *call, entry});
   } catch (...) {
-    intent = {.answer = -EIO};  // A call that was not understood must not reach a real file.
+    intent = {.answer = -EIO};  // A call that was not understood must not reach a real file or server.
   }
   if (intent.answer) {
     tracee.skip_call(*intent.answer);
@@ -38,7 +38,8 @@ void enter(const Tracee& tracee, const CallEntry& entry, Decoder& decoder, Redir
 
 }  // namespace
 
-Confinement::Confinement(pid_t process, Sandbox sandbox) : launch_{.sandbox = std::move(sandbox)} {
+Confinement::Confinement(pid_t process, Sandbox sandbox, std::shared_ptr<Network> network)
+    : launch_{.sandbox = std::move(sandbox), .network = std::move(network)} {
   launch_.sandbox.mounted = false;
   std::promise<int> attached;
   std::future<int> error = attached.get_future();
@@ -72,6 +73,7 @@ void Confinement::trace(pid_t process, std::promise<int> attached) {
       tracee.finish_call();
     }
   }
+  decoder.finish();
 }
 
 }  // namespace rerunproof

@@ -10,12 +10,12 @@
 
 namespace rerunproof {
 
-// Shows a sandbox's files to a process that is already running, such as a database server's, and to its children.
-// It stops at every system call, and no fault strikes it.
+// Gives a sandbox's files and network to a process that is already running, such as a database server's, and to its
+// children. It stops at every system call, and no fault strikes it.
 class Confinement {
  public:
   // Returns once the process can make no call unseen. Throws Doubt.
-  Confinement(pid_t process, Sandbox sandbox);
+  Confinement(pid_t process, Sandbox sandbox, std::shared_ptr<Network> network);
 
   // Whether job control has stopped it.
   bool is_suspended() const { return suspended_; }

@@ -83,7 +83,7 @@ Decoder::Decoder(const Launch& launch, Outcome& outcome)
       overlay_(launch.sandbox),
       locator_(launch.sandbox, overlay_, launch.watch.reads ? &outcome.footprint : nullptr),
       router_(launch.sandbox, overlay_, devices_),
-      sockets_(launch, outcome, locator_, router_) {}
+      sockets_(launch, locator_, router_) {}
 
 Intent Decoder::decode(const Stop& stop) {
   switch (stop.call.shape) {
@@ -196,6 +196,7 @@ void Decoder::finish() {
   ipc_.finish();
   listings_.finish();
   counters_.finish();
+  sockets_.finish();
 }
 
 Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
@@ -237,6 +238,10 @@ Intent Decoder::open(const Stop& stop) {
     // A file that is opened only to be locked is taken too, so that the lock is the scenario's own.
     const Use use = writes ? Use::Write : creates ? Use::Annotate : Use::Look;
     intent = touch(stop, S_ISREG(file.type()) && (flags & O_TRUNC) != 0 ? Effect::Truncate : Effect::Open, file, use);
+  }
+  if (launch_.substitute && !writes && !creates && S_ISREG(file.type())) {
+    if (const auto other = launch_.substitute(overlay_.location_of(file.path, file.entry)))
+      intent.redirection.bytes[stop.call.target.path] = launch_.sandbox.mounted ? *other : overlay_.mirror_of(*other);
   }
   if (file.is_watched() && (exclusive || (flags & O_TRUNC) != 0)) intent.overwrites = file.path;
   // Limits on how the path is resolved would refuse the mirror's path. Programs fall back to openat.
@@ -396,12 +401,9 @@ Intent Decoder::map(const Stop& stop) {
 
 Intent Decoder::bind(const Stop& stop) {
   const Address address = read_address(stop.tracee, stop.argument(1), stop.argument(2));
-  if (address.kind == Address::Abstract) sockets_.bind_abstract(address);
-  if (address.kind != Address::Path) {
-    sockets_.listen(stop);
-    return {};
-  }
-  Place file = locator_.of_path(stop.thread(), AT_FDCWD, address.text, false);
+  if (address.kind != Address::Path) return sockets_.bind(stop, address);
+  Place file = locator_.of_path(stop.thread(), AT_FDCWD, address.host, false);
+  if (file.type() == 0) sockets_.bind(stop, {Address::Path, file.path});
   observe(stop.thread(), file, Aspect::Name);
   Intent intent;
   router_.claim(file, Use::Make, intent);

@@ -12,9 +12,6 @@
 #include <climits>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
-#include <sstream>
-#include <vector>
 
 #include "model/text.h"
 #include "support/files.h"
@@ -168,25 +165,6 @@ std::optional<OpenFile> open_file(pid_t thread, int descriptor) {
   const auto flags = number_after(text, "flags:\t", 8);
   if (!position || !flags) return std::nullopt;
   return OpenFile{*position, static_cast<int>(*flags)};
-}
-
-std::set<std::string> listeners_on(pid_t thread, unsigned port, bool tcp) {
-  constexpr std::size_t kAddress = 1;
-  constexpr std::size_t kState = 3;
-  constexpr std::size_t kInode = 9;
-  std::set<std::string> sockets;
-  for (const char* version : {"", "6"}) {
-    std::ifstream table(entry(thread, fmt::format("net/{}{}", tcp ? "tcp" : "udp", version)));
-    std::string line;
-    for (std::getline(table, line); std::getline(table, line);) {
-      std::istringstream words(line);
-      const std::vector<std::string> fields(std::istream_iterator<std::string>(words), {});
-      // Those that listen come first, and reading the rest is slow.
-      if (fields.size() <= kInode || (tcp && fields[kState] != "0A")) break;
-      if (number_after(fields[kAddress], ":", 16) == port) sockets.insert("socket:[" + fields[kInode] + "]");
-    }
-  }
-  return sockets;
 }
 
 std::string mapped_file(pid_t thread, std::uint64_t address) {

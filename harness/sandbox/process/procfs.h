@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -60,9 +59,6 @@ struct OpenFile {
   int flags = 0;
 };
 std::optional<OpenFile> open_file(pid_t thread, int descriptor);
-
-// The sockets that take connections, or datagrams, on a port, each as a descriptor's link names it.
-std::set<std::string> listeners_on(pid_t thread, unsigned port, bool tcp);
 
 // The path of the file that is mapped at an address.
 std::string mapped_file(pid_t thread, std::uint64_t address);

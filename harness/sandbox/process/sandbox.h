@@ -29,9 +29,6 @@ struct Sandbox {
   // not enough.
   bool mounted = false;
 
-  // False: a connection or datagram to another machine fails with ENETUNREACH.
-  bool network = false;
-
   // Where the harness finds the scenario's own copy of a path.
   std::string mirror_of(const std::string& path) const { return root + "/" + kMirrorFolder + path; }
 };

@@ -1,39 +1,60 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
 
-#include "sandbox/process/addresses.h"
 #include "sandbox/process/intent.h"
 #include "sandbox/process/locator.h"
+#include "sandbox/process/own_servers.h"
 #include "sandbox/process/router.h"
 #include "sandbox/process/supervisor.h"
 
 namespace rerunproof {
 
-// Follows a run's sockets: which servers it reaches, which it runs itself, and what it sends to them.
+// Lets a run's sockets reach its own servers, and sends all others where the launch's Network says.
 class Sockets {
  public:
-  Sockets(const Launch& launch, Outcome& outcome, Locator& locator, Router& router)
-      : launch_(launch), outcome_(outcome), locator_(locator), router_(router) {}
+  Sockets(const Launch& launch, Locator& locator, Router& router);
 
   void listen(const Stop& stop);
-  void bind_abstract(const Address& address) { own_.insert(address.text); }
+  // A path must be whole, and free.
+  Intent bind(const Stop& stop, const Address& address);
 
   // A connect, or a send that may name an address.
   Intent reach(const Stop& stop);
   Intent send(const Stop& stop, const Place& socket) const;
 
+  // After the last call.
+  void finish();
+
  private:
-  // The name of the server there, unless it is the run's own, or there is none.
-  std::string server_at(const Stop& stop, const Address& address, Intent& intent);
+  // Takes what a connected datagram socket sends to an address that is refused.
+  struct Sink {
+    Destination destination;
+    Descriptor socket;
+  };
+
+  struct Handover {
+    std::string call;
+    std::string address;
+  };
+
+  // Rewrites or answers the call, unless it may go where it says. Gives that destination, if it goes anywhere.
+  std::optional<Destination> steer(const Stop& stop, Address address, Intent& intent);
+  bool stays_inside(const Stop& stop, Address& address, bool is_stream, Intent& intent);
+  void let_through(const Stop& stop, const Address& address, const Destination& destination, Intent& intent);
+  std::string hand_over(const Stop& stop, const Address& address, const Destination& destination);
+  void refuse(const Stop& stop, const Address& address, const Destination& destination, Intent& intent);
 
   const Launch& launch_;
-  Outcome& outcome_;
+  Network& network_;
   Locator& locator_;
   Router& router_;
-  std::set<std::string> own_;  // Listening sockets by Place::path, and abstract or local addresses.
+  std::shared_ptr<OwnServers> own_;
+  std::map<std::string, Sink> sinks_;
+  std::unordered_map<pid_t, Handover> handovers_;       // The last of each thread.
   std::unordered_map<std::string, std::string> peers_;  // By Place::path of a socket that has connected.
 };
 

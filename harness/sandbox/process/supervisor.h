@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <map>
+#include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "model/instant.h"
 #include "model/operation.h"
 #include "sandbox/process/sandbox.h"
+#include "sandbox/routes/network.h"
 
 namespace rerunproof {
 
@@ -52,12 +55,12 @@ class Observer {
 
 // What is reported besides the operations that change files. Each costs stops, so ask only when needed.
 struct Watch {
-  bool locks = false;                // Effect::Lock, except unlocking
-  bool reads = false;                // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
-  bool sends = false;                // Effect::Send, for each write to a connected TCP or named Unix socket
-  std::set<std::string> peers = {};  // With `sends`, if given: only to these, as address:port.
-  bool outputs = false;              // Effect::Output
-  bool short_writes = false;         // For Action::FillDisk
+  bool locks = false;  // Effect::Lock, except unlocking
+  bool reads = false;  // Outcome::footprint; and in the mirror, Effect::Open and Effect::Probe
+  bool sends = false;  // Effect::Send, for each write to a connected TCP or named Unix socket
+  std::function<bool(const Destination&)> is_peer = {};  // With `sends`, if given: only to these.
+  bool outputs = false;                                  // Effect::Output
+  bool short_writes = false;                             // For Action::FillDisk
   bool in_order = false;  // A thread waits until Observer::after has returned, so that nothing it sends comes first.
 };
 
@@ -73,7 +76,9 @@ struct Launch {
   std::set<std::string> unset;             // Taken out of that.
   Preload preload;
   Sandbox sandbox;
-  std::set<std::string> known_servers;  // Left out of Outcome::servers.
+  std::shared_ptr<Network> network;  // With none, the run reaches only its own servers.
+  // With Watch::reads. Given where a file lies that is opened only for reading, it may name a private one to be read.
+  std::function<std::optional<std::string>(const std::string&)> substitute;
   Duration timeout = std::chrono::seconds(60);
   Watch watch;
   // Once the first process has gone, the rest are normally killed as soon as they are idle, or after a few seconds.
@@ -91,12 +96,10 @@ struct Outcome {
   std::string output;  // The last 8 KiB of standard output and error together, or why the program could not start.
 
   // Each set is capped at a few dozen entries.
-  std::set<std::string> crossings;            // Names that a rename or a link could not make, from another file system.
-  std::set<std::string> servers;              // Reached, and not the run's own: address:port, or a socket's path.
-  std::set<std::string> refused_connections;  // address:port
-  std::set<std::string> killed_daemons;       // Names of programs that outlived the first process.
-  std::set<std::string> without_preload;      // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
-  std::set<BlindSpot> blind_spots;            // What it was kept from doing to the real machine.
+  std::set<std::string> crossings;        // Names that a rename or a link could not make, from another file system.
+  std::set<std::string> killed_daemons;   // Names of programs that outlived the first process.
+  std::set<std::string> without_preload;  // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
+  std::set<BlindSpot> blind_spots;        // What it was kept from doing to the real machine.
 
   std::set<std::string> touched;  // Every path that an operation may have changed, as Operation has it.
   std::set<std::string> taken;    // As Observer::taken has them.

@@ -66,7 +66,8 @@ void Watchdog::watch() {
 }
 
 void Watchdog::inspect() {
-  if (cancelling_signal() != 0 || observer_.wants_kill()) return family_.kill_all();
+  if (cancelling_signal() != 0 || observer_.wants_kill() || (launch_.network && launch_.network->ends_run()))
+    return family_.kill_all();
   // The tracer swallows the signal, and the kernel then restarts the call.
   if (const pid_t thread = blocked_.exchange(0)) ::syscall(SYS_tkill, thread, SIGSTOP);
   stalls_.sample();

@@ -44,7 +44,7 @@ class CommandReader : public Reader {
     std::ofstream output(file, std::ios::binary | std::ios::trunc);
     std::uint64_t bytes = 0;
     try {
-      context_.server.run(spec_.relations.at(name), {}, [&](std::string_view piece) {
+      context_.server.run(spec_.relations.at(name), {}, ServerContext::Files::Private, [&](std::string_view piece) {
         if ((bytes += piece.size()) > kMostBytes) {
           throw UsageError(fmt::format("the command for {} prints more than 4 GiB; print a hash of its rows", name));
         }
@@ -74,12 +74,7 @@ class CommandStore : public Store, public Server {
     return std::make_unique<CommandReader>(spec_, context_);
   }
 
-  std::map<std::string, std::string> environment(Door /*door*/) const override { return {}; }
-  std::string address(Door /*door*/) const override { return {}; }
-  bool is_shared() const override { return true; }
-  // The points are the pipeline's own sends, and its connections died with it.
-  void listen(WireListener /*listener*/) override {}
-  void settle() override {}
+  bool is_real() const override { return true; }
 
   std::string save() override {
     saved_.push_back(fmt::format("{}_{}", prefix_, saved_.size() + 1));
@@ -96,7 +91,8 @@ class CommandStore : public Store, public Server {
  private:
   void run(std::string_view key, const Command& command, const std::string& snapshot) const {
     try {
-      context_.server.run(command, {{"RERUNPROOF_SNAPSHOT", snapshot}}, [](std::string_view /*ignored*/) {});
+      context_.server.run(command, {{"RERUNPROOF_SNAPSHOT", snapshot}}, ServerContext::Files::Real,
+                          [](std::string_view /*ignored*/) {});
     } catch (const Doubt& failure) {
       throw Doubt(fmt::format("{} {}: {}", key, snapshot, failure.what()));
     }

@@ -1,11 +1,7 @@
 #include "servers/http/message.h"
 
-#include <fmt/core.h>
-
-#include <cctype>
-#include <charconv>
-
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof::http {
 
@@ -32,29 +28,16 @@ Message make_reply(int status, std::string reason, std::string type, std::string
           .body = std::move(body)};
 }
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool is_plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                          std::string_view("-._~").find(letter) != std::string_view::npos ||
-                          kept.find(letter) != std::string_view::npos;
-    encoded += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
+std::string without_ids(const Message& request) {
+  constexpr std::size_t kLongestWord = 16;
+  constexpr std::size_t kLongestPath = 200;
+  std::vector<std::string> parts =
+      split(request.target.substr(0, std::min(request.target.find('?'), kLongestPath)), '/');
+  for (std::string& part : parts) {
+    const bool is_a_word = part.size() <= kLongestWord && part.find_first_of("0123456789") == std::string::npos;
+    part = is_a_word ? percent_encoded(part, "%:=,@") : "*";
   }
-  return encoded;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned byte = 0;
-    const char* digits = text.data() + at + 1;
-    const bool is_escape =
-        text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return decoded;
+  return join(parts, "/");
 }
 
 }  // namespace rerunproof::http

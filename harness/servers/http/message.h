@@ -29,8 +29,7 @@ struct Message {
 
 Message make_reply(int status, std::string reason, std::string type, std::string body);
 
-// All but letters, digits, -._~ and what is in `kept` becomes %XX.
-std::string percent_encoded(std::string_view text, std::string_view kept = {});
-std::string percent_decoded(std::string_view text);
+// Its path with a * for each part that may be an id or a key, as in /orders/*/lines.
+std::string without_ids(const Message& request);
 
 }  // namespace rerunproof::http

@@ -1,28 +1,29 @@
-#include "servers/http/source.h"
-
 #include <fmt/core.h>
 
 #include <future>
 
 #include "model/error.h"
 #include "model/text.h"
+#include "model/urls.h"
 #include "servers/http/proxy.h"
+#include "servers/http/webhooks.h"
 #include "servers/relay/sockets.h"
 #include "support/cancellation.h"
+#include "support/guarded.h"
 
-namespace rerunproof::http {
+namespace rerunproof {
+namespace http {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr auto kListenTick = 3ms;
-constexpr auto kTimeToFinish = 10s;  // For a dead client's request.
 constexpr std::size_t kLongestPointName = 200;
 
 // One life of a source's program.
 class SourceProgram {
  public:
-  SourceProgram(const SourceSpec& spec, const ServerContext& context) : name_(spec.name) {
+  SourceProgram(const ServerSpec& spec, const ServerContext& context) : name_(spec.source) {
     Command command = spec.command;
     for (std::string& word : command.words) word = replace_all(word, "{port}", std::to_string(port()));
     ending_ = std::async(std::launch::async, context.serve, std::move(command), std::cref(must_stop_));
@@ -69,7 +70,7 @@ std::string without_numbers(const std::string& path) {
 
 class HttpSource : public Endpoint {
  public:
-  HttpSource(SourceSpec spec, ServerContext context, Duration timeout)
+  HttpSource(ServerSpec spec, ServerContext context, Duration timeout)
       : spec_(std::move(spec)),
         context_(std::move(context)),
         timeout_(timeout),
@@ -80,13 +81,10 @@ class HttpSource : public Endpoint {
   HttpSource& operator=(const HttpSource&) = delete;
   ~HttpSource() override { take_program(); }
 
-  std::map<std::string, std::string> environment(Door door) const override {
-    std::map<std::string, std::string> variables = direct_to_loopback();
-    variables[spec_.variable()] = "http://" + address(door);
-    return variables;
+  Variables environment() const override {
+    return {{SourceSpec{spec_.source}.variable(), "http://" + spec_.address()}};
   }
-  std::string address(Door door) const override { return proxy_.doors().address(door); }
-  void listen(WireListener listener) override { proxy_.listen(std::move(listener)); }
+  void serve(Client& client) override { proxy_.serve(client); }
 
   // `setup` and `deliver` may have yet to make what it serves. The pipeline's own timeouts must not count its start.
   void begin(Stage stage) override {
@@ -94,16 +92,10 @@ class HttpSource : public Endpoint {
     if (stage != Stage::Setup && stage != Stage::Deliver) running_port();
   }
 
+  void interrupt() override { take_program(); }
+  void abandon() override { take_program(); }
   void settle() override {
-    const std::unique_ptr<SourceProgram> program = hang_up(kTimeToFinish);
-    if (program) program->stop();
-    while (!proxy_.hang_up(kTimeToFinish)) throw_if_cancelled();
-    proxy_.reopen();
-  }
-
-  void abandon() override {
-    hang_up(0s);
-    proxy_.abandon(kTimeToFinish);
+    if (const std::unique_ptr<SourceProgram> program = take_program()) program->stop();
   }
 
  private:
@@ -113,11 +105,6 @@ class HttpSource : public Endpoint {
   };
 
   std::unique_ptr<SourceProgram> take_program() { return std::exchange(*life_.lock(), {}).program; }
-
-  std::unique_ptr<SourceProgram> hang_up(std::chrono::milliseconds patience) {
-    proxy_.hang_up(patience);
-    return take_program();
-  }
 
   // 0 between commands.
   int running_port() {
@@ -131,41 +118,56 @@ class HttpSource : public Endpoint {
   }
 
   // The query is left out, as it may hold a time or a token.
-  Operation point_of(const Message& request) const {
+  Operation point_of(const Message& request, const Client& /*client*/) const {
     const std::string path =
         percent_encoded(request.target.substr(0, std::min(request.target.find('?'), kLongestPointName)), "/%:=,@");
     const bool only_reads = request.method == "GET" || request.method == "HEAD" || request.method == "OPTIONS";
-    return {.call = "source " + spec_.name,
+    return {.call = "source " + spec_.source,
             .path = request.method + " " + path,
-            .wire = {.to_source = true, .only_reads = only_reads},
+            .wire = {.to_source = true, .only_reads = only_reads, .removes = request.method == "DELETE"},
             .shape = request.method + " " + without_numbers(path)};
   }
 
-  std::optional<Message> answer(const Message& request, Door door) {
+  std::optional<Message> answer(const Message& request, const Client& client) {
     const int port = running_port();
     std::optional<Message> reply = port == 0 ? std::nullopt : ask(port, request);
     if (!reply) return reply;
     // A link to the next page must not lead past the proxy.
-    for (const char* host : {"127.0.0.1", "localhost"}) {
-      const std::string own = fmt::format("{}:{}", host, port);
-      for (auto& field : reply->headers) field.second = replace_all(field.second, own, address(door));
-      if (reply->header("Content-Encoding").empty())
-        reply->body = replace_all(std::move(reply->body), own, address(door));
+    const std::string host = request.header("Host").empty() ? spec_.address() : request.header("Host");
+    const std::string origin = origin_of(client.channel.has_tls(), host);
+    for (const char* name : {"127.0.0.1", "localhost"}) {
+      const std::string own = fmt::format("{}:{}", name, port);
+      const auto relink = [&](std::string& text) {
+        text = replace_all(replace_all(std::move(text), "http://" + own, origin), own, host);
+      };
+      for (auto& field : reply->headers) relink(field.second);
+      if (reply->header("Content-Encoding").empty()) relink(reply->body);
     }
     return reply;
   }
 
-  SourceSpec spec_;
+  ServerSpec spec_;
   ServerContext context_;
   Duration timeout_;
   Guarded<Life> life_;
   Proxy proxy_;
 };
 
-}  // namespace
-
-std::unique_ptr<Endpoint> make_source(const SourceSpec& spec, const ServerContext& context, Duration timeout) {
-  return std::make_unique<HttpSource>(spec, context, timeout);
+bool is_request(std::string_view first_bytes) {
+  const std::size_t space = first_bytes.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  return space >= 3 && space != std::string_view::npos && first_bytes.substr(space).starts_with(" /");
 }
 
-}  // namespace rerunproof::http
+}  // namespace
+}  // namespace http
+
+extern const ServerKind kHttp = {
+    .name = "http",
+    .noun = "HTTP",
+    .recognises = http::is_request,
+    .make_endpoint = [](const ServerSpec& spec, const Config& config, const ServerContext& context) {
+      return spec.command ? std::make_unique<http::HttpSource>(spec, context, config.timeout)
+                          : http::make_webhooks(config, context);
+    }};
+
+}  // namespace rerunproof

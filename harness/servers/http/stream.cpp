@@ -1,11 +1,9 @@
 #include "servers/http/stream.h"
 
 #include <fmt/core.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 
 #include "model/text.h"
 #include "servers/http/beast/parser.h"
@@ -30,28 +28,19 @@ std::string head_text(std::string first_line, const Message& message, bool sets_
 
 }  // namespace
 
-bool Stream::read_more() {
-  char piece[65536];
-  for (;;) {
-    const ssize_t count = ::recv(socket_, piece, sizeof piece, 0);
-    if (count > 0) received_.append(piece, static_cast<std::size_t>(count));
-    if (count >= 0 || errno != EINTR) return count > 0;
-  }
-}
-
 std::optional<Message> Stream::read_request() {
   const auto invite_body = [this](const Message& head) {
-    if (lower_case(head.header("Expect")) == "100-continue") wire::send_bytes(socket_, "HTTP/1.1 100 Continue\r\n\r\n");
+    if (lower_case(head.header("Expect")) == "100-continue") channel_.send("HTTP/1.1 100 Continue\r\n\r\n");
   };
   return parse_message(
-      Expected::Request, received_, [this] { return read_more(); }, invite_body);
+      Expected::Request, channel_.received, [this] { return channel_.await(); }, invite_body);
 }
 
 std::optional<Message> Stream::read_reply(const Message& request) {
   for (;;) {
     std::optional<Message> reply = parse_message(
-        request.method == "HEAD" ? Expected::ReplyToHead : Expected::Reply, received_, [this] { return read_more(); },
-        [](const Message& /*head*/) {});
+        request.method == "HEAD" ? Expected::ReplyToHead : Expected::Reply, channel_.received,
+        [this] { return channel_.await(); }, [](const Message& /*head*/) {});
     if (!reply || reply->status >= 200) return reply;
   }
 }
@@ -59,26 +48,26 @@ std::optional<Message> Stream::read_reply(const Message& request) {
 bool Stream::send_request(const Message& request) const {
   const bool has_length = !request.body.empty() || (request.method != "GET" && request.method != "HEAD");
   const std::string line = fmt::format("{} {} HTTP/1.1", request.method, request.target);
-  return wire::send_bytes(socket_, head_text(line, request, has_length, false)) &&
-         wire::send_bytes(socket_, request.body);
+  return channel_.send(head_text(line, request, has_length, false)) && channel_.send(request.body);
 }
 
 bool Stream::send_reply(const Message& reply, const Message& request, bool is_cut) const {
   const bool has_body = request.method != "HEAD" && reply.status != 204 && reply.status != 304;
   const std::string line = fmt::format("HTTP/1.1 {} {}", reply.status, reply.reason);
   const std::size_t length = !has_body ? 0 : is_cut ? reply.body.size() / 2 : reply.body.size();
-  return wire::send_bytes(socket_, head_text(line, reply, has_body, request.keeps_alive)) &&
-         wire::send_bytes(socket_, std::string_view(reply.body).substr(0, length));
+  return channel_.send(head_text(line, reply, has_body, request.keeps_alive)) &&
+         channel_.send(std::string_view(reply.body).substr(0, length));
 }
 
 void Stream::await_end() {
-  while (read_more()) received_.clear();
+  while (channel_.await()) channel_.received.clear();
 }
 
 std::optional<Message> ask(int port, const Message& request) {
   const Descriptor socket = wire::connect_to(port);
   if (!socket) return std::nullopt;
-  Stream stream(socket.get());
+  wire::Channel channel(socket.get());
+  Stream stream(channel);
   stream.send_request(request);  // A server may answer before it has read everything.
   return stream.read_reply(request);
 }

@@ -4,13 +4,14 @@
 #include <string>
 
 #include "servers/http/message.h"
+#include "servers/relay/channel.h"
 
 namespace rerunproof::http {
 
-// HTTP/1.1 on a socket that blocks. It does not own the socket.
+// HTTP/1.1 on a channel.
 class Stream {
  public:
-  explicit Stream(int socket) : socket_(socket) {}
+  explicit Stream(wire::Channel& channel) : channel_(channel) {}
 
   // These give nothing if the other side has gone, and throw Doubt if it does not speak HTTP.
   std::optional<Message> read_request();
@@ -24,10 +25,7 @@ class Stream {
   void await_end();
 
  private:
-  bool read_more();
-
-  int socket_;
-  std::string received_;
+  wire::Channel& channel_;
 };
 
 // One request to a port of 127.0.0.1, on a connection of its own. Nothing if there is no whole reply.

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <string_view>
 #include <thread>
+#include <utility>
 
 #include "support/files.h"
 
@@ -15,15 +16,18 @@ namespace rerunproof::postgres {
 
 using namespace std::chrono_literals;
 
-BackendStop::BackendStop(int socket, pid_t backend) : socket_(socket), backend_(backend) {
-  if (::kill(backend, 0) != 0 || ::fcntl(socket, F_SETOWN, backend) != 0 || ::fcntl(socket, F_SETSIG, SIGSTOP) != 0 ||
-      ::fcntl(socket, F_SETFL, ::fcntl(socket, F_GETFL) | O_ASYNC) != 0)
+void BackendStop::update(bool is_wanted) {
+  if (!is_wanted || !conversation_.awaits_committing_call()) return disarm();
+  if (std::exchange(is_armed_, true)) return;
+  if (::kill(backend_, 0) != 0 || ::fcntl(socket_, F_SETOWN, backend_) != 0 ||
+      ::fcntl(socket_, F_SETSIG, SIGSTOP) != 0 || ::fcntl(socket_, F_SETFL, ::fcntl(socket_, F_GETFL) | O_ASYNC) != 0)
     throw_system_error("cannot follow the server through a call");
 }
 
-BackendStop::~BackendStop() {
+void BackendStop::disarm() {
+  if (!std::exchange(is_armed_, false)) return;
   ::fcntl(socket_, F_SETFL, ::fcntl(socket_, F_GETFL) & ~O_ASYNC);
-  resume();
+  resume(false);
 }
 
 char BackendStop::state() const {
@@ -35,14 +39,28 @@ char BackendStop::state() const {
   return name_end == std::string_view::npos ? 'X' : text[name_end + 2];
 }
 
-bool BackendStop::await_stop(const std::atomic<bool>& abandoned) const {
+// What has arrived may have come just before the signal.
+bool BackendStop::await_stop() {
+  if (!is_armed_) return false;
   char now = state();
-  for (; (now == 'R' || now == 'D') && !abandoned; now = state()) std::this_thread::sleep_for(20us);
+  for (; now == 'R' || now == 'D'; now = state()) std::this_thread::sleep_for(20us);
   return now == 'T' || now == 't';
 }
 
-void BackendStop::resume() const { ::kill(backend_, SIGCONT); }
+std::optional<wire::WirePoint> BackendStop::point() {
+  const std::string call = conversation_.running_call();
+  if (call.empty()) return std::nullopt;
+  TextRows transaction = cluster_.ask(fmt::format(
+      "select distinct virtualtransaction from pg_locks where locktype = 'virtualxid' and pid = {}", backend_));
+  if (transaction.empty() || transaction == transaction_) return std::nullopt;
+  transaction_ = std::move(transaction);
+  return wire::WirePoint{.moment = Moment::During, .label = call, .commits = true};
+}
 
-void BackendStop::abandon_call() const { ::kill(backend_, SIGTERM); }
+// After SIGTERM it ends at its next check for interrupts, as it does after a send has failed.
+void BackendStop::resume(bool abandons_call) {
+  if (abandons_call) ::kill(backend_, SIGTERM);
+  ::kill(backend_, SIGCONT);
+}
 
 }  // namespace rerunproof::postgres

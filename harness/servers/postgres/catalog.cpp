@@ -15,12 +15,15 @@ select n.nspname, c.relname, case when c.relkind = 'm' and not c.relispopulated 
        (select t.typcategory in ('A', 'C') from pg_type t where t.oid = a.atttypid),
        (select array_position(i.indkey::int2[], a.attnum) from pg_index i
         where i.indrelid = c.oid and i.indisunique and i.indpred is null and i.indexprs is null
-        order by not i.indisprimary, i.indexrelid limit 1), c.oid, c.relkind = 'f'
+        order by not i.indisprimary, i.indexrelid limit 1), c.oid, c.relkind = 'f',
+       case when c.relkind = 'p' then (select string_agg(l.oid::regclass::text, E'\n') filter (where l.relkind <> 'f')
+                                       from pg_partition_tree(c.oid) join pg_class l on l.oid = relid
+                                       having bool_or(l.relkind = 'f')) end
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
 left join pg_attribute a on a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
 where c.oid >= 16384 and c.relkind in ('r', 'p', 'm', 'v', 'f', 'S') and not c.relispartition and c.relpersistence <> 't'
 order by c.oid, a.attnum)";
-enum Field { kSchema, kName, kKind, kViewQuery, kColumn, kType, kIsNested, kKeyPosition, kId, kIsForeign };
+enum Field { kSchema, kName, kKind, kViewQuery, kColumn, kType, kIsNested, kKeyPosition, kId, kIsForeign, kLocalParts };
 
 constexpr const char* kOtherObjects = R"(
 with own as (select * from pg_class where oid >= 16384 and relkind <> 't' and relpersistence <> 't'
@@ -61,7 +64,7 @@ Stored describe(TextRows::const_iterator first, TextRows::const_iterator last) {
   Stored stored = {.table = {.name = head[kSchema] == "public" ? head[kName] : head[kSchema] + "." + head[kName]},
                    .sql_name = quote_name(head[kSchema]) + "." + quote_name(head[kName]),
                    .id = head[kId],
-                   .is_foreign = head[kIsForeign] == "t"};
+                   .is_foreign = head[kIsForeign] == "t" || !head[kLocalParts].empty()};
   std::vector<std::string> selected;
   std::vector<std::string> declared;
   std::map<int, std::string> key;
@@ -81,6 +84,11 @@ Stored describe(TextRows::const_iterator first, TextRows::const_iterator last) {
                             (kind == 'v' ? fmt::format("create view {} as {}", stored.sql_name, head[kViewQuery])
                                          : fmt::format("create table {} ({})", stored.sql_name, join(declared, ", ")));
   stored.select = fmt::format("select {} from {}{}", join(selected, ", "), kind == 'r' ? "only " : "", stored.sql_name);
+  if (head[kLocalParts].empty()) return stored;
+  // To read a foreign partition would be to connect to its server.
+  std::vector<std::string> parts = split(head[kLocalParts], '\n');
+  for (std::string& part : parts) part = fmt::format("select {} from only {}", join(selected, ", "), part);
+  stored.select = join(parts, " union all ");
   return stored;
 }
 

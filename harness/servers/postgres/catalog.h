@@ -11,9 +11,9 @@ namespace rerunproof::postgres {
 struct Stored {
   Table table;  // Its definition makes an empty stand-in for it, and no more.
   std::string sql_name;
-  std::string select;  // Gives its rows.
-  std::string id;      // In pg_class.
-  bool is_foreign = false;
+  std::string select;       // Gives its rows.
+  std::string id;           // In pg_class.
+  bool is_foreign = false;  // Or some partition of it is.
 };
 
 // Tables, materialized views, views and sequences, by name: bare in the schema public, and otherwise schema.name.

@@ -1,78 +1,67 @@
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "servers/kind.h"
 #include "servers/postgres/connection.h"
-#include "servers/postgres/file_sharing.h"
-#include "servers/postgres/guard.h"
-#include "servers/postgres/scratch_databases.h"
-#include "servers/postgres/statement.h"
-#include "servers/postgres/throwaway.h"
+#include "servers/throwaway/server_folder.h"
 
 namespace rerunproof::postgres {
 
-// The server behind a target. Shared by all workers, each of which is known by its scratch database.
+// The harness's own superuser, and the database that a command gets if it names none.
+inline constexpr const char* kOwnName = "rerunproof";
+
+// The program `initdb`, beside `postgres`: the one on the PATH, or else the newest where distributions put them.
+std::optional<std::filesystem::path> installed_server();
+
+// A whole PostgreSQL that never syncs, reached through a socket in a private folder. Its roles, databases, slots and
+// settings are saved and loaded together. For any thread.
 class Cluster {
  public:
-  // `location` is "throwaway" or a DSN. Throws Doubt if the server cannot be used.
-  // `source` is empty for a target. Each source has a throwaway cluster of its own.
-  static std::shared_ptr<Cluster> at(const std::string& location, const std::string& source);
+  Cluster(ServerOptions options, const ServerContext& context);
 
-  explicit Cluster(const std::string& location);
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  std::string socket() const { return folder() / ".s.PGSQL.5432"; }
+  Settings settings_for(const std::string& database) const;
 
-  bool is_throwaway() const { return throwaway_.has_value(); }
-  std::string folder() const { return throwaway_ ? throwaway_->folder().string() : ""; }
-  ScratchDatabases& databases() { return *databases_; }
-  Guard& guard() { return *guard_; }
+  // These start it if need be, and throw Doubt.
+  TextRows ask(const std::string& sql);
+  // Makes the role and the database if they are missing. Gives the database's true name.
+  std::string admit(const std::string& user, std::string database);
+  // The one whose tables go by their bare names comes first. Empty if it has been dropped.
+  std::vector<std::string> databases();
 
-  Settings settings_for(const std::string& database) const { return with_database(settings_, database); }
+  // False if there was none. A prepared transaction's locks would keep out the reader.
+  bool roll_back_prepared();
 
-  // The name of the user's database that was cloned. A throwaway cluster has none.
-  const std::optional<std::string>& original() const { return original_; }
-
-  // A database that stays as the target was at the start.
-  const std::string& origin() const { return origin_; }
-
-  // Copies a database that has no session, and returns the copy's name. Nobody may ever connect to the copy.
-  std::string save(const std::string& database);
-
-  // Refuses a statement by throwing Doubt. One that uses what the whole cluster shares, such as the name of a role or
-  // of a prepared transaction, first waits until no other worker's run has done so, or until `run_is_over`.
-  void inspect(const Statement& statement, std::string_view sql, const Backend& backend,
-               const std::atomic<bool>& run_is_over);
-  // Once a run's sessions have ended: undoes or notes what it has left beside the database's content.
-  void end_run(const std::string& database);
-  // Lets other workers go on, after a run that may not have come to end_run().
-  void end_turn(const std::string& database);
-  // What `setup` has changed in a throwaway cluster is the same for every scenario.
-  void accept_setup();
-
-  // Everything in a throwaway cluster came through inspect(); a given database may have any default or trigger.
-  bool may_use_own_clock() const { return !throwaway_ || clock_mentioned_; }
+  std::string save();
+  // While it is in use: what it would recover to. Nothing if that differs from what it has committed.
+  std::optional<std::string> save_running();
+  void load(const std::string& name);
 
  private:
-  void start_throwaway();
-  void adopt_given_server(const std::string& dsn);
-  void make_up_for(const std::map<std::string, std::string>& lost_settings);
-  SharedObjects shared_objects();
+  Connection& admin();
+  void create();
+  void start();
+  void stop(const std::string& signal);
+  std::string main_database() const;
+  bool has_database(const std::string& name);
+  bool may_become_main(const std::string& name);
+  bool has_unlogged_tables() const;
+  std::string log_position();
 
-  std::optional<ThrowawayServer> throwaway_;
-  Settings settings_;
-  std::optional<ScratchDatabases> databases_;
-  std::optional<Guard> guard_;
-  FileSharing saved_files_;
-  std::optional<std::string> original_;
-  std::string origin_;
-  std::atomic<bool> clock_mentioned_ = false;
-
-  std::mutex turn_mutex_;
-  std::condition_variable turn_ended_;
-  std::string turn_;  // Whose it is, if anybody's.
+  const ServerOptions options_;
+  std::recursive_mutex mutex_;
+  ServerFolder folder_;
+  std::optional<Connection> admin_;
+  bool has_content_ = false;
+  std::string saved_;     // What it was last saved as or loaded from,
+  std::string saved_at_;  // and where its log stood then.
 };
 
 }  // namespace rerunproof::postgres

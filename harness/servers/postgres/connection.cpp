@@ -18,15 +18,6 @@ using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
 std::string first_line(const char* text) { return std::string(trim(split(std::string(text) + "\n", '\n').front())); }
 
-// Unlike a list of keywords, this form keeps an empty value, which stops libpq from reading the environment for it.
-std::string conninfo_of(Settings settings) {
-  settings.emplace("connect_timeout", "10");
-  std::string text;
-  for (const auto& [keyword, value] : settings)
-    text += keyword + "='" + replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'") + "' ";
-  return text;
-}
-
 void throw_if_failed(const PGresult* result, const PGconn* connection) {
   const ExecStatusType status = PQresultStatus(result);
   if (status != PGRES_FATAL_ERROR && status != PGRES_BAD_RESPONSE) return;
@@ -57,13 +48,16 @@ Settings parse_dsn(const std::string& dsn) {
   return settings;
 }
 
-Settings with_database(Settings settings, const std::string& name) {
-  settings["dbname"] = name;
-  return settings;
+// Unlike a list of keywords, this form keeps an empty value, which stops libpq from reading the environment for it.
+std::string conninfo_of(const Settings& settings) {
+  std::string text = "connect_timeout=10 ";
+  for (const auto& [keyword, value] : settings)
+    text += keyword + "='" + replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'") + "' ";
+  return text;
 }
 
-Settings with_option(Settings settings, const std::string& name, const std::string& value) {
-  settings["options"] += " -c " + replace_all(replace_all(name + "=" + value, "\\", "\\\\"), " ", "\\ ");
+Settings with_database(Settings settings, const std::string& name) {
+  settings["dbname"] = name;
   return settings;
 }
 
@@ -78,11 +72,6 @@ Connection::~Connection() {
   connection_.reset();
   pollfd closed = {socket.get(), POLLRDHUP, 0};
   if (socket) ::poll(&closed, 1, kFarewellMilliseconds);
-}
-
-void Connection::reconnect() {
-  PQreset(get());
-  if (PQstatus(get()) != CONNECTION_OK) throw Doubt("cannot connect: " + first_line(PQerrorMessage(get())));
 }
 
 TextRows Connection::run(const std::string& sql) {

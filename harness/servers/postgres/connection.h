@@ -21,8 +21,7 @@ Settings parse_dsn(const std::string& dsn);
 
 Settings with_database(Settings settings, const std::string& name);
 
-// With one of the server's own settings, for the session.
-Settings with_option(Settings settings, const std::string& name, const std::string& value);
+std::string conninfo_of(const Settings& settings);
 
 struct SqlError : Doubt {
   SqlError(const std::string& message, std::string sqlstate) : Doubt(message), code(std::move(sqlstate)) {}
@@ -38,11 +37,8 @@ class Connection {
   explicit Connection(const Settings& settings);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  // Waits for the server's end to go too, since a database with a session can be neither cloned nor dropped.
+  // Waits for the server's end to go too, since a database with a session can be neither renamed nor dropped.
   ~Connection();
-
-  // Starts a new session, in place of one that may have been lost. Throws Doubt.
-  void reconnect();
 
   // Runs statements, and returns the last one's rows, with NULL as "". Throws SqlError.
   TextRows run(const std::string& sql);

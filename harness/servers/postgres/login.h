@@ -1,25 +1,23 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
-#include <string_view>
 
-#include "servers/postgres/connection.h"
+#include "servers/endpoint.h"
+#include "servers/relay/session.h"
 
-// The server's side of the start of a connection, on a blocking socket.
 namespace rerunproof::postgres {
 
-struct Login {
-  Settings settings;       // Those of the server, with what the client asks for. Empty for a request to cancel,
-  std::string cancel_key;  // which names a session by this.
-  std::string database;    // The one that the client asks for.
-};
+bool is_startup(std::string_view first_bytes);
 
-// Throws Doubt, with words for the client, unless it knows the password.
-Login receive_login(int client, const Settings& upstream, const std::string& password);
+// Takes a user and the database that it asks for, and gives the one that it is to get.
+using Admission = std::function<std::string(const std::string& user, const std::string& database)>;
 
-// Tells the client that it is in, and what the server has said of itself.
-void welcome(int client, const Connection& server, const std::string& cancel_key);
-
-void send_all(int client, std::string_view bytes);
+// Answers the client's requests for encryption, and passes its startup on to the server at `socket`, which asks for no
+// password. Fills in the session's socket and what it has received, and gives the server's process. Nothing if that was
+// all, as for a request to cancel. Throws BadMessage.
+std::optional<int> start_session(Client& client, const std::string& socket, const Admission& admit,
+                                 wire::Session& session);
 
 }  // namespace rerunproof::postgres

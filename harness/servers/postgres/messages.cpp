@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/error.h"
+#include "servers/relay/channel.h"
 
 namespace rerunproof::postgres {
 namespace {
@@ -16,7 +16,7 @@ std::optional<Message> take_message(std::string_view& bytes) {
   if (bytes.size() < 1 + kNumberSize) return std::nullopt;
   std::string_view rest = bytes.substr(1);
   const std::uint32_t length = take_number(rest);
-  if (length < kNumberSize || length > kLongestMessage) throw Doubt("a message has an impossible length");
+  if (length < kNumberSize || length > kLongestMessage) throw wire::BadMessage("a message has an impossible length");
   if (bytes.size() < 1 + length) return std::nullopt;
   const Message message = {bytes.front(), rest.substr(0, length - kNumberSize), bytes.substr(0, 1 + length)};
   bytes.remove_prefix(message.bytes.size());

@@ -14,7 +14,7 @@ struct Message {
   std::string_view bytes;  // All of it, as sent.
 };
 
-// Takes a whole message off the front, if one is there. Throws Doubt if its length is impossible.
+// Takes a whole message off the front, if one is there. Throws BadMessage if its length is impossible.
 std::optional<Message> take_message(std::string_view& bytes);
 
 // These take a field off the front of a body, and give 0 or nothing past its end.

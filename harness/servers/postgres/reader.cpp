@@ -17,7 +17,7 @@ bool lacks_column(const SqlError& error) { return error.code == "42703"; }
 
 class PostgresReader : public Reader {
  public:
-  PostgresReader(std::shared_ptr<Connection> connection, Access access) : connection_(std::move(connection)) {
+  PostgresReader(std::unique_ptr<Connection> connection, Access access) : connection_(std::move(connection)) {
     connection_->run(fmt::format("rollback; begin isolation level repeatable read, read {}",
                                  access == Access::Untouched ? "only" : "write"));
     catalog_ = read_catalog(*connection_);
@@ -119,24 +119,20 @@ class PostgresReader : public Reader {
     }
   }
 
-  std::shared_ptr<Connection> connection_;
+  std::unique_ptr<Connection> connection_;
   std::map<std::string, Stored> catalog_;
 };
 
 }  // namespace
 
-std::shared_ptr<Connection> connect_for_reading(const Settings& settings) {
-  auto connection = std::make_shared<Connection>(settings);
+std::unique_ptr<Reader> read_database(const Settings& settings, Access access) {
+  auto connection = std::make_unique<Connection>(settings);
   // With row security off, a policy that would hide rows is an error instead.
   connection->run(std::string(kOutputSettings) +
                   "set row_security = off; set statement_timeout = 0; set lock_timeout = '30s'; set jit = off");
   // So that rows come in the order in which they are stored.
   connection->run(
       "set synchronize_seqscans = off; set max_parallel_workers_per_gather = 0; set enable_indexonlyscan = off");
-  return connection;
-}
-
-std::unique_ptr<Reader> read_database(std::shared_ptr<Connection> connection, Access access) {
   return std::make_unique<PostgresReader>(std::move(connection), access);
 }
 

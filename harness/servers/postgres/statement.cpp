@@ -64,15 +64,21 @@ bool mentions_clock(std::string_view sql) {
                         "transaction_timestamp", "timeofday"});
 }
 
+bool mentions_files(std::string_view sql) {
+  return mentions(sql, {"pg_read_file", "pg_read_binary_file", "pg_ls_dir", "lo_import", "lo_export", "file_fdw"}) ||
+         (mentions(sql, {"copy"}) && !mentions(sql, {"stdin", "stdout"}));
+}
+
 }  // namespace
 
 Statement parse_statement(std::string_view sql) {
-  Statement statement = {.mentions_clock = mentions_clock(sql)};
+  Statement statement = {.mentions_clock = mentions_clock(sql), .mentions_files = mentions_files(sql)};
   SqlScanner scanner(sql);
   bool is_call = false;
   std::size_t count = 0;
   for (Words words; !(words = next_statement(scanner)).empty(); ++count) {
     if (count == 0) statement.label = label_of(words);
+    if (count == 0) statement.removes = is_one_of(words[0], {"delete", "truncate"});
     is_call = words[0] == "call" || (words[0] == "do" && mentions(sql, {"commit", "rollback", "call"}));
     statement.commits_midway = statement.ends_transaction;
     if (words[0] == "copy") statement.copy_label = label_of(words);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,11 +14,12 @@ struct Statement {
   bool ends_transaction = false;    // Some part of it may commit or roll back.
   bool leaves_transaction = false;  // It begins a transaction block, which it does not end.
   bool commits_midway = false;      // It may commit, and then go on: a string of statements, a CALL or a DO.
-  bool mentions_clock = false;      // Anywhere, such as in a function's body.
-};
+  bool removes = false;             // It starts with DELETE or TRUNCATE.
 
-// Sees each statement before the server does, and refuses it by throwing Doubt.
-using Inspector = std::function<void(const Statement&, std::string_view sql)>;
+  // Anywhere, such as in a function's body.
+  bool mentions_clock = false;
+  bool mentions_files = false;  // The server's own.
+};
 
 Statement parse_statement(std::string_view sql);
 

@@ -72,7 +72,8 @@ enum KeyField { kKeyKind, kKeyTable, kKeyColumn, kKeyOther, kKeyDetail };
 // settled by whether the table could do without these values.
 constexpr const char* kIsDrawn = R"(
 select is_called and furthest <= last_value * sign(seqincrement::numeric)
-       and (log_cnt > 0 or ({4} and (last_value::numeric - seqstart) / seqincrement >= 32))
+       and (log_cnt > 0 or ({4} and (last_value::numeric - seqstart) / seqincrement >= 32)),
+       furthest >= last_value * sign(seqincrement::numeric) + is_called::int
 from {0}, pg_sequence,
      lateral (select case when seqincrement > 0 then (select max({2}) from {3})::numeric
                           else -(select min({2}) from {3})::numeric end as furthest) as used
@@ -80,7 +81,8 @@ where seqrelid = {1} and furthest is not null)";
 
 using ById = std::map<std::string, const Stored*>;
 
-void add_counter(Connection& connection, const Names& row, const ById& by_id, Keys& keys) {
+void add_counter(Connection& connection, const Names& row, const ById& by_id, Structure& structure) {
+  Keys& keys = structure.keys;
   const auto sequence = by_id.find(row[kKeyOther]);
   if (sequence == by_id.end()) return;
   const Stored& stored = *by_id.at(row[kKeyTable]);
@@ -91,13 +93,19 @@ void add_counter(Connection& connection, const Names& row, const ById& by_id, Ke
   const TextRows answer = connection.run(fmt::format(fmt::runtime(kIsDrawn), sequence->second->sql_name, row[kKeyOther],
                                                      "t." + quote_name(row[kKeyColumn]), stored.sql_name + " as t",
                                                      has_other_key || is_always_generated));
-  if (!answer.empty()) keys.is_drawn[{stored.table.name, row[kKeyColumn]}] = answer[0][0] == "t";
+  if (answer.empty()) return;
+  keys.is_drawn[{stored.table.name, row[kKeyColumn]}] = answer[0][0] == "t";
+  // Otherwise the next row that draws a value would get one that is taken.
+  if (answer[0][1] == "f") {
+    structure.shape.push_back({stored.table.name, fmt::format("sequence {} ahead of every {}",
+                                                              sequence->second->table.name, row[kKeyColumn])});
+  }
 }
 
-Keys read_keys(Connection& connection, const ById& by_id) {
+void read_keys(Connection& connection, const ById& by_id, Structure& structure) {
   TextRows rows = connection.run(kKeys);
   std::erase_if(rows, [&](const Names& row) { return !by_id.contains(row[kKeyTable]); });
-  Keys keys;
+  Keys& keys = structure.keys;
   std::map<std::pair<std::string, std::string>, Names> indexes;
   for (const Names& row : rows) {
     const std::string& table = by_id.at(row[kKeyTable])->table.name;
@@ -108,10 +116,10 @@ Keys read_keys(Connection& connection, const ById& by_id) {
   }
   for (const auto& [index, columns] : indexes) keys.unique.emplace(index.first, columns);
   for (const Names& row : rows) {
-    if (row[kKeyKind] == "s" && by_id.at(row[kKeyTable])->table.kind == Table::Kind::Data)
-      add_counter(connection, row, by_id, keys);
+    if (row[kKeyKind] == "s" && by_id.at(row[kKeyTable])->table.kind == Table::Kind::Data &&
+        !by_id.at(row[kKeyTable])->is_foreign)
+      add_counter(connection, row, by_id, structure);
   }
-  return keys;
 }
 
 }  // namespace
@@ -122,14 +130,14 @@ Structure read_structure(Connection& connection, const std::map<std::string, Sto
   for (const auto& [name, stored] : catalog) {
     by_id[stored.id] = &stored;
     if (stored.is_foreign)
-      structure.unread_tables[name] = "It is a foreign table, whose rows lie outside the database.";
+      structure.unread_tables[name] = "It is or has a foreign table, whose rows lie outside the database.";
   }
   for (const Names& row : connection.run(kShape)) {
     if (by_id.contains(row[0])) structure.shape.push_back({by_id.at(row[0])->table.name, row[1], digest_of(row[2])});
   }
   if (!connection.run("select from pg_largeobject_metadata limit 1").empty())
     structure.unread_tables["pg_largeobject"] = "It holds large objects, whose content is not compared.";
-  structure.keys = read_keys(connection, by_id);
+  read_keys(connection, by_id, structure);
   return structure;
 }
 

@@ -17,15 +17,9 @@ bool Gate::has_listener() const {
 Passage Gate::ask(const Operation& point) {
   const std::lock_guard lock(mutex_);
   if (holding_) return Passage::Hold;
-  if (!listener_ || error_) return Passage::Pass;
-  try {
-    const Passage passage = listener_(point);
-    holding_ = passage == Passage::Hold;
-    return passage;
-  } catch (...) {
-    error_ = std::current_exception();
-    return Passage::Pass;
-  }
+  const Passage passage = listener_ ? listener_(point) : Passage::Pass;
+  holding_ = passage == Passage::Hold;
+  return passage;
 }
 
 Passage Gate::ask() const {
@@ -36,7 +30,6 @@ Passage Gate::ask() const {
 void Gate::reopen() {
   const std::lock_guard lock(mutex_);
   holding_ = false;
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 }  // namespace rerunproof::wire

@@ -5,17 +5,17 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <cerrno>
 #include <random>
 #include <shared_mutex>
 #include <string>
 
+#include "sandbox/routes/loopback.h"
 #include "support/executable_writes.h"
 
 namespace rerunproof::wire {
 namespace {
 
-// Below the range that Linux draws from for connections. Five digits, as a proxy's port has.
+// Below the range that Linux draws from for connections. Five digits, as the ports in `{dsn}` have.
 constexpr int kFirstPort = 20000;
 constexpr int kLastPort = 32000;
 constexpr int kPortsTried = 200;
@@ -41,24 +41,20 @@ Descriptor connect_to(int port) {
   return socket;
 }
 
-bool send_bytes(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  return true;
+Descriptor connect_to(const std::string& path) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address = {AF_UNIX};
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return Descriptor();
+  return socket;
 }
 
 ReservedPort::ReservedPort() {
   std::random_device random;
   for (int tried = 0; tried < kPortsTried; ++tried) {
     number_ = std::uniform_int_distribution(kFirstPort, kLastPort)(random);
-    // An abstract socket's name is a lock that leaves no file.
-    sockaddr_un name = {.sun_family = AF_UNIX};
-    ("rerunproof-port-" + std::to_string(number_)).copy(&name.sun_path[1], sizeof name.sun_path - 1);
-    claim_ = Descriptor(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    if (!binds(claim_, name)) continue;
+    claim_ = claim_name("port " + std::to_string(number_));
+    if (!claim_) continue;
     // A process that is forked meanwhile would hold the trial socket, and with it the port.
     const std::shared_lock no_forks(executable_writes);
     if (binds(Descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)), loopback(number_))) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 
 #include "support/files.h"
 
@@ -9,8 +9,8 @@ namespace rerunproof::wire {
 // To a port of 127.0.0.1. No descriptor if nothing listens there.
 Descriptor connect_to(int port);
 
-// False if the other side has gone.
-bool send_bytes(int socket, std::string_view bytes);
+// The same to a Unix socket.
+Descriptor connect_to(const std::string& path);
 
 // A free loopback port for another program to listen on. The kernel gives it to no connection meanwhile, and no other
 // harness on this machine picks it while this exists.

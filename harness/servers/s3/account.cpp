@@ -11,6 +11,7 @@
 #include "model/error.h"
 #include "model/instant.h"
 #include "model/text.h"
+#include "model/urls.h"
 #include "support/cancellation.h"
 #include "support/secrets.h"
 
@@ -61,7 +62,7 @@ std::string tags_as_header(const std::string& xml) {
   std::vector<std::string> tags = texts_at(xml, "/*/TagSet/Tag/Key");
   const std::vector<std::string> values = texts_at(xml, "/*/TagSet/Tag/Value");
   for (std::size_t i = 0; i < tags.size(); ++i)
-    tags[i] = http::percent_encoded(tags[i]) + "=" + http::percent_encoded(i < values.size() ? values[i] : "");
+    tags[i] = percent_encoded(tags[i]) + "=" + percent_encoded(i < values.size() ? values[i] : "");
   std::ranges::sort(tags);
   return join(tags, "&");
 }

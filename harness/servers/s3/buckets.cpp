@@ -1,5 +1,3 @@
-#include "servers/s3/buckets.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,13 +8,13 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "servers/http/proxy.h"
+#include "servers/kind.h"
 #include "servers/s3/account.h"
 #include "support/secrets.h"
 
-namespace rerunproof::s3 {
+namespace rerunproof {
+namespace s3 {
 namespace {
-
-constexpr std::chrono::seconds kTimeToAnswer{120};
 
 // These would give a client the user's own identity, or lead it past the proxy.
 constexpr std::array kHiddenVariables = {"AWS_PROFILE",
@@ -52,7 +50,7 @@ const Credentials& pipelines_keys() {
 
 std::vector<SourceSpec> sources_in_buckets(const Config& config) {
   std::vector<SourceSpec> sources = config.sources;
-  std::erase_if(sources, [](const SourceSpec& source) { return source.kind != SourceSpec::Kind::S3; });
+  std::erase_if(sources, [](const SourceSpec& source) { return source.kind != "s3"; });
   return sources;
 }
 
@@ -65,7 +63,7 @@ std::set<std::string> buckets_of(const Config& config) {
   return buckets;
 }
 
-Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& message) {
+Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& message, const Client& /*client*/) {
   const Request request = address_of(message);
   const auto* operation = std::ranges::find_if(kOperations, [&](const char* name) { return request.has(name); });
   const std::string ending = operation == kOperations.end() ? "" : std::string("?") + *operation;
@@ -77,7 +75,9 @@ Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& 
   const auto holds_it = [&](const SourceSpec& source) { return is_within(place, source.location); };
   return {.call = "s3",
           .path = start + request.key + ending,
-          .wire = {.to_source = std::ranges::any_of(sources, holds_it), .only_reads = request.only_reads()},
+          .wire = {.to_source = std::ranges::any_of(sources, holds_it),
+                   .only_reads = request.only_reads(),
+                   .removes = request.method == "DELETE" || request.has("delete")},
           .shape = start +
                    (request.key.empty() ? ""
                     : is_a_word         ? "*" + extension
@@ -87,20 +87,21 @@ Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& 
 
 class Buckets : public Endpoint {
  public:
-  Buckets(const Config& config, const std::filesystem::path& root)
-      : sources_(sources_in_buckets(config)),
+  Buckets(std::string address, const Config& config, const std::filesystem::path& root)
+      : address_(std::move(address)),
+        sources_(sources_in_buckets(config)),
         account_(Mirror(root, [this](const Operation& change) { on_change_ ? on_change_(change) : void(); }),
                  buckets_of(config)),
         proxy_({.name = std::bind_front(point_of, sources_),
-                .answer = [this](const http::Message& message, Door /*door*/) { return answer(message); },
+                .answer = [this](const http::Message& message, const Client& /*client*/) { return answer(message); },
                 .unavailable = error_reply(503, "ServiceUnavailable", "Service is unable to handle request.")}) {}
 
-  std::map<std::string, std::string> environment(Door door) const override {
-    std::map<std::string, std::string> variables = http::direct_to_loopback();
+  Variables environment() const override {
+    Variables variables;
     for (const SourceSpec& source : sources_) variables[source.variable()] = source.location;
     for (const char* name : kHiddenVariables) variables[name] = "";
     for (const char* name : {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"})
-      variables[name] = "http://" + address(door);
+      variables[name] = "http://" + address_;
     for (const char* name : {"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"})
       variables[name] = "/dev/null";
     variables.insert({{"AWS_ACCESS_KEY_ID", pipelines_keys().key_id},
@@ -111,8 +112,7 @@ class Buckets : public Endpoint {
                       {"AWS_EC2_METADATA_DISABLED", "true"}});
     return variables;
   }
-  std::string address(Door door) const override { return proxy_.doors().address(door); }
-  void listen(WireListener listener) override { proxy_.listen(std::move(listener)); }
+  void serve(Client& client) override { proxy_.serve(client); }
 
   void report_changes(const std::function<void(const Operation&)>& listener) override {
     const std::lock_guard lock(mutex_);
@@ -123,12 +123,6 @@ class Buckets : public Endpoint {
     const std::lock_guard lock(mutex_);
     account_.restore();
   }
-
-  void settle() override {
-    if (!proxy_.hang_up(kTimeToAnswer)) throw Doubt("s3: the throwaway server does not finish a request");
-    proxy_.reopen();
-  }
-  void abandon() override { proxy_.abandon(kTimeToAnswer); }
 
  private:
   http::Message answer(const http::Message& message) {
@@ -143,6 +137,7 @@ class Buckets : public Endpoint {
     return account_.answer(std::move(request));
   }
 
+  std::string address_;
   std::vector<SourceSpec> sources_;
   std::mutex mutex_;
   std::function<void(const Operation&)> on_change_;
@@ -151,9 +146,15 @@ class Buckets : public Endpoint {
 };
 
 }  // namespace
+}  // namespace s3
 
-std::unique_ptr<Endpoint> make_buckets(const Config& config, const std::filesystem::path& root) {
-  return std::make_unique<Buckets>(config, root);
-}
+extern const ServerKind kS3 = {.name = "s3",
+                               .noun = "MinIO",
+                               .find = s3::installed_server,
+                               .remedy = "micromamba install --channel conda-forge minio-server",
+                               .make_endpoint = [](const ServerSpec& spec, const Config& config,
+                                                   const ServerContext& context) -> std::unique_ptr<Endpoint> {
+                                 return std::make_unique<s3::Buckets>(spec.address(), config, context.files);
+                               }};
 
-}  // namespace rerunproof::s3
+}  // namespace rerunproof

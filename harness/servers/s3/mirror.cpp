@@ -9,6 +9,7 @@
 #include "model/error.h"
 #include "model/sha256.h"
 #include "model/text.h"
+#include "model/urls.h"
 #include "servers/http/message.h"
 #include "support/files.h"
 
@@ -54,7 +55,7 @@ std::map<ObjectName, Version> Mirror::list() const {
       continue;
     }
     const std::vector<std::string> lines = split(read_file(entry.path()), '\n');
-    const ObjectName name = name_of(http::percent_decoded(lines.at(0)));
+    const ObjectName name = name_of(percent_decoded(lines.at(0)));
     Version& version = objects[name];
     if (!is_a_file(name)) version.modified = time_of(entry);
     for (std::size_t i = 1; i + 1 < lines.size(); i += 2) version.headers[lines[i]] = lines[i + 1];
@@ -73,7 +74,7 @@ void Mirror::put(const ObjectName& name, const std::string& content, const Versi
     write(path_of(name), content, version.modified);
     if (version.headers.empty()) return erase(headers_path_of(name));
   }
-  std::vector<std::string> lines = {http::percent_encoded(path_of(name))};
+  std::vector<std::string> lines = {percent_encoded(path_of(name))};
   for (const auto& [header, value] : version.headers) lines.insert(lines.end(), {header, value});
   write(headers_path_of(name), join(lines, "\n"), version.modified);
 }

@@ -12,6 +12,7 @@
 #include "model/error.h"
 #include "model/sha256.h"
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof::s3 {
 namespace {
@@ -68,16 +69,16 @@ std::string md5_in_base64(const std::string& bytes) {
 Request address_of(const http::Message& message) {
   Request request{.method = message.method};
   const std::size_t mark = std::min(message.target.find('?'), message.target.size());
-  const std::string path = http::percent_decoded(std::string_view(message.target).substr(0, mark));
+  const std::string path = percent_decoded(std::string_view(message.target).substr(0, mark));
   const std::size_t slash = std::min(path.find('/', 1), path.size());
   if (slash > 0) request.bucket = path.substr(1, slash - 1);
   if (slash < path.size()) request.key = path.substr(slash + 1);
   if (mark == message.target.size()) return request;
   for (const std::string& pair : words_in(replace_all(message.target.substr(mark + 1), "+", "%20"), '&')) {
     const std::size_t equals = pair.find('=');
-    const std::string name = http::percent_decoded(pair.substr(0, equals));
+    const std::string name = percent_decoded(pair.substr(0, equals));
     if (name == "x-id" || kOfASignature.contains(lower_case(name)) || kOfAVersion2Url.contains(name)) continue;
-    request.query[name] = equals == std::string::npos ? "" : http::percent_decoded(pair.substr(equals + 1));
+    request.query[name] = equals == std::string::npos ? "" : percent_decoded(pair.substr(equals + 1));
   }
   return request;
 }
@@ -108,10 +109,10 @@ http::Message signed_message(Request request, const std::string& host, const Cre
   request.headers.insert({{"host", host}, {"x-amz-content-sha256", "UNSIGNED-PAYLOAD"}, {"x-amz-date", time}});
   std::string path = "/" + request.bucket;
   if (!request.key.empty()) path += (request.bucket.empty() ? "" : "/") + request.key;
-  path = http::percent_encoded(path, "/");
+  path = percent_encoded(path, "/");
   std::vector<std::string> parameters;
   for (const auto& [name, value] : request.query)
-    parameters.push_back(http::percent_encoded(name) + "=" + http::percent_encoded(value));
+    parameters.push_back(percent_encoded(name) + "=" + percent_encoded(value));
   const std::string query = join(parameters, "&");
 
   std::string lines;

@@ -9,6 +9,7 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "servers/http/stream.h"
+#include "servers/kind.h"
 #include "support/secrets.h"
 
 namespace rerunproof::s3 {
@@ -16,36 +17,20 @@ namespace {
 
 constexpr int kNotImplemented = 501;
 
-wire::ServerRecipe minio_recipe(int port, const Credentials& credentials) {
-  const std::optional<std::filesystem::path> program = installed_server();
-  if (!program) {
-    throw Doubt(
-        "s3: an s3:// target needs MinIO's server; install it (on conda-forge, the package minio-server), and put "
-        "`minio` on the PATH or name it in RERUNPROOF_MINIO");
-  }
+ServerFolder::Rules minio_rules(const Credentials& credentials) {
   return {
       .name = "s3",
-      .programs = *program,
-      .serve = fmt::format(R"(HOME="$2" "$1" server --quiet --address 127.0.0.1:{} "$2/data")", port),
-      .stop_signal = "KILL",
+      .programs = require_program(*find_server_kind("s3")),
       .env = {"MINIO_ROOT_USER=" + credentials.key_id, "MINIO_ROOT_PASSWORD=" + credentials.secret, "MINIO_BROWSER=off",
-              "MINIO_UPDATE=off", "MINIO_CALLHOME_ENABLE=off", "MINIO_API_ODIRECT=off", "MINIO_SCANNER_SPEED=slowest"}};
+              "MINIO_UPDATE=off", "MINIO_CALLHOME_ENABLE=off", "MINIO_API_ODIRECT=off", "MINIO_SCANNER_SPEED=slowest"},
+      .may_connect = true};
 }
 
 }  // namespace
 
 std::optional<std::filesystem::path> installed_server() {
   const char* named = std::getenv("RERUNPROOF_MINIO");
-  const char* path = std::getenv("PATH");
-  std::vector<std::string> places = split(path != nullptr ? path : "", ':');
-  for (std::string& place : places) place += "/minio";
-  if (named != nullptr && *named != '\0') places = {named};
-  for (const std::string& place : places) {
-    std::error_code absent;
-    if (std::filesystem::is_regular_file(place, absent) && ::access(place.c_str(), X_OK) == 0)
-      return std::filesystem::absolute(place);
-  }
-  return std::nullopt;
+  return find_program(named != nullptr && *named != '\0' ? std::filesystem::absolute(named) : "minio");
 }
 
 std::shared_ptr<ThrowawayServer> ThrowawayServer::shared() {
@@ -57,9 +42,9 @@ std::shared_ptr<ThrowawayServer> ThrowawayServer::shared() {
   return server;
 }
 
-ThrowawayServer::ThrowawayServer()
-    : credentials_{random_hex(8), random_hex(16)}, keeper_(minio_recipe(port_.number(), credentials_)) {
-  keeper_.await_ready([this] {
+ThrowawayServer::ThrowawayServer() : credentials_{random_hex(8), random_hex(16)}, folder_(minio_rules(credentials_)) {
+  const std::string command = fmt::format(R"("$1" server --quiet --address 127.0.0.1:{} "$2/data")", port_.number());
+  folder_.start(command, "KILL", [this] {
     if (const http::Message reply = ask({.method = "GET"}); !reply.is_success()) throw Doubt(reply.body);
   });
 }

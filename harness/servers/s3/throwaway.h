@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "servers/relay/keeper.h"
 #include "servers/relay/sockets.h"
 #include "servers/s3/request.h"
+#include "servers/throwaway/server_folder.h"
 
 namespace rerunproof::s3 {
 
@@ -26,7 +26,7 @@ class ThrowawayServer {
  private:
   wire::ReservedPort port_;
   Credentials credentials_;
-  wire::Keeper keeper_;
+  ServerFolder folder_;
 };
 
 }  // namespace rerunproof::s3

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "model/text.h"
+#include "model/urls.h"
 #include "stores/formats/partition.h"
 #include "stores/store.h"
 

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof {
 
@@ -38,19 +39,6 @@ Partition hive_partition(const std::string& path) {
       set_untyped(partition.values, i, percent_decoded(texts[i]));
   }
   return partition;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + i + 1;
-    const bool is_escape =
-        text[i] == '%' && i + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[i];
-    if (is_escape) i += 2;
-  }
-  return decoded;
 }
 
 }  // namespace rerunproof

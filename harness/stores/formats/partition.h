@@ -22,7 +22,4 @@ struct Partition {
 // From the column=value folders of a relative path.
 Partition hive_partition(const std::string& path);
 
-// Undoes %XX escapes.
-std::string percent_decoded(std::string_view text);
-
 }  // namespace rerunproof

@@ -1,0 +1,1 @@
+add_layer(routes USES model support LIBRARIES resolv Threads::Threads)
