@@ -47,8 +47,22 @@ inline bool use_minio() {
   return std::filesystem::exists(program) && ::setenv("RERUNPROOF_MINIO", program.c_str(), 1) == 0;
 }
 
+// Puts the programs of one of the other environments at the end of the PATH. False if it lacks this one.
+inline bool use_programs_of(const std::string& name, const std::string& program) {
+  const std::string folder = stacks_prefix().string() + "-" + name + "/bin";
+  return std::filesystem::exists(folder + "/" + program) &&
+         ::setenv("PATH", (std::getenv("PATH") + (":" + folder)).c_str(), 1) == 0;
+}
+
+// Node, with the clients pg, mysql2, mongodb and redis.
+inline bool use_node() {
+  return use_programs_of("node", "node") &&
+         ::setenv("NODE_PATH", (stacks_prefix().string() + "-node/lib/node_modules").c_str(), 1) == 0;
+}
+
 }  // namespace rerunproof::test
 
 #define NEEDS_STACKS() NEEDS_TOOL(::rerunproof::test::use_stacks(), "no DuckDB or deltalake; run ci/install-stacks.sh")
 #define NEEDS_PYICEBERG() NEEDS_TOOL(::rerunproof::test::use_pyiceberg(), "no PyIceberg; run ci/install-stacks.sh")
+#define NEEDS_NODE() NEEDS_TOOL(::rerunproof::test::use_node(), "no Node; run ci/install-stacks.sh")
 #define NEEDS_MINIO() NEEDS_TOOL(::rerunproof::test::use_minio(), "no MinIO; run ci/install-stacks.sh")
