@@ -171,6 +171,7 @@ void list(auto& io, Is<Report> auto& report) {
   io("name", report.name);
   io.required("verdict", report.verdict);
   io("reason", report.reason);
+  io("next_step", report.next_step);
   io("output", report.output);
   io("seed", report.seed);
   io("harness_version", report.harness_version);

@@ -124,6 +124,7 @@ void add_blind_spots(std::vector<BlindSpot>& sum, const std::vector<BlindSpot>& 
 void add_shard(Report& sum, Report share) {
   if (!sum.reason && share.reason) {
     sum.reason = share.reason;
+    sum.next_step = share.next_step;
     sum.output = share.output;
   }
   if (sum.coverage.points != share.coverage.points) {

@@ -68,6 +68,7 @@ std::string next_step_after(std::string_view reason) {
 
 std::string next_step(const Report& report) {
   if (report.verdict != Verdict::Inconclusive) return "";
+  if (!report.next_step.empty()) return report.next_step;
   if (report.reason) return next_step_after(*report.reason);
   if (report.coverage.cut_short)
     return "Raise `--budget`, use `--depth light`, or share the work among machines with `--shard`.";

@@ -31,6 +31,7 @@ using Names = std::vector<std::string>;
 
 struct InitArguments {
   Names targets;
+  Names copies;
   Names command;
   std::string setup;
 };
@@ -52,6 +53,11 @@ void write_new_config(const std::string& text) {
 Draft draft_here(const InitArguments& given) {
   InitOptions options{.folder = fs::current_path(), .command = given.command, .setup = given.setup};
   for (const std::string& target : given.targets) options.targets.push_back(parse_target(target));
+  for (const std::string& dsn : given.copies) {
+    if (!kind_of(options.copies.emplace_back(parse_target(dsn))).is_server())
+      throw UsageError("--copy takes a database's URI, such as postgresql://reader@localhost/shop");
+  }
+  learn_secrets_of({.folder = options.folder, .targets = options.copies});
   Config given_commands{.setup = {{options.setup}, true}, .run = {options.command}};
   SecretReferences(options.folder).fill(given_commands);
   options.setup = given_commands.setup.words.front();
@@ -86,6 +92,7 @@ std::string summary_of(const Draft& draft) {
     found["targets"].push_back(kind_of(target).has_secret_location() ? target.kind
                                                                      : target.kind + ":" + target.location);
   }
+  for (const SourceSpec& source : config.sources) found["sources"].push_back(source.name);
   for (const BatchSpec& batch : config.batches) {
     if (!batch.input.empty() || config.batches.size() > 1)
       found["batches"].push_back(batch.input.empty() ? batch.id : batch.input);
@@ -99,8 +106,9 @@ std::string summary_of(const Draft& draft) {
   for (const auto& [name, relative] : config.tolerance) found["tolerance"].push_back(name);
 
   std::string text = fmt::format("Wrote {}.\n\n", kDefaultConfig);
-  for (const char* key : {"run", "setup", "targets", "batches", "records", "promises", "scratch", "passthrough",
-                          "side_effects", "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
+  for (const char* key :
+       {"run", "setup", "targets", "sources", "batches", "records", "promises", "scratch", "passthrough",
+        "side_effects", "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
     Names lines = draft.notes.contains(key) ? draft.notes.at(key) : Names();
     if (!found[key].empty()) lines.insert(lines.begin(), join(found[key], ", "));
     for (std::size_t i = 0; i < lines.size(); ++i)
@@ -116,6 +124,7 @@ Action declare_init(Arguments& arguments) {
   arguments.list("--target", given->targets,
                  "What the command writes, as a path or KIND:LOCATION; by default discovered");
   arguments.text("--setup", given->setup, "A shell command to run once before it, such as one that makes its tables");
+  arguments.list("--copy", given->copies, "A database, which is only read: its throwaway starts with its schema");
   arguments.trailing_command(given->command);
   return [given] {
     if (fs::exists(fs::symlink_status(kDefaultConfig))) refuse_to_overwrite();

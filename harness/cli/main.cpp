@@ -10,7 +10,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "engine/explore/failed_run.h"
+#include "engine/exec/failed_run.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "reports/safe_text.h"
@@ -109,7 +109,7 @@ Doubt with_last_output(const FailedRun& failure) {
   std::string message = printable(without_secrets(failure.what()));
   for (const std::string& line : last_lines(without_secrets(failure.output), kLinesShown))
     message += "\n  | " + without_log_commands(line);
-  return Doubt(message);
+  return Doubt(failure.next_step.empty() ? message : message + "\nNext: " + printable(failure.next_step));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cli/masked_report.h"
 #include "cli/progress.h"
 #include "model/error.h"
+#include "model/target_kind.h"
 #include "reports/baseline.h"
 #include "reports/next_step.h"
 #include "support/secrets.h"
@@ -32,9 +33,21 @@ Proof prove_or_advise(const Config& config, const ProofOptions& options) {
   }
 }
 
+// With no config in which to name a database, it gets a throwaway server, and joins the targets.
+std::optional<Project> with_refused_databases(Project project, const Proof& proof) {
+  const std::size_t before = project.config.targets.size();
+  for (const std::string& kind : proof.refused_databases) {
+    if (project.source.command.empty() || uses_server(project.config, kind)) continue;
+    project.config.targets.push_back({kind, kThrowaway});
+    project.source.targets.push_back(kind + ":" + kThrowaway);
+  }
+  return project.config.targets.size() > before ? std::optional(project) : std::nullopt;
+}
+
 }  // namespace
 
-Report run_project(const Project& project, ProofOptions options, const OutputOptions& output, RunChoices choices) {
+Report run_project(const Project& project, const ProofOptions& given, const OutputOptions& output, RunChoices choices) {
+  ProofOptions options = given;
   const std::optional<Report> baseline = load_baseline(output);
   require_room(output);
   require_apart_from_data(output, project.config);
@@ -57,6 +70,8 @@ Report run_project(const Project& project, ProofOptions options, const OutputOpt
     return !choices.fail_fast || !excuse.empty();
   };
   Proof proof = prove_or_advise(project.config, options);
+  if (const std::optional<Project> wider = with_refused_databases(project, proof))
+    return run_project(*wider, given, output, choices);
   proof.report.harness_version = RERUNPROOF_VERSION;
   spare_names_in(proof.report);
   cases.save(proof, output.redact);

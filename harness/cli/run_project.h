@@ -15,6 +15,7 @@ struct RunChoices {
 
 // Replays the output folder's saved cases and runs the checks, showing progress and each finding as it is confirmed,
 // then saves each finding's case. The report is ready for publish_report.
-Report run_project(const Project& project, ProofOptions options, const OutputOptions& output, RunChoices choices = {});
+Report run_project(const Project& project, const ProofOptions& given, const OutputOptions& output,
+                   RunChoices choices = {});
 
 }  // namespace rerunproof::cli

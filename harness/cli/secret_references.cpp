@@ -37,9 +37,11 @@ std::vector<Command*> commands_in(Config& config) {
 std::vector<std::string*> values_in(Config& config) {
   std::vector<std::string*> values;
   for (auto& [name, value] : config.env) values.push_back(&value);
-  for (SourceSpec& source : config.sources) values.push_back(&source.location);
+  for (SourceSpec& source : config.sources)
+    values.insert(values.end(), {&source.location, &source.server.copy, &source.server.password});
   for (TargetSpec& target : config.targets) {
-    if (kind_of(target).has_secret_location()) values.push_back(&target.location);
+    if (kind_of(target).has_secret_location())
+      values.insert(values.end(), {&target.location, &target.server.copy, &target.server.password});
   }
   return values;
 }

@@ -196,6 +196,7 @@ struct Report {
   std::string command;  // The pipeline's `run`, as written.
   Verdict verdict = Verdict::Inconclusive;
   std::optional<std::string> reason;  // Doubt about the whole run, such as a clean run that fails.
+  std::string next_step;              // What would settle that, if the run could tell.
   std::string output;                 // data: the pipeline's last output, if that is the reason.
   std::uint64_t seed = 0;
   Shard shard;

@@ -45,13 +45,12 @@ auto with_an_executor(const Config& config, const InitOptions& options, Work wor
     auto result = work(executor);
     executor.finish();
     return result;
-  } catch (const FailedRun& failure) {
-    const std::string advice = server_advice(config, executor.notes());
-    Names lines = executor.notes().notes();
-    std::erase_if(lines, [&](const std::string& note) { return advice.find(note) != std::string::npos; });
-    lines.insert(lines.begin(), failure.what() + std::string("."));
-    if (!advice.empty()) lines.push_back(advice);
-    throw FailedRun(join(lines, " "), failure.output);
+  } catch (FailedRun& failure) {
+    Names sentences = executor.notes().notes(false);
+    if (failure.next_step.empty()) failure.next_step = advice_on_tables(config, executor.notes());
+    if (!failure.next_step.empty()) sentences.insert(sentences.begin(), failure.next_step);
+    failure.next_step = join(sentences, " ");
+    throw;
   }
 }
 
@@ -216,8 +215,7 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
     guess_outputs(draft, survey);
     add_other_servers(draft, survey, text);
     name_buckets(draft, survey.written, text);
-    if (draft.config.targets.empty() && !survey.advice.empty())
-      throw Doubt("the command left no data. " + survey.advice);
+    if (draft.config.targets.empty() && survey.failure) throw FailedRun(*survey.failure);
     if (draft.config.targets.empty()) {
       throw Doubt(
           fmt::format("the command wrote no database or data file in {}. {}Name its results with --target, such as "

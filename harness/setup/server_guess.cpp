@@ -26,22 +26,6 @@ bool is_named_by_the_user(const std::string& url, const std::string& text) {
   return mentions_any(text, {host});
 }
 
-std::string advice_on_tables(const Config& config, const MissingTable& missing) {
-  const ServerKind& kind = *find_server_kind(missing.kind);
-  std::vector<std::string> commands;
-  for (const std::string& file : schema_files(config.folder)) {
-    commands.push_back(fmt::format(fmt::runtime(kind.schema_command), fmt::arg("file", shell_quote(file)),
-                                   fmt::arg("database", shell_quote(missing.database))));
-  }
-  return fmt::format(
-      "It needs a table that its throwaway {} lacks. Give init {}, or --copy {}://USER@HOST/{} to start from the "
-      "schema "
-      "of a real database, which is only read.",
-      kind.noun,
-      commands.empty() ? "a --setup that makes its tables" : "--setup " + shell_quote(join(commands, " && ")),
-      kind.name, missing.database);
-}
-
 }  // namespace
 
 Config with_postgres_if_mentioned(Config config, const std::string& text) {
@@ -88,12 +72,22 @@ void add_other_servers(Draft& draft, const Survey& survey, const std::string& te
   }
 }
 
-std::string server_advice(const Config& config, const RunNotes& notes) {
-  std::vector<std::string> sentences;
-  for (const Refusal& refusal : notes.refusals()) sentences.push_back(refusal.text);
-  if (const std::optional<MissingTable> missing = notes.missing_table())
-    sentences.push_back(advice_on_tables(config, *missing));
-  return join(sentences, " ");
+std::string advice_on_tables(const Config& config, const RunNotes& notes) {
+  if (!notes.missing_table()) return "";
+  const MissingTable missing = *notes.missing_table();
+  const ServerKind& kind = *find_server_kind(missing.kind);
+  std::vector<std::string> commands;
+  for (const std::string& file : schema_files(config.folder)) {
+    commands.push_back(fmt::format(fmt::runtime(kind.schema_command), fmt::arg("file", shell_quote(file)),
+                                   fmt::arg("database", shell_quote(missing.database))));
+  }
+  return fmt::format(
+      "It needs a table that its throwaway {} lacks. Give init {}, or --copy {}://USER@HOST/{} to start from the "
+      "schema "
+      "of a real database, which is only read.",
+      kind.noun,
+      commands.empty() ? "a --setup that makes its tables" : "--setup " + shell_quote(join(commands, " && ")),
+      kind.name, missing.database);
 }
 
 }  // namespace rerunproof

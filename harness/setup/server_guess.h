@@ -20,7 +20,7 @@ void add_written_servers(Config& config, const Survey& survey);
 // Adds the other servers that it used, and the URLs that it sent notices to, if the project's `text` names them.
 void add_other_servers(Draft& draft, const Survey& survey, const std::string& text);
 
-// Whole sentences on what the harness refused or could not give the command, and what to do about it.
-std::string server_advice(const Config& config, const RunNotes& notes);
+// If a throwaway server has answered that a table is missing, whole sentences on how to give it that.
+std::string advice_on_tables(const Config& config, const RunNotes& notes);
 
 }  // namespace rerunproof

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/explore/failed_run.h"
+#include "engine/exec/failed_run.h"
 #include "engine/targets/table_formats.h"
 #include "model/target_kind.h"
 #include "model/text.h"
@@ -106,7 +106,7 @@ Run run_once(Executor& executor, const World& world, Stage stage) {
   Run run = executor.run(request);
   if (run.exit.succeeded) return run;
   throw FailedRun((stage == Stage::Run ? "the command" : "--setup") + (" failed (" + describe(run.exit) + ")"),
-                  run.exit.output);
+                  run.exit.output, executor.notes());
 }
 
 Names files_read(const Paths& paths, const Tree& before, const Run& run) {
@@ -163,7 +163,9 @@ Survey survey_run(Executor& executor) {
   add_servers(survey, executor, *before, *run.after);
   const Tree notices = run.after->tree.at(snapshot.layout.paths().in_tree(std::string(kWebhooksFolder)));
   for (const std::string& name : notices ? notices.names() : Names()) survey.posted_to.push_back(percent_decoded(name));
-  survey.advice = server_advice(snapshot.config, executor.notes());
+  FailedRun failure("the command left no data", run.exit.output, executor.notes());
+  if (failure.next_step.empty()) failure.next_step = advice_on_tables(snapshot.config, executor.notes());
+  if (!failure.next_step.empty()) survey.failure = failure;
   read_dbt_output(survey, workspace);
   return survey;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/exec/executor.h"
+#include "engine/exec/failed_run.h"
 #include "setup/dbt_manifest.h"
 
 namespace rerunproof {
@@ -22,7 +23,8 @@ struct Survey {
   std::string dbt_output;  // dbt's target folder.
   std::vector<std::pair<TargetSpec, ServerUse>> servers;
   std::vector<std::string> posted_to;  // URLs.
-  std::string advice;                  // As server_advice() gives it.
+  // If it was refused a server or lacked a table: the error to give should it have left no data.
+  std::optional<FailedRun> failure;
   Duration took{0};
 };
 

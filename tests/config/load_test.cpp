@@ -151,7 +151,7 @@ TEST_F(Load, EachMistakeNamesItsLineAndCause) {
       {"extract: pull\nraw: raw/{batch}/{attempt}\nbatches: [{id: ../..}]", "4: raw: 'raw/../../1' is outside"},
       {"deliver: cp {input} x", "3: deliver: {input} has no value, as batch '1' has no input"},
       {"setup: make {batch}", "3: setup: {batch} has no value here"},
-      {"env: {URL: '{dsn}'}", "3: env.URL: {dsn} has no value without a postgres target"},
+      {"env: {URL: '{dsn}'}", "3: env.URL: {dsn} has no value without a target on a database server"},
       {"env: {AT: '{raw}'}", "3: env.AT: {raw} has no value without 'extract'"},
       {"watermark: select '{batch}'", "3: watermark: {batch} has no value here"},
       {"scratch: [..]", "3: scratch: '..' holds the whole folder"},

@@ -228,7 +228,7 @@ TEST_F(Init, WritesNothingIfItFindsNoConfigThatRuns) {
       {"-- sh -c 'echo no such table >&2; exit 7'", 3, "| no such table"},
       {"-- no-such-program", 3, "no-such-program"},
       {"--setup 'exit 4' -- true", 3, "--setup failed"},
-      {"-- sh -c 'echo no server on port 5432 >&2; exit 2'", 3, "--target postgres:throwaway"},
+      {"--copy app.db -- true", 2, "--copy takes a database's URI"},
       {"-- touch notes.txt", 3, "not compared: notes.txt"},
       {"--target other.db -- sh load.sh data/orders-2026-03-01.csv", 3, "changes no rows"}};
   for (const auto& [arguments, status, message] : cases) {

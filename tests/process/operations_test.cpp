@@ -151,8 +151,8 @@ TEST_P(Supervised, ReportsSendsToServersOnRequest) {
   launch.watch.sends = true;
   EXPECT_EQ(act("sends").output, "");
   const auto tcp = StartsWith("send 127.0.0.1:");
-  EXPECT_THAT(recorder.begun,
-              ElementsAre(tcp, tcp, tcp, "create socket", "send socket", "send socket", "send socket", "exit"));
+  EXPECT_THAT(recorder.begun, ElementsAre(tcp, tcp, tcp, "create socket", testing::EndsWith("/socket"),
+                                          testing::EndsWith("/socket"), testing::EndsWith("/socket"), "exit"));
 }
 
 TEST_P(Supervised, DoubtsAProcessThatHidesItsFiles) {

@@ -45,10 +45,9 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   void SetUp() override {
     config.targets = {GetParam().spec};
     NEEDS_TOOL(!GetParam().needs_stacks || use_stacks(), "no DuckDB or deltalake; run ci/install-stacks.sh");
-    if (GetParam().spec.kind == "command")
-      server_context.run = [this](const Command& command, const auto& /*env*/, auto /*files*/, const auto& on_stdout) {
-        on_stdout(folder.shell(command.words.front()).out);
-      };
+    server_context.run = [this](const Command& command, const auto& /*env*/, auto /*files*/, const auto& on_stdout) {
+      on_stdout(folder.shell(command.words.front()).out);
+    };
     if (GetParam().spec.kind == "iceberg") {
       NEEDS_PYICEBERG();
     }
@@ -233,12 +232,12 @@ TEST(ParseTarget, TellsTheKindOfWhatIsNotThereYet) {
                                                    {"duckdb:a:b.db", {"duckdb", "a:b.db"}},
                                                    {"postgresql://h/db", {"postgres", "postgresql://h/db"}}};
   for (const auto& [text, spec] : cases) EXPECT_EQ(parse_target(text), spec) << text;
-  for (const char* text : {"", "warehouse", "sqlite:", "mysql://h/a.db", "command:ls"})
+  for (const char* text : {"", "warehouse", "sqlite:", "oracle://h/a.db", "command:ls"})
     EXPECT_THROW(parse_target(text), UsageError) << text;
   for (const char* text : {"s3a://lake/orders/", "files:s3a://lake/orders", "delta:s3a://key:secret@lake/t"}) {
     EXPECT_THAT([&] { parse_target(text); },
                 testing::ThrowsMessage<UsageError>(testing::StrEq(
-                    "a target at s3a:// is not supported; give a local path, or an s3:// or postgres:// URI")));
+                    "a target at s3a:// is not supported; give a local path, an s3:// URL or a database's URI")));
   }
 }
 

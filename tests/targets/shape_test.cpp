@@ -58,7 +58,7 @@ TEST_P(Shape, EachDefinitionCounts) {
 }
 
 TEST_P(Shape, ATargetWithNoRowIsABlindSpot) {
-  const std::string label = GetParam() == "postgres" ? "postgres:postgres" : "app.db";
+  const std::string label = GetParam() == "postgres" ? "postgres" : "app.db";
   EXPECT_EQ(spots_of(read(), BlindSpot::Kind::EmptyTarget), Lines{label});
   EXPECT_EQ(spots_of(after("CREATE TABLE t(id INT)"), BlindSpot::Kind::EmptyTarget), Lines{label});
   options.masked = {"t"};

@@ -19,6 +19,7 @@
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "support/cancellation.h"
+#include "support/secrets.h"
 
 namespace rerunproof {
 namespace {
@@ -106,7 +107,7 @@ ProcessExecutor::~ProcessExecutor() {
   try {
     finish();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "rerunproof: {}\n", error.what());
+    fmt::print(stderr, "rerunproof: {}\n", without_secrets(error.what()));
   }
 }
 

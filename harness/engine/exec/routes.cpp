@@ -1,12 +1,10 @@
 #include "engine/exec/routes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "engine/exec/failed_run.h"
 #include "engine/exec/refusal.h"
-#include "model/text.h"
 #include "support/cancellation.h"
 
 namespace rerunproof {
@@ -225,15 +223,15 @@ void Routes::report(const Traffic& traffic) {
   if (was_misled) table_.count_misled_run();
   if (was_misled || traffic.must_run_again) throw RunAgain();
 
-  std::vector<std::string> databases;
+  bool needs_a_database = false;
   for (const auto& [place, dial] : traffic.dials) {
     const Peer peer = table_.peer_at(dial.destination);
     if (!dial.refused_at || dial.was_answered || peer.is_own) continue;
-    const std::string text = describe_refusal(dial.destination, peer, table_.config());
-    notes_.add_refusal({text, peer.is_database && peer.kind != nullptr ? peer.kind->name : ""});
-    if (peer.is_database) databases.push_back(text);
+    notes_.add_refusal(refusal_of(dial.destination, peer, table_.config()));
+    needs_a_database = needs_a_database || peer.is_database;
   }
-  if (!databases.empty()) throw Doubt("the pipeline uses a database that is no target. " + join(databases, " "));
+  // Even if it did without, it has not done what it does on any other day.
+  if (needs_a_database) throw FailedRun("the pipeline uses a database that is no target", "", notes_);
 }
 
 void Routes::settle() {

@@ -60,13 +60,14 @@ void RunNotes::remark(const std::string& note) {
   known->remarks.insert(note);
 }
 
-std::vector<std::string> RunNotes::notes() const {
+std::vector<std::string> RunNotes::notes(bool with_refusals) const {
   const auto known = contents_.lock();
   std::vector<std::string> notes;
   const auto note = [&](const std::set<std::string>& names, const char* before, const char* after) {
     if (!names.empty()) notes.push_back(before + listed(names) + after);
   };
-  for (const Refusal& refusal : known->refusals) notes.push_back(refusal.text);
+  for (const Refusal& refusal : with_refusals ? known->refusals : std::set<Refusal>())
+    notes.push_back("The pipeline was refused " + refusal.place + ". " + refusal.advice);
   for (const auto& [kind, addresses] : known->stand_ins)
     note(addresses, ("The throwaway " + kind + " stood in for ").c_str(), ".");
   note(known->crossings,
@@ -76,6 +77,12 @@ std::vector<std::string> RunNotes::notes() const {
        ". No fault strikes a scratch file, so take it off that list if a result can depend on it.");
   notes.insert(notes.end(), known->remarks.begin(), known->remarks.end());
   return notes;
+}
+
+std::string RunNotes::advice_on_refusals() const {
+  std::vector<std::string> sentences;
+  for (const Refusal& refusal : refusals()) sentences.push_back(refusal.advice);
+  return join(sentences, " ");
 }
 
 std::set<BlindSpot> RunNotes::blind_spots() const {

@@ -14,7 +14,8 @@
 namespace rerunproof {
 
 struct Refusal {
-  std::string text;      // Whole sentences, with the line that would settle it.
+  std::string place;     // As in "a connection to db:5432 (PostgreSQL)".
+  std::string advice;    // Whole sentences, with the line that would settle it.
   std::string database;  // The kind of server that could stand in there, if any.
 
   auto operator<=>(const Refusal&) const = default;
@@ -42,10 +43,11 @@ class RunNotes {
   void remark(const std::string& note);
 
   std::uint64_t runs() const { return contents_.lock()->runs; }
-  std::vector<std::string> notes() const;
+  std::vector<std::string> notes(bool with_refusals = true) const;
   std::set<BlindSpot> blind_spots() const;
   std::set<std::string> scratch_read() const;
   std::set<Refusal> refusals() const { return contents_.lock()->refusals; }
+  std::string advice_on_refusals() const;
   // These two give kinds of server.
   std::set<std::string> refused_databases() const { return contents_.lock()->refused_databases; }
   std::set<std::string> used_servers() const { return contents_.lock()->used_servers; }

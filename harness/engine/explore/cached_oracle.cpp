@@ -40,14 +40,14 @@ std::optional<Digest> clean_key(const Scenario& scenario) {
   return scenario.reference.empty() ? std::optional(key.add(scenario.apart ? 1U : 0U).finish()) : std::nullopt;
 }
 
-void require_success(const Trace& clean) {
+void require_success(const Trace& clean, const RunNotes& notes) {
   for (std::size_t step = 0; step < clean.steps.size(); ++step) {
     const Exit& exit = clean.steps[step].result.exit;
     if (exit.succeeded) continue;
     const std::string which = clean.scenario.batches.size() == 1 ? "" : " of batch " + clean.scenario.batches[step].id;
     throw FailedRun(
         fmt::format("the {}clean run{} failed ({})", clean.scenario.apart ? "second " : "", which, describe(exit)),
-        exit.output);
+        exit.output, notes);
   }
 }
 
@@ -111,7 +111,7 @@ std::shared_ptr<CachedOracle::CleanRuns> CachedOracle::run_cleanly(RunCache& run
   const RunnerOptions options{.lists_data_files = true, .swept_steps = sweeps_follow ? scenario.steps.size() : 0};
   clean->first = ScenarioRunner(runs, scenario, options).finish();
   clean->ended = std::chrono::steady_clock::now();
-  require_success(clean->first);
+  require_success(clean->first, runs.executor().notes());
   return clean;
 }
 
@@ -129,7 +129,7 @@ Trace CachedOracle::trace_of(const Scenario& scenario, RunnerOptions options) co
   const auto play = [&] {
     std::this_thread::sleep_until(clean_->ended + snapshot().pause);
     Trace trace = ScenarioRunner(*runs_, scenario).finish();
-    require_success(trace);
+    require_success(trace, runs().executor().notes());
     return trace;
   };
   const std::optional<Digest> key = clean_key(scenario);
@@ -204,7 +204,7 @@ void CachedOracle::require_a_change() const {
           ? "the clean run changes only what is ignored or volatile, so nothing is left to compare"
           : "the clean run changes no rows in any target; check the target's path, and that it does not hold "
             "this batch already",
-      clean_run_->results.back().exit.output);
+      clean_run_->results.back().exit.output, runs().executor().notes());
 }
 
 RowDiff CachedOracle::diff_of(const Violation& violation) const {

@@ -92,9 +92,7 @@ class Prover {
       if (result.status == Status::Inconclusive && !result.reason) result.reason = "it did not get to run";
       insist_on_named(result, options_);
     }
-    std::ranges::copy_if(executor_.notes().notes(), std::back_inserter(report().notes), [&](const std::string& note) {
-      return report().reason.value_or("").find(note) == std::string::npos;
-    });
+    std::ranges::copy(executor_.notes().notes(report().next_step.empty()), std::back_inserter(report().notes));
     proof_.refused_databases = executor_.notes().refused_databases();
     report().masks = masks_of(config_, volatiles_, varying_columns_);
     blind_spots_.merge(executor_.notes().blind_spots());
@@ -115,8 +113,7 @@ class Prover {
       work();
     } catch (const FailedRun& failure) {
       report().reason = failure.what();
-      for (const Refusal& refusal : executor_.notes().refusals())
-        *report().reason += (report().reason->ends_with('.') ? " " : ". ") + refusal.text;
+      report().next_step = failure.next_step;
       report().output = failure.output;
     } catch (const Doubt& doubt) {
       report().reason = doubt.what();
@@ -300,12 +297,8 @@ CheckResult replay_case(const Config& config, const SavedCase& saved, const Proo
   CheckResult result;
   off_the_main_thread([&] {
     ProcessExecutor executor(config, {1, options.uncopied});
-    try {
-      result = replay_in(executor, check, saved, options);
-      executor.finish();
-    } catch (const FailedRun& failure) {
-      throw Doubt(fmt::format("{}. Its last output:\n{}", failure.what(), failure.output));
-    }
+    result = replay_in(executor, check, saved, options);
+    executor.finish();
   });
   return result;
 }

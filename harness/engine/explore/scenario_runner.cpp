@@ -35,7 +35,7 @@ ScenarioRunner::ScenarioRunner(RunCache& runs, Scenario scenario, RunnerOptions 
   const CachedRun setup =
       run(world_, {.stage = Stage::Setup, .clock_offset = offset_to(config.batches.front().at, *snapshot_)});
   const Exit& exit = setup.run().exit;
-  if (!exit.succeeded) throw FailedRun("`setup` " + describe(exit), exit.output);
+  if (!exit.succeeded) throw FailedRun("`setup` " + describe(exit), exit.output, runs.executor().notes());
   world_ = setup.after;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/cache/run_cache.h"
-#include "engine/explore/failed_run.h"
+#include "engine/exec/failed_run.h"
 
 namespace rerunproof {
 

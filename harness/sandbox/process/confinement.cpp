@@ -17,13 +17,17 @@ bool uses_a_name(const Call& call) {
          call.shape == Shape::WorkingFolder || call.effect == Effect::Send;
 }
 
-void enter(const Tracee& tracee, const CallEntry& entry, Decoder& decoder, Redirector& redirector) {
+// The server itself must signal its other processes, but a program that it starts is the pipeline's.
+bool reaches_a_process(const Call& call) { return call.shape >= Shape::Signal && call.shape <= Shape::Ipc; }
+
+void enter(const Tracee& tracee, const CallEntry& entry, bool is_the_server, Decoder& decoder, Redirector& redirector) {
   const auto call = std::ranges::find(known_calls(), static_cast<int>(entry.number), &Call::number);
   Intent intent;
   if (const auto refused = refused_calls().find(static_cast<int>(entry.number)); refused != refused_calls().end())
     intent.answer = -refused->second;
   try {
-    if (call != known_calls().end() && uses_a_name(*call)) intent = decoder.decode({tracee, *call, entry});
+    if (call != known_calls().end() && (uses_a_name(*call) || (!is_the_server && reaches_a_process(*call))))
+      intent = decoder.decode({tracee, *call, entry});
   } catch (...) {
     intent = {.answer = -EIO};  // A call that was not understood must not reach a real file or server.
   }
@@ -67,7 +71,7 @@ void Confinement::trace(pid_t process, std::promise<int> attached) {
     } else if (event->kind != Event::Returned) {
       tracee.finish_call(event->kind == Event::Stopped ? event->number : 0);
     } else if (const std::optional<CallEntry> entry = tracee.entry()) {
-      enter(tracee, *entry, decoder, redirector);
+      enter(tracee, *entry, event->thread == process, decoder, redirector);
     } else {
       redirector.finish(tracee);
       tracee.finish_call();

@@ -1,0 +1,2 @@
+add_suite(routes LABEL system LIBRARIES rerunproof_reports NEEDS rerunproof)
+add_subdirectory(long)

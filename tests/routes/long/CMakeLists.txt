@@ -1,0 +1,1 @@
+add_suite(stand_ins LABEL long LIBRARIES rerunproof_reports rerunproof_servers NEEDS rerunproof)
