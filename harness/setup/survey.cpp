@@ -4,7 +4,6 @@
 #include <set>
 
 #include "engine/exec/failed_run.h"
-#include "engine/targets/table_formats.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "model/urls.h"
@@ -12,6 +11,7 @@
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
 #include "setup/server_guess.h"
+#include "stores/table_formats.h"
 #include "support/files.h"
 
 namespace rerunproof {

@@ -6,12 +6,12 @@
 #include <cctype>
 #include <filesystem>
 
-#include "engine/targets/table_formats.h"
 #include "model/buckets.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "stores/files/selection.h"
 #include "stores/store.h"
+#include "stores/table_formats.h"
 
 namespace rerunproof {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <optional>
 
-#include "engine/targets/table_formats.h"
 #include "model/buckets.h"
 #include "stores/files/selection.h"
 #include "stores/formats/parquet.h"
 #include "stores/formats/partition.h"
 #include "stores/formats/text_input.h"
 #include "stores/raw_view.h"
+#include "stores/table_formats.h"
 
 namespace rerunproof {
 namespace {

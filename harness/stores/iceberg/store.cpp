@@ -10,10 +10,9 @@
 #include "model/text.h"
 #include "stores/iceberg/catalog.h"
 #include "stores/iceberg/scan.h"
+#include "stores/sqlite/store.h"
 
 namespace rerunproof {
-
-std::unique_ptr<Store> make_sqlite_store(const TargetSpec& spec, const StoreContext& context);
 
 namespace iceberg {
 namespace {

@@ -115,12 +115,18 @@ TEST_F(StandIn, ASequenceThatIsLeftBehindItsIdsIsAFinding) {
 }
 
 TEST_F(StandIn, ALogicalSlotIsPartOfTheWorld) {
+  folder.write("slot.sql",
+               "create table t (a int); select pg_create_logical_replication_slot('s', 'test_decoding'); insert into t "
+               "values (1)");
   folder.write("rerunproof.yaml", R"(run: sh -e job.sh
-setup: psql -X {source.app} -c 'create table t (a int)' -c "select pg_create_logical_replication_slot('s', 'test_decoding')" -c 'insert into t values (1)'
+setup: psql -X {source.app} -f slot.sql
 sources: {app: {postgres: throwaway}}
 targets: [{sqlite: app.db}])");
   const auto changes = [](const std::string& verb) {
-    return fmt::format("$(psql -XAt $RERUNPROOF_SOURCE_APP -c \"select count(*) from pg_logical_slot_{}_changes('s', null, null) where data ~ 'INSERT'\")", verb);
+    return fmt::format(
+        "$(psql -XAt $RERUNPROOF_SOURCE_APP -c \"select count(*) from pg_logical_slot_{}_changes('s', null, null) "
+        "where data ~ 'INSERT'\")",
+        verb);
   };
   const std::string load = " = 0 || " + std::string(kLoad);
   folder.write("job.sh", "test " + changes("get") + load);

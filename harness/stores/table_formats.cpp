@@ -1,12 +1,12 @@
-#include "engine/targets/table_formats.h"
+#include "stores/table_formats.h"
 
 #include <algorithm>
 
-#include "engine/targets/store_kinds.h"
 #include "model/target_kind.h"
 #include "stores/iceberg/catalog.h"
 #include "stores/iceberg/metadata.h"
 #include "stores/raw_view.h"
+#include "stores/sqlite/store.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -34,7 +34,7 @@ std::string file_kind_of(const fs::path& file) {
   const TargetKind* kind = kind_by_signature(LiveFile(file).read(0, kSignatureBytes));
   if (kind == nullptr || kind->name != "sqlite") return kind == nullptr ? "" : kind->name;
   try {
-    const std::vector<Table> tables = make_store({"sqlite", file}, {})->open(".", Access::Untouched)->tables();
+    const std::vector<Table> tables = make_sqlite_store({"sqlite", file}, {})->open(".", Access::Untouched)->tables();
     return std::ranges::count(tables, iceberg::kCatalogTable, &Table::name) > 0 ? "iceberg" : kind->name;
   } catch (const Doubt&) {
     return kind->name;
