@@ -1,12 +1,10 @@
 #include "servers/postgres/conversation.h"
 
-#include <bit>
 #include <utility>
 
 namespace rerunproof::postgres {
 namespace {
 
-constexpr std::size_t kRepeatsKept = 4;
 constexpr std::size_t kMostNames = 100'000;
 constexpr std::size_t kMostAwaited = 10'000'000;
 
@@ -139,9 +137,8 @@ Statement Conversation::parse(std::string_view sql) const {
 
 Conversation::MaybePoint Conversation::execute(const Statement& statement, bool until_ready) {
   if (statement.ends_transaction) in_block_ = false;
-  if (!in_block_ || repeats_.size() == kMostNames) repeats_.clear();
-  const std::size_t turn = ++repeats_[statement.label];
-  const bool has_points = !statement.label.empty() && (turn <= kRepeatsKept || std::has_single_bit(turn));
+  if (!in_block_) repeats_ = {};
+  const bool has_points = !statement.label.empty() && repeats_.is_point(statement.label);
   const bool commits_midway = statement.commits_midway && !in_block_;
   wire::WirePoint point{.moment = Moment::After,
                         .label = statement.label,

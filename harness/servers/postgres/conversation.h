@@ -7,14 +7,12 @@
 
 #include "servers/postgres/messages.h"
 #include "servers/postgres/statement.h"
+#include "servers/relay/repeats.h"
 #include "servers/relay/session.h"
 
 namespace rerunproof::postgres {
 
 // Finds the points in the messages of one connection, in the simple protocol and the extended one.
-//
-// A kill inside a transaction block undoes the whole block, so when a statement repeats there, only its first few
-// turns and then every power of two are points.
 class Conversation : public wire::Framer {
  public:
   // `inspect` sees each statement before the server does. In a source, a SELECT is taken only to read.
@@ -62,7 +60,7 @@ class Conversation : public wire::Framer {
   bool may_have_replies_ = false;  // The client has asked for them before its Sync.
   bool is_skipping_ = false;       // After an error, the server ignores all up to the next Sync.
   bool in_block_ = false;
-  std::map<std::string, std::size_t> repeats_;  // In this block, by label.
+  wire::Repeats repeats_;
   std::string copy_label_;
   bool copy_has_begun_ = false;
   bool copy_had_point_ = false;
