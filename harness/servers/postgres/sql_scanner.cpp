@@ -7,24 +7,6 @@
 
 namespace rerunproof::postgres {
 
-bool is_word_letter(char letter) {
-  const auto byte = static_cast<unsigned char>(letter);
-  return std::isalnum(byte) != 0 || letter == '_' || byte >= 0x80;
-}
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-bool mentions(std::string_view sql, std::initializer_list<std::string_view> words) {
-  for (auto start = sql.begin(), end = start; (start = std::find_if(end, sql.end(), is_word_letter)) != sql.end();) {
-    end = std::find_if_not(start, sql.end(), is_word_letter);
-    const std::string word = lower_case({start, end});
-    if (is_one_of(word, words) || (end != sql.end() && *end == '(' && is_one_of(word + "(", words))) return true;
-  }
-  return false;
-}
-
 std::string Token::content() const {
   const bool has_dollars = source.starts_with('$');
   const std::size_t opening = (has_dollars ? source.find('$', 1) : source.find('\'')) + 1;

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "servers/relay/sql_text.h"
 
 namespace rerunproof::postgres {
 
@@ -36,12 +37,5 @@ class SqlScanner {
 
   std::string_view rest_;
 };
-
-bool is_word_letter(char letter);
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
-
-// Whether one of these lower-case words stands anywhere in the text, even in a string or a comment. One that ends
-// in a bracket counts only before a bracket.
-bool mentions(std::string_view sql, std::initializer_list<std::string_view> words);
 
 }  // namespace rerunproof::postgres

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <vector>
 
 #include "model/text.h"
@@ -13,12 +12,8 @@ namespace rerunproof::postgres {
 namespace {
 
 constexpr std::size_t kWordsKept = 8;
-constexpr std::size_t kLongestName = 63;
-constexpr std::size_t kShortestSerial = 4;
 
 using Words = std::vector<std::string>;
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 // The first few words of the next statement. Comments and strings are no words. Empty at the end.
 Words next_statement(SqlScanner& scanner) {
@@ -29,21 +24,6 @@ Words next_statement(SqlScanner& scanner) {
     if (is_word && words.size() < kWordsKept) words.push_back(token->word);
   }
   return words;
-}
-
-// Temporary tables are often named by a time or a random number.
-std::string stable_name(const std::string& name) {
-  Words parts = split(name.substr(name.rfind('.') + 1).substr(0, kLongestName), '_');
-  for (std::string& part : parts) {
-    const bool is_serial = part.size() >= kShortestSerial && std::ranges::any_of(part, is_digit);
-    if (is_serial || !std::ranges::all_of(part, is_word_letter)) part = "*";
-  }
-  return join(parts, "_");
-}
-
-std::string upper_case(std::string word) {
-  for (char& letter : word) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return word;
 }
 
 std::string label_of(const Words& words) {

@@ -14,6 +14,7 @@ class Relay {
         server_(session.socket.get()),
         framer_(*session.framer),
         calls_(session.calls.get()),
+        database_(session.database),
         rules_(rules) {
     server_.received = std::move(session.received);
   }
@@ -69,6 +70,7 @@ class Relay {
     if (!is_cut() && !rest.empty()) passes(std::nullopt);
     while (const auto frame = is_cut() || server_told_ ? std::nullopt : framer_.from_server(rest)) {
       if (frame->point) passes(frame->point);
+      if (!frame->database.empty()) database_ = frame->database;
       if (frame->lacks_table) rules_.lacks_table();
       passed += frame->passed;
       server_.queue(frame->answered);
@@ -95,6 +97,7 @@ class Relay {
   Channel server_;
   Framer& framer_;
   CallWatch* calls_;
+  std::string& database_;
   const RelayRules& rules_;
   std::string complaint_;
   bool held_ = false;

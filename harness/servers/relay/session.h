@@ -26,6 +26,7 @@ struct Frame {
   std::optional<WirePoint> point;  // Just before that is passed on.
   std::string answered = {};       // For the sender, where the harness speaks in the server's place.
   bool lacks_table = false;        // It is the server's error for a table that is not there.
+  std::string database = {};       // If not empty, the one that the client uses from here on.
 };
 
 // Finds the messages and the points of one connection.
