@@ -19,7 +19,7 @@ add_dependencies(programs rerunproof reference-pipeline reference-pipeline-broke
 
 install(TARGETS rerunproof RUNTIME DESTINATION bin)
 install(DIRECTORY docs DESTINATION share/doc/rerunproof)
-install(FILES README.md DESTINATION share/doc/rerunproof OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/rerunproof OPTIONAL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The rerunproof project")
@@ -31,5 +31,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libfaketime, tzdata")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "postgresql, sqlite3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "mariadb-server, postgresql, redis-server, sqlite3")
 include(CPack)
