@@ -199,7 +199,7 @@ TEST_F(CommandTarget, ASecondRunOnTheSameStoreIsRefusedBeforeItsSnapshot) {
 }
 
 TEST_F(CommandTarget, AStoreOnAnotherMachineCannotBeSharded) {
-  write_config("rerunproof.yaml", "true", "bash -c ': > /dev/tcp/warehouse.corp.test/443'");
+  write_config("rerunproof.yaml", "true", "bash -c 'echo x > /dev/tcp/warehouse.corp.test/443'");
   EXPECT_EQ(run("--shard 1/2"), 2);
   EXPECT_THAT(said, HasSubstr("--shard cannot go with a command target on another machine (warehouse.corp.test:443)"));
 }

@@ -171,25 +171,26 @@ Launch ProcessExecutor::launch_of(Worker& worker, const RunRequest& request, Rec
   return launch;
 }
 
-Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& observer, bool is_clean) {
+Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& observer) {
   // A certificate binds every file that any run reads, even one that is only needed after a fault.
   const bool is_publisher = snapshot_->config.certify.has_value();
   Launch watched = launch;
   watched.watch.reads |= is_publisher || launch.substitute;
   Outcome outcome = supervise_masked(std::move(watched), observer, command_of(snapshot_->config, stage));
   if (is_publisher) notes_.add_footprint(outcome.footprint);
-  notes_.add(outcome, is_clean);
   return outcome;
 }
 
 // Ends a run: snapshots what it left.
 std::shared_ptr<World> ProcessExecutor::leave(Worker& worker, const RunRequest& request, const Outcome& outcome,
-                                              Run& run) {
+                                              bool is_clean, Run& run) {
   const Layout& layout = snapshot_->layout;
   run.exit = exit_of(outcome, request.invocation.stage, snapshot_->config);
   run.took = outcome.took;
   run.processor_time = outcome.processor_time;
   worker.routes().settle();
+  // Only now, since a run that was misled shows nothing about the pipeline.
+  notes_.add(outcome, is_clean);
 
   std::set<std::string> touched;
   for (const std::string& path : outcome.touched) touched.insert(layout.paths().in_tree(path));
@@ -235,14 +236,14 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   }
   const ChangeListener changes(worker, observer);
 
-  Outcome outcome = launch(watched, request.invocation.stage, observer, !request.follows_a_fault);
+  Outcome outcome = launch(watched, request.invocation.stage, observer);
   // No trace shows which objects a run has read.
   if (std::ranges::any_of(config.targets, is_in_a_bucket)) outcome.footprint.add(kBucketsFolder, Aspect::Subtree);
   Run run{.clock_blind = outcome.without_preload};
   if (std::ranges::any_of(worker.targets().servers(), &Server::may_use_own_clock))
     run.clock_blind.insert("the database server");
   observer.finish();
-  const std::shared_ptr<World> after = leave(worker, request, outcome, run);
+  const std::shared_ptr<World> after = leave(worker, request, outcome, !request.follows_a_fault, run);
   notes_.add_scratch_read(scratch_read(layout, config, request.world, *after, outcome.footprint));
   if (watched.watch.reads) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
   if (observer.changes) run.changes = std::move(*observer.changes);
@@ -269,7 +270,7 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
     run.other_stalled = overlapping.start_second([&](Observer& observer) {
       Launch second = worker.launch_of(other);
       second.watch = {.locks = true, .sends = struck.watch.sends};
-      return launch(second, other.stage, observer, false);
+      return launch(second, other.stage, observer);
     });
   });
   std::optional<ServerListener> listener;
@@ -278,14 +279,15 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
     listener.emplace(worker, [&](const Operation& message) { return injector.on_wire(message); });
 
   auto [outcome, second] = overlapping.run_first(
-      injector, [&](Observer& observer) { return launch(struck, request.invocation.stage, observer, false); });
+      injector, [&](Observer& observer) { return launch(struck, request.invocation.stage, observer); });
   if (second) {
     run.other_exit = exit_of(*second, other.stage, snapshot_->config);
     outcome.touched.merge(second->touched);
     outcome.taken.merge(second->taken);
   }
   run.fired = injector.fired();
-  leave(worker, request, outcome, run);
+  leave(worker, request, outcome, false, run);
+  if (second) notes_.add(*second, false);
   return run;
 }
 

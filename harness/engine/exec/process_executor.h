@@ -46,8 +46,9 @@ class ProcessExecutor : public Executor {
   Run observe(Worker& worker, const RunRequest& request);
   Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
   Launch launch_of(Worker& worker, const RunRequest& request, Recording recording) const;
-  Outcome launch(const Launch& launch, Stage stage, Observer& observer, bool is_clean);
-  std::shared_ptr<World> leave(Worker& worker, const RunRequest& request, const Outcome& outcome, Run& run);
+  Outcome launch(const Launch& launch, Stage stage, Observer& observer);
+  std::shared_ptr<World> leave(Worker& worker, const RunRequest& request, const Outcome& outcome, bool is_clean,
+                               Run& run);
   // Calls `read` with a worker's targets, and a throwaway copy of a world's target files.
   void look_into(const World& world, const std::function<void(TargetSet&, const std::filesystem::path&)>& read);
 

@@ -121,8 +121,9 @@ Route Routes::route(const Destination& destination, Role role) const {
 const Served* Routes::recognise(wire::Channel& channel, const Destination& destination) {
   const bool is_greeted = !table_.peer_at(destination).client_speaks_first && !channel.await(kSilence);
   if (is_greeted) channel.send(kind_that_speaks_first().greeting);
-  if (channel.received.empty() && !channel.await()) return nullptr;
-  update(destination, [](Dial& dial) { dial.has_spoken = true; });
+  const bool speaks = !channel.received.empty() || channel.await();
+  update(destination, [&](Dial& dial) { (speaks ? dial.has_spoken : dial.was_probed) = true; });
+  if (!speaks) return nullptr;
   // Only a scenario that may need it trusts the throwaway authority.
   const bool is_tls = wire::starts_tls(channel.received);
   const bool is_readable = !is_tls || (targets_.needs_trust() && await_first_bytes(channel, destination));
@@ -214,6 +215,8 @@ void Routes::report(const Traffic& traffic) {
   bool was_misled = false;
   for (const auto& [place, dial] : traffic.dials) {
     const Peer peer = table_.peer_at(dial.destination);
+    // It was told that a server is ready, and then refused, where it might have waited for its own.
+    was_misled = was_misled || (dial.was_probed && dial.refused_at && !peer.is_own);
     if (!dial.was_accepted || dial.has_spoken || peer.kind != nullptr || peer.is_own || named(dial.destination))
       continue;
     // It only asked whether anybody is there, and from now on is told the truth.

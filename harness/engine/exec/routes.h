@@ -48,6 +48,7 @@ class Routes {
     bool was_accepted = false;
     bool was_answered = false;  // By a real server or an endpoint.
     bool has_spoken = false;
+    bool was_probed = false;  // A client was accepted, and left without a word.
     std::optional<std::chrono::steady_clock::time_point> refused_at;
   };
   struct Traffic {

@@ -170,7 +170,12 @@ bool Cluster::roll_back_prepared() {
   return !prepared.empty();
 }
 
-std::string Cluster::log_position() { return ask("select pg_current_wal_insert_lsn()")[0][0]; }
+// A slot moves without a word in the log.
+std::string Cluster::log_position() {
+  return ask(
+      "select concat(pg_current_wal_insert_lsn(), array(select slot_name || confirmed_flush_lsn from "
+      "pg_replication_slots order by 1))")[0][0];
+}
 
 std::string Cluster::save() {
   const std::lock_guard lock(mutex_);

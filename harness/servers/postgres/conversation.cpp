@@ -142,7 +142,7 @@ Conversation::MaybePoint Conversation::execute(const Statement& statement, bool 
   const bool commits_midway = statement.commits_midway && !in_block_;
   wire::WirePoint point{.moment = Moment::After,
                         .label = statement.label,
-                        .only_reads = is_source_ && statement.label == "SELECT",
+                        .only_reads = is_source_ && statement.only_reads,
                         .commits = statement.ends_transaction || !(in_block_ || statement.leaves_transaction),
                         .removes = statement.removes};
   in_block_ = in_block_ || statement.leaves_transaction;

@@ -49,6 +49,20 @@ bool mentions_files(std::string_view sql) {
          (mentions(sql, {"copy"}) && !mentions(sql, {"stdin", "stdout"}));
 }
 
+// A SELECT may take a message from a queue, or advance a slot.
+bool calls_an_unknown_function(std::string_view sql) {
+  SqlScanner scanner(sql);
+  std::string last;
+  while (const std::optional<Token> token = scanner.next()) {
+    if (token->is_symbol('(') &&
+        !is_one_of(last, {"", "select", "from", "join", "where", "on", "and", "or", "not", "in", "any", "exists", "as",
+                          "cast", "coalesce", "count", "max", "min", "sum"}))
+      return true;
+    last = token->word;
+  }
+  return false;
+}
+
 }  // namespace
 
 Statement parse_statement(std::string_view sql) {
@@ -72,6 +86,7 @@ Statement parse_statement(std::string_view sql) {
   // The server lets a body commit only if its statement comes alone.
   if (count == 1) statement.commits_midway = is_call;
   if (count > 1) statement.label += fmt::format(" and {} more", count - 1);
+  statement.only_reads = statement.label == "SELECT" && !calls_an_unknown_function(sql);
   return statement;
 }
 

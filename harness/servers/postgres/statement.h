@@ -14,6 +14,7 @@ struct Statement {
   bool ends_transaction = false;    // Some part of it may commit or roll back.
   bool leaves_transaction = false;  // It begins a transaction block, which it does not end.
   bool commits_midway = false;      // It may commit, and then go on: a string of statements, a CALL or a DO.
+  bool only_reads = false;          // A lone SELECT that calls no function which might change something.
   bool removes = false;             // It starts with DELETE or TRUNCATE.
 
   // Anywhere, such as in a function's body.

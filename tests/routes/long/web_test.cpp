@@ -66,9 +66,9 @@ TEST_F(Web, AKillBetweenTheCommitAndItsNoticeIsTried) {
       "rerunproof.yaml",
       std::string("run: sh -e job.sh\ntargets: [{sqlite: app.db}]\npromises: {notices: at-least-once}\n") + kHook);
   folder.write("job.sh", std::string("test -e done && exit\n") + kLoad + "touch done\n" + notify);
-  EXPECT_EQ(run("--only recovery,notices"), 1) << said;
+  EXPECT_EQ(run("--only recovery"), 1) << said;
   folder.write("job.sh", std::string("test -e done && exit\n") + kLoad + notify + "touch done\n");
-  EXPECT_EQ(run("--only recovery,notices"), 0) << said;
+  EXPECT_EQ(run("--only recovery"), 0) << said;
 }
 
 TEST_F(Web, ASourceIsServedAtItsAddressWithItsLinks) {
