@@ -23,6 +23,11 @@ struct Keys {
   // The columns whose default is a sequence's next value, in tables with rows: true if the values were drawn from it,
   // and false if the pipeline supplied them.
   std::map<TableColumn, bool> is_drawn;
+
+  // Generated ids that no two rows share by chance, and so are known as words wherever they stand, even within JSON.
+  std::set<std::string> ids;
+  // The columns that have some, each with the columns in which the rows that they point to have theirs.
+  std::map<TableColumn, std::set<TableColumn>> mentions;
 };
 
 // A file in a target that is not read as data.

@@ -6,8 +6,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/text.h"
 #include "stores/implied_references.h"
@@ -83,12 +85,24 @@ Index index_by(const std::string& column, const Names& columns, const RowFeed& r
 
 using Labels = std::unordered_map<std::string, std::string>;
 
-Recoding by_labels(Labels labels, std::string otherwise) {
-  return [labels = std::make_shared<const Labels>(std::move(labels)),
+Recoding by_labels(std::shared_ptr<const Labels> labels, std::string otherwise) {
+  return [labels = std::move(labels),
           otherwise = std::make_shared<const std::string>(std::move(otherwise))](const Value& value) {
     const auto found = labels->empty() ? labels->end() : labels->find(text_of(value));
     return text_value(found == labels->end() ? *otherwise : found->second);
   };
+}
+
+std::string with_words_replaced(std::string_view text, const std::function<std::string(std::string)>& replace) {
+  const auto is_of_a_word = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  std::string replaced;
+  for (auto rest = text.begin(); rest != text.end();) {
+    const auto start = std::find_if(rest, text.end(), is_of_a_word);
+    replaced.append(rest, start);
+    rest = std::find_if_not(start, text.end(), is_of_a_word);
+    replaced += replace({start, rest});
+  }
+  return replaced;
 }
 
 std::string short_hex(const Digest& digest) { return fmt::format("{:016x}", digest.high); }
@@ -132,7 +146,7 @@ void add_surrogates(Names surrogates, const std::set<std::string>& unique, const
         duplicates[value] = fmt::format("(in {} rows: {})", holders.count, short_hex(holders.rows));
     }
     rules.tolerance.erase(column);
-    rules.surrogates[column] = by_labels(std::move(duplicates), "(unique)");
+    rules.surrogates[column] = by_labels(std::make_shared<const Labels>(std::move(duplicates)), "(unique)");
   }
 }
 
@@ -145,6 +159,11 @@ Surrogates::Surrogates(Reader& reader, const std::vector<Table>& tables, Keys ke
     const Keys& known = context_.known->keys;
     keys_.references.insert(known.references.begin(), known.references.end());
     for (const auto& [place, is_drawn] : known.is_drawn) keys_.is_drawn[place] = is_drawn;
+    // A staging table that a fault has left behind must not lend its rows' names.
+    for (const auto& [place, parents] : known.mentions) {
+      std::set<TableColumn>& own = keys_.mentions[place];
+      if (!parents.empty()) own = parents;
+    }
   }
 }
 
@@ -176,6 +195,11 @@ bool Surrogates::leads_to(const std::string& from, const std::string& to) const 
     for (const auto& [child, parent] : keys_.references) {
       if (reached.contains(child.table)) reached.insert(parent.table);
     }
+    for (const auto& [child, parents] : keys_.mentions) {
+      for (const TableColumn& parent : parents) {
+        if (reached.contains(child.table)) reached.insert(parent.table);
+      }
+    }
   }
   return reached.contains(to);
 }
@@ -197,6 +221,13 @@ ColumnRules Surrogates::rules_for_naming(const Table& table) {
       rules.references[column] = reference_to(*parent);
     } else if (is_surrogate({table.name, column})) {
       rules.masked.insert(column);
+    } else if (const auto parents = keys_.mentions.find({table.name, column}); parents != keys_.mentions.end()) {
+      rules.tolerance.erase(column);
+      if (std::ranges::any_of(parents->second, [&](const auto& each) { return leads_to(each.table, table.name); })) {
+        rules.clocks.insert(column);
+      } else {
+        rules.references[column] = mentions_in(parents->first);
+      }
     }
   }
   return rules;
@@ -209,8 +240,8 @@ Names Surrogates::naming_columns(const Table& table, const ColumnRules& rules) c
   return nameable(std::move(naming), rules);
 }
 
-Recoding Surrogates::reference_to(const TableColumn& place) {
-  if (const auto made = references_.find(place); made != references_.end()) return made->second;
+Surrogates::SharedLabels Surrogates::labels_of(const TableColumn& place) {
+  if (const auto made = labels_.find(place); made != labels_.end()) return made->second;
   Labels labels;
   const auto parent = tables_.find(place.table);
   if (parent != tables_.end() && std::ranges::count(parent->second.columns, place.column) > 0) {
@@ -224,7 +255,27 @@ Recoding Surrogates::reference_to(const TableColumn& place) {
       labels[value] = fmt::format("({}: {})", table.name, is_named ? holders.name : "row " + short_hex(holders.rows));
     }
   }
-  return references_[place] = by_labels(std::move(labels), fmt::format("(no row of {})", place.table));
+  return labels_[place] = std::make_shared<const Labels>(std::move(labels));
+}
+
+Recoding Surrogates::reference_to(const TableColumn& place) {
+  return by_labels(labels_of(place), fmt::format("(no row of {})", place.table));
+}
+
+Recoding Surrogates::mentions_in(const TableColumn& place) {
+  std::vector<SharedLabels> parents;
+  for (const TableColumn& parent : keys_.mentions.at(place)) parents.push_back(labels_of(parent));
+  const auto label_of = [this, parents](std::string word) -> std::string {
+    if (!keys_.ids.contains(word)) return word;
+    for (const SharedLabels& labels : parents) {
+      if (const auto label = labels->find(text_of(text_value(word))); label != labels->end()) return label->second;
+    }
+    return "(an id of no row)";
+  };
+  return [label_of, texts = std::make_shared<std::unordered_set<std::string>>()](const Value& value) {
+    if (value.type != Value::Type::Text) return value;
+    return text_value(*texts->insert(with_words_replaced(value.bytes, label_of)).first);
+  };
 }
 
 ColumnRules Surrogates::rules(const Table& table) {
@@ -237,6 +288,9 @@ ColumnRules Surrogates::rules(const Table& table) {
       rules.tolerance.erase(column);
     } else if (is_surrogate({table.name, column})) {
       surrogates.push_back(column);
+    } else if (keys_.mentions.contains({table.name, column}) && !has_name(context_.record_key, column)) {
+      rules.references[column] = mentions_in({table.name, column});
+      rules.tolerance.erase(column);
     }
   }
   std::set<std::string> unique;
@@ -269,6 +323,7 @@ void Surrogates::add_implied_references() {
       const TableColumn place{name, column};
       const auto link = keys_.references.lower_bound({place, {}});
       if (link != keys_.references.end() && link->first == place) continue;
+      if (keys_.mentions.contains(place)) continue;
       if (is_surrogate(place)) surrogates.push_back(place);
       if (!is_surrogate(place) && !has_name(context_.record_key, column)) unlinked.push_back(place);
     }
@@ -286,7 +341,10 @@ void Surrogates::add_implied_references() {
 KnownKeys Surrogates::learn() {
   add_implied_references();
   KnownKeys known{.keys = keys_};
-  for (const auto& [child, parent] : keys_.references) {
+  std::set<TableColumn> parents;
+  for (const auto& [child, parent] : keys_.references) parents.insert(parent);
+  for (const auto& [child, mentioned] : keys_.mentions) parents.insert(mentioned.begin(), mentioned.end());
+  for (const TableColumn& parent : parents) {
     const auto found = tables_.find(parent.table);
     if (found == tables_.end() || !is_surrogate(parent) || known.naming.contains(parent.table)) continue;
     const Table& table = found->second;

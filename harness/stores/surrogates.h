@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "stores/masks.h"
@@ -44,12 +46,16 @@ class Surrogates {
   KnownKeys learn();
 
  private:
+  using SharedLabels = std::shared_ptr<const std::unordered_map<std::string, std::string>>;
+
   bool is_surrogate(const TableColumn& place) const;
   std::optional<TableColumn> surrogate_behind(const TableColumn& place, std::size_t steps = 0) const;
   bool leads_to(const std::string& from, const std::string& to) const;
   ColumnRules rules_for_naming(const Table& table);
   std::vector<std::string> naming_columns(const Table& table, const ColumnRules& rules) const;
+  SharedLabels labels_of(const TableColumn& place);
   Recoding reference_to(const TableColumn& place);
+  Recoding mentions_in(const TableColumn& place);
   void add_implied_references();
   RowFeed rows_of(const Table& table) const;
 
@@ -57,7 +63,7 @@ class Surrogates {
   std::map<std::string, Table> tables_;
   Keys keys_;
   Context context_;
-  std::map<TableColumn, Recoding> references_;
+  std::map<TableColumn, SharedLabels> labels_;
 };
 
 }  // namespace rerunproof
