@@ -11,6 +11,7 @@
 
 #include "model/blind_spot.h"
 #include "model/config.h"
+#include "model/instant.h"
 #include "servers/endpoint.h"
 
 namespace rerunproof {
@@ -42,6 +43,8 @@ struct ServerContext {
   // The scenario's own files lie here, each under its absolute path.
   std::filesystem::path files = {};
   std::vector<std::string> passthrough = {};  // Absolute.
+
+  std::optional<Instant> earliest_clock = {};  // The earliest `at` of any batch.
 };
 
 // Content that is not in the scenario's files, and so is saved and restored by its own means.

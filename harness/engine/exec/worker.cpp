@@ -204,6 +204,10 @@ std::string Worker::serve(const Command& command, const std::atomic<bool>& must_
 ServerContext Worker::server_context() {
   std::vector<std::string> passthrough;
   for (const std::string& path : config_.passthrough) passthrough.push_back(Paths(config_.folder).absolute(path));
+  std::optional<Instant> earliest;
+  for (const auto& batch : config_.batches) {
+    if (batch.at && (!earliest || batch.at < earliest)) earliest = batch.at;
+  }
   return {.run = std::bind_front(&Worker::run_for_target, this),
           .confine = [this](int process, const std::string& own_folder) -> std::shared_ptr<void> {
             Sandbox sandbox = sandbox_;
@@ -219,7 +223,8 @@ ServerContext Worker::server_context() {
           .remark = std::bind_front(&RunNotes::remark, &notes_),
           .lacks_table = std::bind_front(&RunNotes::add_missing_table, &notes_),
           .files = folder_.root() / kMirrorFolder,
-          .passthrough = passthrough};
+          .passthrough = passthrough,
+          .earliest_clock = earliest};
 }
 
 }  // namespace rerunproof
