@@ -1,0 +1,4 @@
+CREATE TABLE prices (
+  sku VARCHAR(20) PRIMARY KEY,
+  cents INT NOT NULL
+);

@@ -1,0 +1,1 @@
+add_suite(mysql_framer LABEL unit LIBRARIES rerunproof_servers rapidcheck)
