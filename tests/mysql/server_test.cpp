@@ -184,6 +184,16 @@ os._exit(0))"),
   EXPECT_EQ(sql("select sum(a) from other.t"), "3\n");
 }
 
+TEST_F(MysqlStandIn, AProcedureThatAKillCouldStopIsABlindSpot) {
+  const auto call = [this](const std::string& body) {
+    return sql("delimiter //\ncreate or replace procedure p() begin " + body + " end//\ncall p()//");
+  };
+  EXPECT_EQ(call("create table t (a int); select 1;"), "1\n");
+  EXPECT_THAT(server().blind_spots(), testing::IsEmpty());
+  EXPECT_EQ(call("select 1; delete from t; select 2; insert into t values (1);"), "1\n2\n");
+  EXPECT_THAT(server().blind_spots(), ElementsAre(testing::Field(&BlindSpot::name, "mysql long call")));
+}
+
 TEST_F(MysqlStandIn, NodePreparesStatementsAndChangesItsUser) {
   NEEDS_NODE();
   folder.write("client.js", R"((async () => {

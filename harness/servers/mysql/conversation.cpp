@@ -197,6 +197,8 @@ void Conversation::finish(wire::Frame& frame) {
   const Statement& statement = request.statement;
   if (request.may_change) host_.note_change(statement.kind != Statement::Kind::Other);
   frame.point = request.point;
+  // The first answer to a client that has gone still seems to succeed, and the last comes when all is done.
+  if (request.reply.results > 2 && !is_source_) host_.note_long_call();
   if (const std::optional<std::uint32_t> error = request.reply.error) {
     unsent_ = {};
     // An error does not say whether it ended the transaction, as a deadlock or a failed TRUNCATE does.

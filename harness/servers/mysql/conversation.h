@@ -30,6 +30,8 @@ class Host {
   // Both before and after a statement that may change rows, or else anything.
   virtual void note_change(bool is_of_rows_alone) = 0;
   virtual void note_refused_syntax(const std::string& what) = 0;
+  // The server has answered several times in the middle of one request, and would have stopped had its client gone.
+  virtual void note_long_call() = 0;
 };
 
 // Finds the points of one connection. The server gets one request at a time.

@@ -36,6 +36,8 @@ class Mysql : public Database, private Host {
     return fmt::format("mysql://{}@{}/{}", kClientAccount, spec_.address(), percent_encoded(default_database()));
   }
 
+  void begin(Stage stage) override { stage_ = stage; }
+
   std::optional<wire::Session> log_in(Client& client) override {
     instance_.open_account();
     wire::Session session{.socket = wire::connect_to(instance_.socket())};
@@ -108,6 +110,13 @@ class Mysql : public Database, private Host {
         "MariaDB, which stands in for MySQL, refused a statement with {}. That may be right on MySQL itself.", what));
   }
 
+  void note_long_call() override {
+    if (stage_ == Stage::Setup) return;
+    note("long call",
+         "A procedure, or a text that defines one, sends several results as it goes. A kill could stop it between "
+         "them, and that was not tested.");
+  }
+
   void note(const std::string& name, const std::string& reason) {
     spots_.lock()->insert({"mysql " + name, BlindSpot::Kind::Server, reason});
   }
@@ -125,6 +134,7 @@ class Mysql : public Database, private Host {
   const ServerSpec spec_;
   const ServerContext context_;
   Instance instance_;
+  std::atomic<Stage> stage_ = Stage::Run;
   std::atomic<bool> clock_mentioned_ = false;
   Guarded<std::set<BlindSpot>> spots_;
 };

@@ -42,6 +42,7 @@ void Reply::take(std::string_view payload) {
 
 void Reply::end_result(std::string_view payload) {
   status = status_of(payload);
+  ++results;
   has_ended = (*status & kMoreResults) == 0;
   next_ = Form::Results;
 }

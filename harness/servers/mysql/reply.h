@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -23,6 +24,7 @@ class Reply {
 
   bool has_ended = false;
   bool wants_file = false;
+  std::size_t results = 0;
   std::optional<std::uint32_t> status;  // If the last packet had one.
   std::optional<std::uint32_t> error;
   std::optional<std::uint32_t> statement;

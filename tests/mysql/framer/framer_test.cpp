@@ -25,6 +25,7 @@ class NoHost : public Host {
   void inspect(const Statement&) override {}
   Traits traits() override { return {}; }
   void note_change(bool) override {}
+  void note_long_call() override {}
   void note_refused_syntax(const std::string&) override {}
 };
 
