@@ -2,7 +2,7 @@
 import csv
 import sys
 
-import pymysql
+import pymysql  # type: ignore[import]
 
 
 def load(path: str) -> None:
