@@ -1,0 +1,1 @@
+add_suite(mongodb_wire LABEL unit LIBRARIES rerunproof_servers PkgConfig::mongoc rapidcheck)
