@@ -58,6 +58,9 @@ std::string printable(std::string_view name) {
   return text;
 }
 
+// The name of a staging collection may hold a date or a process id.
+std::string label_part(std::string_view collection) { return without_stamps(printable(collection), true); }
+
 // Each database.collection that it names as its subject, the one for its label first.
 std::vector<std::string> subjects_of(const Message& message, const std::string& name, const Field& command) {
   const std::string database = std::string(field_of(message.body, "$db").text()) + ".";
@@ -80,7 +83,7 @@ void look_at_stages(const Message& message, Request& request) {
       if (target[member]) target = target[member];
       if (target["coll"]) target = target["coll"];
       request.kind = Kind::Write;
-      request.label = name + (" " + without_stamps(printable(target.text())));
+      request.label = name + (" " + label_part(target.text()));
       request.removes = name == std::string_view("$out");
     }
   }
@@ -104,7 +107,7 @@ Request request_in(const Message& message) {
   const std::vector<std::string> subjects = subjects_of(message, name, command);
   const std::string collection = subjects.front().substr(subjects.front().find('.') + 1);
   Request request{.kind = kind_of_command(name), .name = printable(command.name())};
-  request.label = trim(request.name + " " + without_stamps(printable(collection)));
+  request.label = trim(request.name + " " + label_part(collection));
   request.removes = name == "delete" || name == "drop" || name == "dropdatabase" ||
                     field_of(message.body, "remove").is_true() || field_of(message.body, "dropTarget").is_true();
   request.reads_history = subjects.front() == "local.oplog.rs";
