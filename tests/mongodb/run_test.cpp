@@ -22,7 +22,8 @@ class MongodbRun : public WithMongodb {
   }
 
   void take_example() {
-    folder.shell("cp -r " + shell_quote(SOURCE_DIR "/examples/mongodb") + "/* .; sed -i '/id: \"2\"/d' *.yaml");
+    folder.shell("cp -r " + shell_quote(SOURCE_DIR "/examples/mongodb") +
+                 "/* .; sed -i '/id: \"2\"/d; /^saw/d' *.yaml data/*");
   }
 };
 
