@@ -16,6 +16,7 @@ from pathlib import Path
 import growth
 import workloads
 from measure import MEGABYTE, ROOT, Cost, Failed, check, cost_of, medians
+from servers import servers
 from table import at_most, faster, not_measured, row
 
 SWEEP = "--only atomicity,recovery --jobs 1"
@@ -211,7 +212,7 @@ def cold_demo(folder: Path) -> None:
 def main() -> int:
     usual: list[Callable[[Path], None]] = [
         upsert, transaction, strace, tracing, checksum, jobs, large_target, scaling, reference, diff, dbt, growth.spark,
-        growth.luigi, growth.output_files, growth.commits, growth.untouched_files, growth.rebatch]
+        growth.luigi, growth.output_files, growth.commits, growth.untouched_files, growth.rebatch, servers]
     goals = {goal.__name__: goal for goal in [*usual, cold_demo]}
     names = sys.argv[1:] or [goal.__name__ for goal in usual]
     if unknown := set(names) - set(goals):
