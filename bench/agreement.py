@@ -12,7 +12,7 @@ from typing import Any
 
 from measure import ROOT, Checked, Failed, check
 
-QUICK_STACKS = ("sql", "duckdb", "delta", "psql")
+QUICK_STACKS = ("sql", "duckdb", "delta", "psql", "mysql", "mongodb", "redis", "s3", "api")
 CONFIG = "rerunproof.yaml"
 POINTS_NAMED = 3
 
