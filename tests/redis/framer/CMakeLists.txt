@@ -1,0 +1,1 @@
+add_suite(redis_framer LABEL unit LIBRARIES rerunproof_servers rapidcheck)
