@@ -2,7 +2,7 @@
 # Installs libduckdb, DuckDB's CLI, Python's deltalake and MinIO from conda-forge, once, outside the repository:
 # into $RERUNPROOF_STACKS, or else the user's cache. The tests look there by themselves.
 # PyIceberg and boto3 do not install beside deltalake, so they go in a second folder, whose name ends in -iceberg.
-# MongoDB, and Node with its database clients from npm, have folders of their own too.
+# SeaweedFS, MongoDB, and Node with its database clients from npm, have folders of their own too.
 # Prints the environment that the examples need: eval "$(ci/install-stacks.sh)"
 source "$(dirname "$0")/common.sh"
 
@@ -26,6 +26,7 @@ install_stack() {
 
 install_stack "$prefix" libduckdb=1.5.1 duckdb-cli=1.5.1 deltalake=1.5.0 minio-server=2025.01.20.14.49.07
 install_stack "$prefix-iceberg" python=3.13 pyiceberg=0.11.1 sqlalchemy pyarrow boto3
+install_stack "$prefix-seaweedfs" seaweedfs=4.18
 install_stack "$prefix-mongodb" mongodb
 install_stack "$prefix-node" nodejs=20
 if [[ ! -d $prefix-node/lib/node_modules/redis ]]; then
@@ -34,6 +35,7 @@ if [[ ! -d $prefix-node/lib/node_modules/redis ]]; then
 fi
 
 printf 'export RERUNPROOF_LIBDUCKDB=%q\n' "$prefix/lib/libduckdb.so"
+printf 'export RERUNPROOF_WEED=%q\n' "$prefix-seaweedfs/bin/weed"
 printf 'export PYICEBERG_BIN=%q\n' "$prefix-iceberg/bin"
 printf 'export NODE_PATH=%q\n' "$prefix-node/lib/node_modules"
 printf "export PATH=%q:\"\$PATH\":%q:%q\n" "$prefix/bin" "$prefix-mongodb/bin" "$prefix-node/bin"

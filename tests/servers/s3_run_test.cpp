@@ -80,6 +80,7 @@ TEST_F(S3Run, DeltaRsDoublesOnAnAppendAndNotOnAnOverwrite) {
 
 TEST_F(S3Run, Boto3PyarrowAndPyIcebergWork) {
   NEEDS_PYICEBERG();
+  NEEDS_TOOL(use_seaweedfs(), "no SeaweedFS; run ci/install-stacks.sh");
   folder.shell("cp " + shell_quote(SOURCE_DIR "/tests/servers/s3_clients.py") + " .");
   folder.write("rerunproof.yaml", R"(run: python3 s3_clients.py
 sources: {warehouse: {s3: 's3://tables'}}
@@ -95,9 +96,9 @@ metrics: {in_files: select count(*) from orders, in_iceberg: select count(*) fro
 TEST(S3Server, ItsAbsenceIsExplained) {
   const Scratch folder;
   folder.write("rerunproof.yaml", "run: 'true'\ntargets: [{files: 's3://lake'}]\n");
-  const Finished done = folder.shell("RERUNPROOF_MINIO=absent rerunproof doctor");
+  const Finished done = folder.shell("RERUNPROOF_WEED=absent rerunproof doctor");
   EXPECT_EQ(done.status, 3);
-  EXPECT_THAT(done.out, testing::ContainsRegex("FAIL +s3 [^\n]*minio-server"));
+  EXPECT_THAT(done.out, testing::ContainsRegex("FAIL +s3 [^\n]*seaweedfs"));
 }
 
 }  // namespace

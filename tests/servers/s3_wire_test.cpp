@@ -54,10 +54,16 @@ struct S3Client {
   }
   int port() const { return static_cast<int>(open.port()); }
 
-  std::string start_upload(const std::string& path) const {
-    const std::string reply = ask("POST", path + "?uploads").body;
+  std::string start_upload(const std::string& path, const http::Fields& headers = {}) const {
+    const std::string reply = ask("POST", path + "?uploads", "", headers).body;
     const std::size_t start = reply.find("<UploadId>") + 10;
     return path + "?uploadId=" + reply.substr(start, reply.find('<', start) - start);
+  }
+
+  // Uploads it, and gives the body that completes the upload.
+  std::string only_part(const std::string& upload, const std::string& content) const {
+    return "<CompleteMultipartUpload><Part><PartNumber>1</PartNumber><ETag>" +
+           ask("PUT", upload + "&partNumber=1", content).header("ETag") + "</ETag></Part></CompleteMultipartUpload>";
   }
 
   void restore_from(const S3Client& other) const {
@@ -72,8 +78,17 @@ struct S3Client {
   mutable OpenEndpoint open{*buckets};
 };
 
-TEST(S3Wire, AnyWorkerGetsTheSameObjectsFromTheSameFiles) {
-  NEEDS_MINIO();
+class S3Wire : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    NEEDS_TOOL(GetParam() == "MinIO" ? use_minio() : use_seaweedfs(),
+               "no " + GetParam() + "; run ci/install-stacks.sh");
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Servers, S3Wire, testing::Values("SeaweedFS", "MinIO"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(S3Wire, AnyWorkerGetsTheSameObjectsFromTheSameFiles) {
   const S3Client one;
   const S3Client other;
   const std::string odd = "/lake/a%20%26%2B%25%C3%A9/x.csv";
@@ -82,9 +97,7 @@ TEST(S3Wire, AnyWorkerGetsTheSameObjectsFromTheSameFiles) {
   EXPECT_EQ(one.ask("PUT", "/more").status, 200);
   EXPECT_EQ(one.ask("PUT", "/more/copy", "", {{"x-amz-copy-source", odd}}).status, 200);
   const std::string upload = one.start_upload("/lake/big");
-  const std::string part = one.ask("PUT", upload + "&partNumber=1", "parts").header("ETag");
-  const std::string list = "<Part><PartNumber>1</PartNumber><ETag>" + part + "</ETag></Part>";
-  EXPECT_EQ(one.ask("POST", upload, "<CompleteMultipartUpload>" + list + "</CompleteMultipartUpload>").status, 200);
+  EXPECT_EQ(one.ask("POST", upload, one.only_part(upload, "parts")).status, 200);
   const std::string tag = one.ask("HEAD", "/lake/big").header("ETag");
   const std::string unfinished = one.start_upload("/lake/never");
   EXPECT_EQ(one.files.read("." + mirror_path_of("s3://more/copy")), "id\n1\n");
@@ -113,8 +126,118 @@ TEST(S3Wire, AnyWorkerGetsTheSameObjectsFromTheSameFiles) {
   EXPECT_EQ(http::ask(other.port(), {.method = "GET", .target = "/lake"}).value().status, 403);
 }
 
-TEST(S3Wire, ARequestFailsBeforeOrAfterItTookEffect) {
-  NEEDS_MINIO();
+TEST_P(S3Wire, ConditionsHoldOnEveryKindOfWrite) {
+  const S3Client client;
+  const auto upload_in_parts = [&](const http::Fields& condition) {
+    const std::string upload = client.start_upload("/lake/key");
+    return client.ask("POST", upload, client.only_part(upload, "new"), condition).status;
+  };
+  const auto copy = [&](http::Fields condition) {
+    condition.emplace_back("x-amz-copy-source", "lake/source");
+    return client.ask("PUT", "/lake/key", "", condition).status;
+  };
+  const auto put = [&](const http::Fields& condition) {
+    return client.ask("PUT", "/lake/key", "new", condition).status;
+  };
+  const std::string source = client.ask("PUT", "/lake/source", "new").header("ETag");
+  for (const auto& write : std::vector<std::function<int(const http::Fields&)>>{put, copy, upload_in_parts}) {
+    client.ask("DELETE", "/lake/key");
+    EXPECT_EQ(write({{"If-Match", source}}), 404);
+    EXPECT_EQ(write({{"If-None-Match", "*"}}), 200);
+    const std::string tag = client.ask("PUT", "/lake/key", "old").header("ETag");
+    EXPECT_EQ(write({{"If-None-Match", "*"}}), 412);
+    EXPECT_EQ(write({{"If-None-Match", source}}), 501);
+    EXPECT_EQ(write({{"If-Match", source}}), 412);
+    EXPECT_EQ(client.ask("GET", "/lake/key").body, "old");
+    EXPECT_EQ(write({{"If-Match", tag}}), 200);
+    EXPECT_EQ(client.ask("GET", "/lake/key").body, "new");
+  }
+
+  const std::string past = "Thu, 01 Jan 2015 00:00:00 GMT";
+  const std::string written = client.ask("HEAD", "/lake/source").header("Last-Modified");
+  const std::string of_source = "x-amz-copy-source-if-";
+  EXPECT_EQ(copy({{of_source + "match", "\"other\""}}), 412);
+  EXPECT_EQ(copy({{of_source + "none-match", source}, {of_source + "modified-since", past}}), 412);
+  EXPECT_EQ(copy({{of_source + "modified-since", written}}), 412);
+  EXPECT_EQ(copy({{of_source + "unmodified-since", past}}), 412);
+  EXPECT_EQ(copy({{of_source + "match", source}, {of_source + "unmodified-since", past}}), 200);
+  EXPECT_EQ(client.ask("GET", "/lake/source", "", {{"If-None-Match", source}}).status, 304);
+  EXPECT_EQ(client.ask("GET", "/lake/source", "", {{"If-Match", source}, {"Range", "bytes=1-"}}).body, "ew");
+
+  EXPECT_EQ(client.ask("DELETE", "/lake/key", "", {{"If-Match", "\"other\""}}).status, 412);
+  EXPECT_EQ(client.ask("DELETE", "/lake/key", "", {{"If-Match", source}}).status, 204);
+  EXPECT_EQ(client.ask("DELETE", "/lake/key", "", {{"If-Match", "*"}}).status, 404);
+  EXPECT_EQ(client.ask("DELETE", "/lake/key").status, 204);
+  const auto delete_in_a_batch = [&](const std::string& tag) {
+    return client
+        .ask("POST", "/lake?delete", "<Delete><Object><Key>source</Key><ETag>" + tag + "</ETag></Object></Delete>")
+        .body;
+  };
+  EXPECT_THAT(delete_in_a_batch("other"), HasSubstr("<Error><Key>source</Key><Code>PreconditionFailed<"));
+  EXPECT_THAT(delete_in_a_batch(source), HasSubstr("<Deleted><Key>source<"));
+  EXPECT_EQ(copy({}), 404);
+}
+
+TEST_P(S3Wire, EncryptionAndStorageClassAreKeptThroughAReset) {
+  const S3Client one;
+  const S3Client other;
+  const std::string encryption = "x-amz-server-side-encryption";
+  const http::Fields options = {{encryption, "aws:kms"},
+                                {encryption + "-aws-kms-key-id", "key"},
+                                {"x-amz-storage-class", "INTELLIGENT_TIERING"},
+                                {"Content-Encoding", "gzip"}};
+  const http::Fields own_key = {{encryption + "-customer-algorithm", "AES256"},
+                                {encryption + "-customer-key-MD5", "a"}};
+  EXPECT_EQ(one.ask("PUT", "/lake/put", "rows", options).header(encryption), "aws:kms");
+  const std::string upload = one.start_upload("/lake/parts", options);
+  const std::string parts = one.only_part(upload, "rows");
+  const std::string completed = one.ask("POST", upload, parts).body;
+  EXPECT_THAT(completed, HasSubstr("-1\"</ETag>"));
+  EXPECT_EQ(one.ask("POST", upload, parts).body, completed);
+  one.ask("PUT", "/lake/copy", "", {{"x-amz-copy-source", "lake/put"}});
+  one.ask("PUT", "/lake/secret", "rows", own_key);
+  one.ask("PUT", "/lake/cold", "rows");
+  EXPECT_EQ(one.ask("PUT", "/lake/cold", "", {{"x-amz-copy-source", "lake/cold"}}).status, 400);
+  one.ask("PUT", "/lake/cold", "", {{"x-amz-copy-source", "lake/cold"}, {"x-amz-storage-class", "GLACIER"}});
+  EXPECT_EQ(one.ask("PUT", "/lake/bad", "", {{"x-amz-storage-class", "WARM"}}).status, 400);
+  EXPECT_EQ(one.ask("PUT", "/lake/bad", "", {{encryption, "ROT13"}}).status, 400);
+
+  other.restore_from(one);
+  for (const S3Client* client : {&one, &other}) {
+    for (const auto& [name, value] : options) {
+      EXPECT_EQ(client->ask("HEAD", "/lake/put").header(name), value);
+      EXPECT_EQ(client->ask("GET", "/lake/parts").header(name), value);
+    }
+    const http::Message copy = client->ask("GET", "/lake/copy");
+    EXPECT_EQ(copy.body + copy.header(encryption) + copy.header("x-amz-storage-class"), "rowsAES256");
+    EXPECT_EQ(client->ask("GET", "/lake/secret").status, 400);
+    EXPECT_EQ(client->ask("GET", "/lake/secret", "", own_key).body, "rows");
+    EXPECT_EQ(client->ask("HEAD", "/lake/cold").header("Content-Length"), "4");
+    EXPECT_THAT(client->ask("GET", "/lake/cold").body, HasSubstr("InvalidObjectState"));
+    EXPECT_THAT(client->ask("GET", "/lake?prefix=put").body, HasSubstr("<StorageClass>INTELLIGENT_TIERING<"));
+  }
+}
+
+TEST_P(S3Wire, AListingIsInOrderInPagesAndHasNoEmptyFolder) {
+  const S3Client client;
+  for (const std::string key : {"a/1", "a/2", "a.b", "b%20c", "gone/1"}) client.ask("PUT", "/lake/" + key, "x");
+  client.ask("DELETE", "/lake/gone/1");
+  EXPECT_EQ(client.ask("HEAD", "/lake/a/").status, 404);
+  const auto page = [&](const std::string& query) { return client.ask("GET", "/lake?delimiter=/&" + query).body; };
+  EXPECT_THAT(page("list-type=2&max-keys=2"),
+              testing::ContainsRegex("true</IsTruncated>.*Token>a%2F<.*<Key>a.b<.*<CommonPrefixes><Prefix>a/<"));
+  for (const std::string rest : {"list-type=2&continuation-token=a%252F", "marker=a/", "versions&key-marker=a/"}) {
+    EXPECT_THAT(page("encoding-type=url&" + rest),
+                testing::AllOf(HasSubstr("<Key>b%20c<"), Not(HasSubstr("CommonPrefixes")), Not(HasSubstr("a.b"))));
+  }
+  EXPECT_THAT(page("prefix=a/"), testing::ContainsRegex("<Key>a/1<.*<Key>a/2<"));
+  client.start_upload("/lake/begun");
+  EXPECT_THAT(client.ask("GET", "/lake?uploads").body, HasSubstr("<Key>begun<"));
+  EXPECT_EQ(client.ask("DELETE", "/lake").status, 409);
+  EXPECT_EQ(client.ask("PUT", "/../key").status, 400);
+}
+
+TEST_P(S3Wire, ARequestFailsBeforeOrAfterItTookEffect) {
   const S3Client client;
   const auto outcome = [&](const std::string& method, const std::string& moment, Passage passage) {
     client.open.gate().listen([&](const Operation& point) {

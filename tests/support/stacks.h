@@ -44,7 +44,14 @@ inline bool use_pyiceberg() { return use_stacks() && std::filesystem::exists(ice
 // Points the harness at the installed MinIO. False if there is none.
 inline bool use_minio() {
   const std::filesystem::path program = stacks_prefix() / "bin/minio";
-  return std::filesystem::exists(program) && ::setenv("RERUNPROOF_MINIO", program.c_str(), 1) == 0;
+  return std::filesystem::exists(program) && ::setenv("RERUNPROOF_MINIO", program.c_str(), 1) == 0 &&
+         ::unsetenv("RERUNPROOF_WEED") == 0;
+}
+
+// The same for SeaweedFS.
+inline bool use_seaweedfs() {
+  const std::filesystem::path program = stacks_prefix().string() + "-seaweedfs/bin/weed";
+  return std::filesystem::exists(program) && ::setenv("RERUNPROOF_WEED", program.c_str(), 1) == 0;
 }
 
 // Puts the programs of one of the other environments at the end of the PATH. False if it lacks this one.

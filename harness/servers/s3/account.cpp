@@ -1,15 +1,15 @@
 #include "servers/s3/account.h"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <atomic>
-#include <pugixml.hpp>
-#include <sstream>
+#include <chrono>
 #include <utility>
 
 #include "model/error.h"
-#include "model/instant.h"
+#include "model/sha256.h"
 #include "model/text.h"
 #include "model/urls.h"
 #include "support/cancellation.h"
@@ -19,10 +19,15 @@ namespace rerunproof::s3 {
 namespace {
 
 constexpr int kNotFound = 404;
-constexpr std::int64_t kNanoseconds = 1'000'000'000;
+constexpr std::size_t kLongestBucketName = 63;
+const std::string kCopySource = "x-amz-copy-source";
+const std::string kTagging = "x-amz-tagging";
+const std::string kTagOfParts = "etag";  // Among an object's kept headers, since it does not follow from the content.
 
-const std::set<std::string> kStoredHeaders = {"cache-control",    "content-disposition", "content-encoding",
-                                              "content-language", "content-type",        "expires"};
+const std::set<std::string> kForTheServer = {"content-md5", "range", "x-amz-copy-source-range", kTagging,
+                                             "x-amz-tagging-directive"};
+const std::set<std::string> kFromTheServer = {"content-length", "content-range", "content-type", "etag",
+                                              "x-amz-mp-parts-count"};
 
 std::vector<std::string> texts_at(const std::string& xml, const char* path) {
   pugi::xml_document document;
@@ -30,32 +35,6 @@ std::vector<std::string> texts_at(const std::string& xml, const char* path) {
   std::vector<std::string> texts;
   for (const pugi::xpath_node& found : document.select_nodes(path)) texts.emplace_back(found.node().text().get());
   return texts;
-}
-
-std::string with_own_buckets_only(const std::string& xml, const std::string& prefix) {
-  pugi::xml_document document;
-  document.load_buffer(xml.data(), xml.size());
-  for (const pugi::xpath_node& bucket : document.select_nodes("/*/Buckets/Bucket")) {
-    if (!std::string_view(bucket.node().child_value("Name")).starts_with(prefix))
-      bucket.parent().remove_child(bucket.node());
-  }
-  std::ostringstream text;
-  document.save(text, "", pugi::format_raw);
-  return text.str();
-}
-
-// Those with which a PUT makes the same object again.
-Headers stored_headers(const http::Message& object) {
-  Headers headers;
-  for (const auto& [given, value] : object.headers) {
-    const std::string name = lower_case(given);
-    if (kStoredHeaders.contains(name) || name.starts_with("x-amz-meta-")) headers[name] = value;
-  }
-  if (object.header("content-type") == "binary/octet-stream") headers.erase("content-type");
-  // That of an upload in parts does not follow from the content.
-  if (const std::string tag = replace_all(object.header("etag"), "\"", ""); tag.find('-') != std::string::npos)
-    headers["x-minio-source-etag"] = tag;
-  return headers;
 }
 
 std::string tags_as_header(const std::string& xml) {
@@ -67,129 +46,294 @@ std::string tags_as_header(const std::string& xml) {
   return join(tags, "&");
 }
 
-http::Message not_supported(const std::string& what) {
-  return error_reply(501, "NotImplemented", "The throwaway server of rerunproof does not support " + what + ".");
+Refusal not_supported(const std::string& what) {
+  return {501, "NotImplemented", "The throwaway server of rerunproof does not support " + what + "."};
 }
+
+bool is_a_bucket_name(const std::string& name) {
+  return name.size() >= 3 && name.size() <= kLongestBucketName && name.front() != '.' && name.front() != '-' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") == std::string::npos;
+}
+
+// Whether a parameter leaves the kind of request as it is.
+bool is_a_detail(const std::string& name) {
+  return name.starts_with("response-") || lower_case(name).starts_with("x-") || name == "versionId";
+}
+
+bool asks_only_for(const Request& request, const std::set<std::string>& names) {
+  return std::ranges::all_of(request.query,
+                             [&](const auto& each) { return names.contains(each.first) || is_a_detail(each.first); });
+}
+
+ObjectName source_of(const Request& request) {
+  const std::string given = request.header(kCopySource);
+  std::string path = percent_decoded(given.substr(0, given.find("?versionId=")));
+  if (path.starts_with('/')) path.erase(0, 1);
+  const std::size_t slash = path.find('/');
+  if (slash == std::string::npos) throw Refusal{400, "InvalidArgument", "The source of a copy must be BUCKET/KEY."};
+  return {path.substr(0, slash), path.substr(slash + 1)};
+}
+
+// The digits below the milliseconds, which no client sees, tell two workers' writes apart.
+std::int64_t time_of_a_write() {
+  static std::atomic<std::int64_t> writes = 0;
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  return std::chrono::nanoseconds(now).count() + ++writes % 1'000'000;
+}
+
+std::string etag_of(const Version& version, const std::string& content) {
+  if (version.headers.contains(kTagOfParts)) return version.headers.at(kTagOfParts);
+  unsigned char digest[EVP_MAX_MD_SIZE];
+  unsigned size = 0;
+  EVP_Digest(content.data(), content.size(), digest, &size, EVP_md5(), nullptr);
+  return fmt::format("{:02x}", fmt::join(digest, digest + size, ""));
+}
+
+http::Message with_no_body(int status) { return {.status = status, .reason = "OK"}; }
 
 }  // namespace
 
 Account::Account(Mirror mirror, std::set<std::string> named)
     : mirror_(std::move(mirror)), named_(std::move(named)), prefix_("x" + random_hex(4) + "-") {}
 
-http::Message Account::ask(Request request) const {
-  if (!request.bucket.empty()) request.bucket.insert(0, prefix_);
-  if (const auto source = request.headers.find("x-amz-copy-source"); source != request.headers.end()) {
-    std::string& path = source->second;
-    path.replace(0, path.starts_with('/') ? 1 : path.starts_with("%2F") ? 3 : 0, "/" + prefix_);
-  }
-  return server_->ask(std::move(request));
+std::string Account::key_on_server(const ObjectName& name) const {
+  return name.second.empty() ? "" : prefix_ + sha256_of(name.first + "/" + name.second);
 }
 
-void Account::insist(Request request) const {
+http::Message Account::ask(Request request) const {
+  const ObjectName name = {request.bucket, request.key};
+  Headers headers = {{"content-type", "application/octet-stream"}};
+  for (const auto& header : request.headers) {
+    if (kForTheServer.contains(header.first)) headers.insert(header);
+  }
+  if (request.headers.contains(kCopySource)) {
+    headers[kCopySource] = fmt::format("/{}/{}", ThrowawayServer::kBucket, key_on_server(source_of(request)));
+    headers["x-amz-metadata-directive"] = "REPLACE";
+  }
+  std::erase_if(request.query, [](const auto& each) { return is_a_detail(each.first); });
+  const bool gives_content =
+      (request.method == "GET" && asks_only_for(request, {"partNumber"})) || request.has("select");
+  request.headers = std::move(headers);
+  request.key = key_on_server(name);
+  http::Message reply = server_->ask(std::move(request));
+  std::erase_if(reply.headers, [](const auto& field) { return !kFromTheServer.contains(lower_case(field.first)); });
+  if (gives_content && reply.is_success()) return reply;
+  reply.body = replace_all(std::move(reply.body), ThrowawayServer::kBucket, name.first);
+  if (!name.second.empty()) {
+    const std::string as_xml = replace_all(replace_all(name.second, "&", "&amp;"), "<", "&lt;");
+    reply.body = replace_all(std::move(reply.body), key_on_server(name), as_xml);
+  }
+  return reply;
+}
+
+http::Message Account::insist(Request request) const {
   throw_if_cancelled();
   const std::string name = request.bucket + "/" + request.key;
-  const http::Message reply = ask(std::move(request));
-  if (!reply.is_success() && reply.status != kNotFound)
-    throw Doubt(fmt::format("s3://{}: cannot be put in place: {}", name, join(texts_at(reply.body, "//Message"), " ")));
+  const bool may_be_gone = request.method == "DELETE";
+  http::Message reply = ask(std::move(request));
+  if (reply.is_success() || (may_be_gone && reply.status == kNotFound)) return reply;
+  throw Doubt(
+      fmt::format("s3://{}: the throwaway server failed: {}", name, join(texts_at(reply.body, "//Message"), " ")));
+}
+
+const Object* Account::find(const ObjectName& name) const {
+  const auto found = held_.find(name);
+  return found == held_.end() ? nullptr : &found->second;
 }
 
 void Account::restore() {
-  for (const auto& [id, name] : std::exchange(uploads_, {}))
-    insist({"DELETE", name.first, name.second, {{"uploadId", id}}});
-  std::map<ObjectName, Version> wanted = mirror_.list();
+  for (const auto& [id, upload] : std::exchange(uploads_, {})) {
+    if (upload.object.etag.empty()) insist({"DELETE", upload.name.first, upload.name.second, {{"uploadId", id}}});
+  }
+  const std::map<ObjectName, Version> wanted = mirror_.list();
+  std::erase_if(held_, [&](const auto& object) {
+    if (!wanted.contains(object.first)) insist({"DELETE", object.first.first, object.first.second});
+    return !wanted.contains(object.first);
+  });
   std::set<std::string> buckets = named_;
-  for (const auto& object : wanted) buckets.insert(object.first.first);
-  for (const std::string& bucket : buckets) wanted.try_emplace({bucket, ""});
-
-  // Backwards, so that a bucket is empty when its turn comes.
-  for (auto each = held_.end(); each != held_.begin();) {
-    const ObjectName& name = (--each)->first;
-    if (wanted.contains(name)) continue;
-    insist({"DELETE", name.first, name.second});
-    each = held_.erase(each);
-  }
   for (const auto& [name, version] : wanted) {
-    const auto held = held_.find(name);
-    if (held != held_.end() && (name.second.empty() || held->second == version)) continue;
-    Request put = {"PUT", name.first, name.second, {}, version.headers, mirror_.read(name)};
-    put.headers["x-minio-source-mtime"] = fmt::format(
-        "{:%FT%T}.{:09}Z", fmt::gmtime(std::time_t{version.modified / kNanoseconds}), version.modified % kNanoseconds);
-    insist(std::move(put));
-    held_[name] = version;
+    buckets.insert(name.first);
+    if (name.second.empty() || (held_.contains(name) && held_.at(name).version == version)) continue;
+    std::string content = mirror_.read(name);
+    const std::string etag = etag_of(version, content);
+    insist({"PUT", name.first, name.second, {}, version.headers, std::move(content)});
+    held_[name] = {version, etag};
   }
-}
-
-void Account::provide(const std::string& bucket) {
-  if (!bucket.empty() && !held_.contains({bucket, ""}) && ask({"PUT", bucket}).is_success()) held_[{bucket, ""}];
+  *buckets_.lock() = std::move(buckets);
 }
 
 http::Message Account::answer(Request request) {
-  const bool is_on_a_bucket = request.key.empty() && !request.only_reads() && !request.has("delete");
-  const bool gives_content = !request.key.empty() && request.method == "GET" && !request.has("uploadId");
-  const Request asked = {
-      request.method, request.bucket, request.key, request.query, {}, request.has("delete") ? request.body : ""};
-  http::Message reply = is_on_a_bucket ? change_bucket(request) : ask(std::move(request));
-  if (!is_on_a_bucket && !asked.only_reads() && reply.is_success()) note_change(asked, reply);
-
-  if (asked.bucket.empty() && reply.is_success()) reply.body = with_own_buckets_only(reply.body, prefix_);
-  if (!gives_content || !reply.is_success()) reply.body = replace_all(std::move(reply.body), prefix_, "");
-  for (auto& field : reply.headers) field.second = replace_all(field.second, prefix_, "");
-  return reply;
-}
-
-http::Message Account::change_bucket(const Request& request) {
-  // They would outlast the scenario.
-  if (!request.query.empty() || request.headers.contains("x-amz-bucket-object-lock-enabled"))
-    return not_supported("changes to a bucket's settings, such as versioning");
-  if (request.method == "POST" || request.bucket.empty()) return not_supported("uploads by form");
-  const ObjectName name = {request.bucket, ""};
-  // As S3 does in us-east-1, for a bucket that its owner makes again.
-  if (request.method == "PUT" && held_.contains(name)) return {.status = 200, .reason = "OK"};
-  http::Message reply = ask({request.method, request.bucket});
-  if (reply.is_success() && request.method == "DELETE") held_.erase(name);
-  return reply;
-}
-
-void Account::note_change(const Request& request, const http::Message& reply) {
-  if (request.has("uploads")) {
-    for (const std::string& id : texts_at(reply.body, "/*/UploadId")) uploads_[id] = {request.bucket, request.key};
-  } else if (request.has("delete")) {
-    for (const std::string& key : texts_at(request.body, "/*/Object/Key")) {
-      if (!key.empty()) copy_to_mirror({request.bucket, key});
+  try {
+    if (request.bucket.empty() && request.only_reads()) return list_buckets(*buckets_.lock());
+    if (!is_a_bucket_name(request.bucket)) throw Refusal{400, "InvalidBucketName", "The bucket's name is not valid."};
+    for (const auto& [name, value] : request.headers) {
+      if (name.find("-object-lock-") != std::string::npos || name == "x-amz-write-offset-bytes")
+        throw not_supported("object locks or appends");
     }
-  } else if (!request.has("uploadId")) {
-    copy_to_mirror({request.bucket, request.key});
-  } else if (request.method != "PUT") {
-    uploads_.erase(request.query.at("uploadId"));
-    if (request.method == "POST") copy_to_mirror({request.bucket, request.key});
+    buckets_.lock()->insert(request.bucket);
+    return request.key.empty() ? answer_on_bucket(request) : answer_on_object(std::move(request));
+  } catch (const Refusal& refusal) {
+    return error_reply(refusal.status, refusal.code, refusal.text);
   }
 }
 
-void Account::copy_to_mirror(const ObjectName& name) {
-  const http::Message object = ask({"GET", name.first, name.second});
-  if (!object.is_success()) {
-    if (object.status != kNotFound && held_.contains(name))
-      throw Doubt(fmt::format("s3://{}/{}: cannot be read back: status {}", name.first, name.second, object.status));
-    held_.erase(name);
-    return mirror_.remove(name);
+http::Message Account::answer_on_bucket(const Request& request) {
+  if (request.method == "GET" && request.has("uploads")) return list_uploads(request, uploads_);
+  if (request.method == "GET" && asks_only_for(request, {"continuation-token", "delimiter", "encoding-type",
+                                                         "fetch-owner", "key-marker", "list-type", "marker", "max-keys",
+                                                         "prefix", "start-after", "version-id-marker", "versions"}))
+    return list_objects(request, held_);
+  if (request.only_reads()) {
+    http::Message reply = ask(request);
+    reply.set("x-amz-bucket-region", kRegion);
+    return reply;
   }
-  Version& version = held_[name] = {};  // Like no other, in case of an error below.
-  Version found = {name.second.ends_with('/') ? 0 : object.body.size(), time_of(name), stored_headers(object)};
-  if (!object.header("x-amz-tagging-count").empty())
-    found.headers["x-amz-tagging"] = tags_as_header(ask({"GET", name.first, name.second, {{"tagging", ""}}}).body);
-  mirror_.put(name, object.body, found);
-  version = std::move(found);
+  if (request.method == "POST" && request.has("delete")) return remove_all(request);
+  // They would outlast the scenario.
+  if (!request.query.empty()) throw not_supported("changes to a bucket's settings, such as versioning");
+  // As S3 does in us-east-1, for a bucket that its owner makes again.
+  if (request.method == "PUT") return with_no_body(200);
+  if (request.method != "DELETE") throw not_supported("uploads by form");
+  if (const auto first = held_.lower_bound({request.bucket, ""});
+      first != held_.end() && first->first.first == request.bucket)
+    throw Refusal{409, "BucketNotEmpty", "The bucket is not empty."};
+  buckets_.lock()->erase(request.bucket);
+  return with_no_body(204);
 }
 
-// Only a listing gives milliseconds. The digits below them, which no client sees, tell two workers' writes apart.
-std::int64_t Account::time_of(const ObjectName& name) const {
-  const http::Message listing =
-      ask({"GET", name.first, "", {{"list-type", "2"}, {"prefix", name.second}, {"max-keys", "1"}}});
-  const std::optional<Instant> time = parse_instant(join(texts_at(listing.body, "/*/Contents/LastModified"), " "));
-  if (!time) throw Doubt(fmt::format("s3://{}/{}: the server has it, but does not list it", name.first, name.second));
-  static std::atomic<std::int64_t> writes = 0;
-  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time->time_since_epoch());
-  return std::chrono::nanoseconds(milliseconds).count() + ++writes % (kNanoseconds / 1000);
+http::Message Account::answer_on_object(Request request) {
+  const ObjectName name = {request.bucket, request.key};
+  if (request.has("uploadId")) return answer_on_upload(std::move(request));
+  if (request.only_reads()) return read(request);
+  if (request.method == "POST" && request.has("uploads")) return begin_upload(request);
+  if (request.method == "PUT" && asks_only_for(request, {})) return put(std::move(request));
+  if (request.method == "DELETE" && asks_only_for(request, {})) return remove(request);
+  if (!request.has("tagging") && !request.has("acl")) throw not_supported("this request on an object");
+  if (find(name) == nullptr) throw kNoSuchKey;
+  if (request.has("acl")) return with_no_body(200);  // The pipeline is the only user.
+  http::Message reply = ask(std::move(request));
+  if (reply.is_success()) keep(name, held_.at(name));
+  return reply;
+}
+
+http::Message Account::read(const Request& request) const {
+  const Object* object = find({request.bucket, request.key});
+  if (object == nullptr) throw kNoSuchKey;
+  if (request.has("attributes")) {
+    return Document("GetObjectAttributesResponse", {{"ETag", object->etag},
+                                                    {"StorageClass", object->storage_class()},
+                                                    {"ObjectSize", std::to_string(object->version.size)}})
+        .reply();
+  }
+  if (!asks_only_for(request, {"partNumber"})) return ask(request);
+  const bool is_wanted = check_read(request, object);
+  http::Message reply = is_wanted ? ask(request) : http::Message{.status = 304, .reason = "Not Modified"};
+  if (reply.is_success() || !is_wanted) describe(*object, request, reply);
+  return reply;
+}
+
+http::Message Account::put(Request request) {
+  const ObjectName name = {request.bucket, request.key};
+  const bool is_a_copy = request.headers.contains(kCopySource);
+  const Object* source = is_a_copy ? find(source_of(request)) : nullptr;
+  if (is_a_copy) check_source_of_copy(request, source);
+  Headers headers = headers_to_keep(request, source);
+  check_write(request, find(name));
+  if (is_a_copy && source == find(name)) check_copy_onto_itself(request);
+  http::Message reply = ask(std::move(request));
+  if (!reply.is_success()) return reply;
+  const Object& object = keep(name, {{.modified = time_of_a_write(), .headers = std::move(headers)}});
+  const std::string etag = '"' + object.etag + '"';
+  if (is_a_copy) reply = Document("CopyObjectResult", {{"LastModified", object.time()}, {"ETag", etag}}).reply();
+  if (!is_a_copy) reply.set("ETag", etag);
+  add_encryption_headers(object.version.headers, reply);
+  return reply;
+}
+
+http::Message Account::begin_upload(const Request& request) {
+  const Upload upload = {{request.bucket, request.key},
+                         {{.modified = time_of_a_write(), .headers = headers_to_keep(request, nullptr)}}};
+  http::Message reply = ask(request);
+  for (const std::string& id : texts_at(reply.body, "/*/UploadId")) uploads_[id] = upload;
+  if (reply.is_success()) add_encryption_headers(upload.object.version.headers, reply);
+  return reply;
+}
+
+http::Message Account::answer_on_upload(Request request) {
+  const ObjectName name = {request.bucket, request.key};
+  const std::string method = request.method;
+  const auto upload = uploads_.find(request.parameter("uploadId"));
+  if (upload == uploads_.end() || upload->second.name != name ||
+      (!upload->second.object.etag.empty() && method != "POST"))
+    throw Refusal{404, "NoSuchUpload", "The upload does not exist."};
+  Object& object = upload->second.object;
+  if (request.headers.contains(kCopySource)) check_source_of_copy(request, find(source_of(request)));
+  if (method == "POST") check_write(request, find(name));
+  // S3 answers a completion that is sent again as it did the first.
+  http::Message reply = object.etag.empty() ? ask(std::move(request)) : with_no_body(200);
+  if (!reply.is_success() || method == "GET") return reply;
+  if (method == "DELETE") {
+    uploads_.erase(upload);
+    return reply;
+  }
+  if (method == "POST") {
+    if (object.etag.empty()) {
+      object.version.modified = time_of_a_write();
+      object.version.headers[kTagOfParts] = replace_all(join(texts_at(reply.body, "/*/ETag"), ""), "\"", "");
+      object = keep(name, object);
+    }
+    reply = Document("CompleteMultipartUploadResult",
+                     {{"Location", "/" + name.first + "/" + percent_encoded(name.second, "/")},
+                      {"Bucket", name.first},
+                      {"Key", name.second},
+                      {"ETag", '"' + object.etag + '"'}})
+                .reply();
+  }
+  add_encryption_headers(object.version.headers, reply);
+  return reply;
+}
+
+http::Message Account::remove(const Request& request) {
+  const ObjectName name = {request.bucket, request.key};
+  check_write(request, find(name));
+  if (held_.erase(name) > 0) {
+    insist({"DELETE", name.first, name.second});
+    mirror_.remove(name);
+  }
+  return with_no_body(204);
+}
+
+http::Message Account::remove_all(const Request& request) {
+  pugi::xml_document document;
+  if (!document.load_buffer(request.body.data(), request.body.size(),
+                            pugi::parse_default | pugi::parse_ws_pcdata_single) ||
+      !document.first_child().child("Object"))
+    throw Refusal{400, "MalformedXML", "The request names no object."};
+  Document result("DeleteResult");
+  for (const pugi::xml_node& object : document.first_child().children("Object")) {
+    Request one = {"DELETE", request.bucket, object.child_value("Key")};
+    if (!object.child("ETag").empty()) one.headers["if-match"] = object.child_value("ETag");
+    try {
+      remove(one);
+      if (!document.first_child().child("Quiet").text().as_bool()) result.add("Deleted", {{"Key", one.key}});
+    } catch (const Refusal& refusal) {
+      result.add("Error", {{"Key", one.key}, {"Code", refusal.code}, {"Message", refusal.text}});
+    }
+  }
+  return result.reply();
+}
+
+// Takes the bytes and the tags from the server.
+const Object& Account::keep(const ObjectName& name, Object object) {
+  Object& held = held_[name] = {};  // Like no other, in case of an error below.
+  const http::Message content = insist({"GET", name.first, name.second});
+  Headers& headers = object.version.headers;
+  headers[kTagging] = tags_as_header(insist({"GET", name.first, name.second, {{"tagging", ""}}}).body);
+  if (headers[kTagging].empty()) headers.erase(kTagging);
+  object.version.size = name.second.ends_with('/') ? 0 : content.body.size();
+  object.etag = etag_of(object.version, content.body);
+  mirror_.put(name, content.body, object.version);
+  return held = std::move(object);
 }
 
 }  // namespace rerunproof::s3

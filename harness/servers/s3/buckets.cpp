@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <shared_mutex>
 
 #include "model/buckets.h"
 #include "model/error.h"
@@ -131,15 +132,15 @@ class Buckets : public Endpoint {
                          "Under rerunproof, use the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
     }
     Request request = request_of(message);
-    std::unique_lock lock(mutex_);
-    account_.provide(request.bucket);
-    if (request.only_reads()) lock.unlock();
+    std::shared_lock reading(mutex_, std::defer_lock);
+    std::unique_lock changing(mutex_, std::defer_lock);
+    request.only_reads() ? reading.lock() : changing.lock();
     return account_.answer(std::move(request));
   }
 
   std::string address_;
   std::vector<SourceSpec> sources_;
-  std::mutex mutex_;
+  std::shared_mutex mutex_;
   std::function<void(const Operation&)> on_change_;
   Account account_;
   http::Proxy proxy_;
@@ -149,9 +150,9 @@ class Buckets : public Endpoint {
 }  // namespace s3
 
 extern const ServerKind kS3 = {.name = "s3",
-                               .noun = "MinIO",
+                               .noun = "SeaweedFS",
                                .find = s3::installed_server,
-                               .remedy = "micromamba install --channel conda-forge minio-server",
+                               .remedy = "micromamba install --channel conda-forge seaweedfs",
                                .make_endpoint = [](const ServerSpec& spec, const Config& config,
                                                    const ServerContext& context) -> std::unique_ptr<Endpoint> {
                                  return std::make_unique<s3::Buckets>(spec.address(), config, context.files);

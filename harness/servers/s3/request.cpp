@@ -55,16 +55,14 @@ std::string hmac(const std::string& key, std::string_view text) {
   return {reinterpret_cast<const char*>(code), size};
 }
 
-std::string md5_in_base64(const std::string& bytes) {
-  unsigned char digest[EVP_MAX_MD_SIZE];
-  unsigned size = 0;
-  EVP_Digest(bytes.data(), bytes.size(), digest, &size, EVP_md5(), nullptr);
-  unsigned char text[2 * EVP_MAX_MD_SIZE];
-  const int length = EVP_EncodeBlock(text, digest, static_cast<int>(size));
-  return {reinterpret_cast<const char*>(text), static_cast<std::size_t>(length)};
+}  // namespace
+
+std::string Request::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
 }
 
-}  // namespace
+std::string Request::parameter(const std::string& name) const { return has(name) ? query.at(name) : ""; }
 
 Request address_of(const http::Message& message) {
   Request request{.method = message.method};
@@ -88,9 +86,7 @@ Request request_of(const http::Message& message) {
   for (const auto& [given, value] : message.headers) {
     const std::string name = lower_case(given);
     // Servers differ in the checksums that they know, and loopback needs none.
-    if (kOfASignature.contains(name) || kOfTransport.contains(name) || name.starts_with("x-amz-checksum-") ||
-        name.starts_with("x-minio-"))
-      continue;
+    if (kOfASignature.contains(name) || kOfTransport.contains(name) || name.starts_with("x-amz-checksum-")) continue;
     std::string& all = request.headers[name];
     all += (all.empty() ? "" : ",") + value;
   }
@@ -100,7 +96,6 @@ Request request_of(const http::Message& message) {
   std::erase(codings, "aws-chunked");
   request.headers.erase("content-encoding");
   if (!codings.empty()) request.headers["content-encoding"] = join(codings, ", ");
-  if (request.has("delete")) request.headers["content-md5"] = md5_in_base64(request.body);
   return request;
 }
 

@@ -16,6 +16,10 @@ struct Request {
   std::map<std::string, std::string> headers;  // By names in lower case.
   std::string body;
 
+  // Empty if there is none.
+  std::string header(const std::string& name) const;
+  std::string parameter(const std::string& name) const;
+
   bool has(const std::string& parameter) const { return query.contains(parameter); }
   bool only_reads() const { return method == "GET" || method == "HEAD" || has("select"); }
 };
@@ -37,5 +41,12 @@ http::Message signed_message(Request request, const std::string& host, const Cre
                              const std::string& time);
 
 http::Message error_reply(int status, const std::string& code, const std::string& text);
+
+// Thrown for a request that S3 would turn down.
+struct Refusal {
+  int status = 0;
+  std::string code;
+  std::string text;
+};
 
 }  // namespace rerunproof::s3
