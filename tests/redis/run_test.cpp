@@ -32,7 +32,7 @@ class RedisRun : public WithAProject {
 TEST_F(RedisRun, TheExampleHasItsVerdicts) {
   folder.shell("cp -r " + shell_quote(SOURCE_DIR "/examples/redis") + "/* .");
   const std::string debians_python = "PATH=$(dirname \"$(command -v rerunproof)\"):/usr/bin:/bin";
-  EXPECT_EQ(run("recovery totals.broken.yaml", 1, debians_python).findings.size(), 1U);
+  EXPECT_EQ(run("recovery totals.broken.yaml", 1, debians_python).findings.at(0).relation, "totals");
   run("determinism,replay,recovery totals.fixed.yaml", 0, debians_python);
 }
 

@@ -45,7 +45,7 @@ struct Worker {
   }
 
   Scratch folder;
-  std::unique_ptr<Store> store = make_throwaway_store(*find_server_kind("redis"), {}, {});
+  std::unique_ptr<Store> store = make_throwaway_store(*find_server_kind("redis"), {}, {.earliest_clock = Instant()});
   Server& server = *store->server();
   OpenEndpoint open{server};
 };
@@ -116,18 +116,22 @@ SET marker 1 EX 2
 
 TEST_F(RedisWire, WhatCannotBeResetIsRefusedAndNamed) {
   Worker worker;
+  worker.open.gate().listen([&](const Operation& /*point*/) {
+    worker.server.save_committed(false);
+    return Passage::Pass;
+  });
   worker.run("AUTH rerunproof any\nSET a 1\nCONFIG GET databases\nSAVE");
   EXPECT_THAT(worker.server.blind_spots(), testing::IsEmpty());
   EXPECT_FALSE(worker.server.may_use_own_clock());
   EXPECT_THAT(
       worker.run("AUTH rerunproof any\nCONFIG SET maxmemory 1\nREPLICAOF other.test 1\nACL SETUSER default off\n"
                  "MIGRATE other.test 1 a 0 1\nEVAL \"redis.call('publish', 'a', 'b') redis.call('time')\" 0\n"
-                 "SHUTDOWN"),
+                 "SET b 1 EXAT 5\nSHUTDOWN"),
       HasSubstr("NOPERM"));
   Lines names;
   for (const BlindSpot& spot : worker.server.blind_spots()) names.push_back(spot.name);
-  EXPECT_EQ(names, (Lines{"redis PUBLISH", "redis acl setuser", "redis config set", "redis migrate", "redis replicaof",
-                          "redis shutdown"}));
+  EXPECT_EQ(names, (Lines{"redis EXPIREAT", "redis PUBLISH", "redis acl setuser", "redis config set", "redis migrate",
+                          "redis replicaof", "redis shutdown"}));
   EXPECT_TRUE(worker.server.may_use_own_clock());
   EXPECT_EQ(worker.run("GET a"), "1");
 }

@@ -12,10 +12,9 @@ namespace {
 constexpr const char* kCentury = "3155760000000";  // In milliseconds.
 constexpr std::int64_t kSecond = 1000;
 
-// A script, so that no client comes between. Its first item is the time.
+// A script, so that no client comes between.
 constexpr const char* kCapture = R"lua(
-local time = redis.call('time')
-local all = {time[1] * 1000 + math.floor(time[2] / 1000)}
+local all = {}
 for database in string.gmatch(redis.call('info', 'keyspace'), 'db(%d+):') do
   redis.call('select', database)
   for _, key in ipairs(redis.call('keys', '*')) do
@@ -35,6 +34,10 @@ for _, group in ipairs(redis.call('xinfo', 'groups', key)) do
     end
   end
 end)lua";
+
+std::int64_t milliseconds_now() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 // In whole seconds, so that it seldom depends on how fast the machine is.
 std::int64_t rounded_up(std::int64_t lifetime) {
@@ -74,11 +77,10 @@ Content content_of(std::string_view text) {
 
 Content capture(Connection& server, Lifetimes& lifetimes) {
   std::vector<Reply> replies = server.ask_all({{"EVAL", kCapture, "0"}, {"FUNCTION", "DUMP"}});
+  const std::int64_t now = milliseconds_now();
   Content content{.functions = replies[1].text};
-  std::vector<Reply>& found = replies[0].items;
-  const std::int64_t now = found.at(0).number;
-  for (std::size_t i = 1; i < found.size(); ++i) {
-    std::vector<Reply>& key = found[i].items;
+  for (Reply& found : replies[0].items) {
+    std::vector<Reply>& key = found.items;
     const std::int64_t end = key.at(3).number;
     const std::int64_t lifetime = end < 0 ? 0 : lifetimes.try_emplace(end, rounded_up(end - now)).first->second;
     content.keys.push_back(
@@ -134,13 +136,13 @@ void stop_expiry(Connection& server, const Content& content) {
 }
 
 Lifetimes start_expiry(Connection& server, const Content& content) {
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  const std::int64_t now = milliseconds_now();
   Lifetimes lifetimes;
   ask_for_each(server, content, [&](const SavedKey& key, std::vector<Words>& commands) {
     if (key.is_a_stream) commands.push_back({"EVAL", kDeliverAgain, "1", key.name});
     if (key.lifetime == 0) return;
-    lifetimes[now.count() + key.lifetime] = key.lifetime;
-    commands.push_back({"PEXPIREAT", key.name, std::to_string(now.count() + key.lifetime)});
+    lifetimes[now + key.lifetime] = key.lifetime;
+    commands.push_back({"PEXPIREAT", key.name, std::to_string(now + key.lifetime)});
   });
   return lifetimes;
 }

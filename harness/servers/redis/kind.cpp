@@ -47,8 +47,9 @@ std::optional<std::filesystem::path> installed_server() { return find_program("r
 // Time stands still for its keys, except from a command's first connection to its end. For any thread.
 class Redis : public Database {
  public:
-  explicit Redis(ServerSpec spec)
+  Redis(ServerSpec spec, const ServerContext& context)
       : spec_(std::move(spec)),
+        moves_clock_(context.earliest_clock.has_value()),
         main_(spec_.options.copy.empty() ? 0 : parse_login(spec_.options.copy).database),
         folder_({.name = "redis", .programs = require_program(*find_server_kind("redis")).parent_path()}) {}
 
@@ -190,7 +191,10 @@ class Redis : public Database {
     const auto was_called = [&](const std::string& name) {
       return records[0].text.find("cmdstat_" + name + ":") != std::string::npos;
     };
-    if (std::ranges::any_of(std::array{"time", "xadd", "expireat", "pexpireat"}, was_called)) uses_clock_ = true;
+    if (was_called("time") || was_called("xadd")) uses_clock_ = true;
+    if (was_called("expireat") || was_called("pexpireat")) activity_.names_a_time = true;
+    if (activity_.names_a_time && moves_clock_)
+      note("EXPIREAT", "A key is to expire at a given time, but a batch's `at` does not move the server's clock.");
     if (was_called("publish") || was_called("spublish"))
       note("PUBLISH", "The pipeline publishes messages. Whether a rerun sends them again is not tested.");
     for (const Reply& refusal : records[1].items) {
@@ -205,6 +209,7 @@ class Redis : public Database {
   }
 
   const ServerSpec spec_;
+  const bool moves_clock_;
   const int main_;  // The database whose relations go by their bare names.
   std::mutex mutex_;
   ServerFolder folder_;
@@ -248,8 +253,8 @@ extern const ServerKind kRedis = {
     .find = redis::installed_server,
     .remedy = "apt-get install redis-server",
     .is_mostly_a_source = true,
-    .make_database = [](const ServerSpec& spec, const ServerContext& /*context*/) -> std::unique_ptr<Database> {
-      return std::make_unique<redis::Redis>(spec);
+    .make_database = [](const ServerSpec& spec, const ServerContext& context) -> std::unique_ptr<Database> {
+      return std::make_unique<redis::Redis>(spec, context);
     },
     .addresses_in = redis::addresses_in,
     .read_live = redis::read_live};

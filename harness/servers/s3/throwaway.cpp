@@ -98,8 +98,10 @@ void ThrowawayServer::start_seaweedfs(const std::filesystem::path& program) {
   start("s3", port_, "-port.iceberg=0 -iam=false -localSocket=socket -filer=" + filer);
 }
 
+// SeaweedFS 4.18 holds up its second write for 20 seconds, which no pipeline should meet.
 void ThrowawayServer::require_writes() const {
   ask({.method = "PUT"});
+  ask({.method = "PUT", .key = "probe", .body = "probe"});
   if (const http::Message reply = ask({.method = "PUT", .key = "probe", .body = "probe"}); !reply.is_success())
     throw Doubt(reply.body);
 }
