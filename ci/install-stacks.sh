@@ -26,7 +26,7 @@ install_stack() {
 
 install_stack "$prefix" libduckdb=1.5.1 duckdb-cli=1.5.1 deltalake=1.5.0 minio-server=2025.01.20.14.49.07
 install_stack "$prefix-iceberg" python=3.13 pyiceberg=0.11.1 sqlalchemy pyarrow boto3
-install_stack "$prefix-seaweedfs" seaweedfs=4.18
+install_stack "$prefix-seaweedfs" seaweedfs=4.09
 install_stack "$prefix-mongodb" mongodb
 install_stack "$prefix-node" nodejs=20
 if [[ ! -d $prefix-node/lib/node_modules/redis ]]; then

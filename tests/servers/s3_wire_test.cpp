@@ -192,7 +192,7 @@ TEST_P(S3Wire, EncryptionAndStorageClassAreKeptThroughAReset) {
   const std::string upload = one.start_upload("/lake/parts", options);
   const std::string parts = one.only_part(upload, "rows");
   const std::string completed = one.ask("POST", upload, parts).body;
-  EXPECT_THAT(completed, HasSubstr("-1\"</ETag>"));
+  EXPECT_THAT(completed, HasSubstr("324569adb57d09dffc2ec7b4c40f2104-1"));
   EXPECT_EQ(one.ask("POST", upload, parts).body, completed);
   one.ask("PUT", "/lake/copy", "", {{"x-amz-copy-source", "lake/put"}});
   one.ask("PUT", "/lake/secret", "rows", own_key);

@@ -81,12 +81,25 @@ std::int64_t time_of_a_write() {
   return std::chrono::nanoseconds(now).count() + ++writes % 1'000'000;
 }
 
-std::string etag_of(const Version& version, const std::string& content) {
-  if (version.headers.contains(kTagOfParts)) return version.headers.at(kTagOfParts);
+std::string md5_of(const std::string& content) {
   unsigned char digest[EVP_MAX_MD_SIZE];
   unsigned size = 0;
   EVP_Digest(content.data(), content.size(), digest, &size, EVP_md5(), nullptr);
   return fmt::format("{:02x}", fmt::join(digest, digest + size, ""));
+}
+
+std::string etag_of(const Version& version, const std::string& content) {
+  return version.headers.contains(kTagOfParts) ? version.headers.at(kTagOfParts) : md5_of(content);
+}
+
+// From the list that completes an upload: the digest of the parts' digests, and their number.
+std::string etag_of_parts(const std::string& xml) {
+  const std::vector<std::string> tags = texts_at(xml, "/*/Part/ETag");
+  const std::string digits = replace_all(join(tags, ""), "\"", "");
+  std::string digests;
+  for (std::size_t i = 0; i < digits.size(); i += 2)
+    digests += static_cast<char>(std::strtol(digits.substr(i, 2).c_str(), nullptr, 16));
+  return fmt::format("{}-{}", md5_of(digests), tags.size());
 }
 
 http::Message with_no_body(int status) { return {.status = status, .reason = "OK"}; }
@@ -269,6 +282,7 @@ http::Message Account::answer_on_upload(Request request) {
   Object& object = upload->second.object;
   if (request.headers.contains(kCopySource)) check_source_of_copy(request, find(source_of(request)));
   if (method == "POST") check_write(request, find(name));
+  const std::string etag = method == "POST" ? etag_of_parts(request.body) : "";
   // S3 answers a completion that is sent again as it did the first.
   http::Message reply = object.etag.empty() ? ask(std::move(request)) : with_no_body(200);
   if (!reply.is_success() || method == "GET") return reply;
@@ -279,7 +293,7 @@ http::Message Account::answer_on_upload(Request request) {
   if (method == "POST") {
     if (object.etag.empty()) {
       object.version.modified = time_of_a_write();
-      object.version.headers[kTagOfParts] = replace_all(join(texts_at(reply.body, "/*/ETag"), ""), "\"", "");
+      object.version.headers[kTagOfParts] = etag;
       object = keep(name, object);
     }
     reply = Document("CompleteMultipartUploadResult",

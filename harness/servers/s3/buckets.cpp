@@ -152,7 +152,7 @@ class Buckets : public Endpoint {
 extern const ServerKind kS3 = {.name = "s3",
                                .noun = "SeaweedFS",
                                .find = s3::installed_server,
-                               .remedy = "micromamba install --channel conda-forge seaweedfs",
+                               .remedy = "micromamba install --channel conda-forge 'seaweedfs!=4.18'",
                                .make_endpoint = [](const ServerSpec& spec, const Config& config,
                                                    const ServerContext& context) -> std::unique_ptr<Endpoint> {
                                  return std::make_unique<s3::Buckets>(spec.address(), config, context.files);
