@@ -98,7 +98,7 @@ TEST(S3Server, ItsAbsenceIsExplained) {
   folder.write("rerunproof.yaml", "run: 'true'\ntargets: [{files: 's3://lake'}]\n");
   const Finished done = folder.shell("RERUNPROOF_WEED=absent rerunproof doctor");
   EXPECT_EQ(done.status, 3);
-  EXPECT_THAT(done.out, testing::ContainsRegex("FAIL +s3 [^\n]*seaweedfs"));
+  EXPECT_THAT(done.out, testing::ContainsRegex("FAIL +s3 +SeaweedFS[^\n]*\n[^\n]*seaweedfs"));
 }
 
 }  // namespace
