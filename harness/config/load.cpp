@@ -166,6 +166,20 @@ class Loader {
     }
   }
 
+  void read_order(const Field& given) {
+    const auto order_in = [](const Field& field) { return static_cast<BatchOrder>(field.one_of(config_keys::kOrder)); };
+    Promises& promises = config_.promises;
+    if (given.node().kind != YamlNode::Kind::Mapping) {
+      promises.order = order_in(given);
+      return;
+    }
+    for (const Field& entry : given.entries()) {
+      if (order_in(entry) == BatchOrder::Any) continue;
+      promises.order = BatchOrder::Arrival;
+      promises.by_arrival.push_back(entry.key());
+    }
+  }
+
   void read_promises(const Field& given) {
     given.allow_only(config_keys::kPromises);
     Promises& promises = config_.promises;
@@ -178,8 +192,7 @@ class Loader {
     if (const auto field = given.find("on_late")) {
       promises.on_late = field->one_of(config_keys::kOnLate) == 0 ? OnLate::Apply : OnLate::Reject;
     }
-    if (const auto field = given.find("order"))
-      promises.order = static_cast<BatchOrder>(field->one_of(config_keys::kOrder));
+    if (const auto field = given.find("order")) read_order(*field);
     if (const auto field = given.find("max_lateness")) promises.max_lateness = field->duration();
     if (const auto field = given.find("concurrent")) promises.concurrent = field->boolean();
     if (const auto field = given.find("durable")) promises.durable = field->boolean();

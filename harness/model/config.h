@@ -102,6 +102,8 @@ struct Promises {
   BatchOrder order = BatchOrder::Any;
   std::optional<Delivery> notices;  // Of what is under `side_effects`.
   bool live_source = false;         // The source changes while the pipeline reads it.
+  // With BatchOrder::Arrival, the only relations that depend on it. Empty if any may.
+  std::vector<std::string> by_arrival;
 };
 
 // How far a column that differs from run to run can still be compared.

@@ -10,9 +10,36 @@ namespace rerunproof::checks {
 namespace {
 using namespace records;
 
+constexpr std::uint64_t kFirstSyncKills = 4;
+constexpr std::uint64_t kLightFirstSyncKills = 2;
+
 std::optional<Unmet> needs_of_completeness(const Config& config, const Abilities& /*abilities*/) {
   if (config.records && !config.records->table.empty()) return std::nullopt;
   return Unmet{"the config names no table that should hold each key once", "records: {key: [COLUMN], table: TABLE}"};
+}
+
+// Keys and partitions that a path or a URL must escape, with the second batch run twice. The reference has a sign that
+// needs no escape, and so shows whether the pipeline takes unfamiliar values at all.
+void add_unusual_names(Plan& plan, const Source& source, const Config& config) {
+  const Profile& profile = *source.profile;
+  if (std::ranges::none_of(profile.columns, &ColumnProfile::takes_suffix)) return;
+  const DraftSeries draft = suffixed_draft(source, {" a", "/a", "%20a"});
+  Scenario scenario = clean_scenario(after_samples(config, batches_of(profile, draft)));
+  scenario.steps.push_back(scenario.steps.back());
+  scenario.reference = after_samples(config, batches_of(profile, suffixed_draft(source, {"~a", "~b", "~20a"})));
+  plan.experiments.push_back({.scenario = std::move(scenario), .shapes = shapes_in(profile, draft)});
+}
+
+// A first sync often reads its source in no order. One that saves its highest version with each page then loses the
+// older rows of later pages if it dies.
+void add_unsorted_first_sync(Plan& plan, const Source& source, const Config& config, const PlanOptions& options) {
+  if (!source.profile->version || config.waive.contains("recovery") || !allows_directed(source, config, kPastThousand))
+    return;
+  const DraftBatch draft = unsorted_batch(source, kPastThousand);
+  Scenario scenario = clean_scenario({batch_of(*source.profile, draft)});
+  scenario.steps.back().fault = {FaultKind::Kill, Aim::Few, options.light ? kLightFirstSyncKills : kFirstSyncKills};
+  scenario.steps.push_back({.kind = StepKind::Retry});
+  plan.experiments.push_back({.scenario = std::move(scenario), .shapes = {{"unsorted first sync", 1}}});
 }
 
 Plan plan_completeness(const Oracle& oracle, const PlanOptions& options) {
@@ -42,6 +69,8 @@ Plan plan_completeness(const Oracle& oracle, const PlanOptions& options) {
                                                 directed_experiments(source, convert, oracle, options)}) {
       plan.experiments.insert(plan.experiments.end(), some.begin(), some.end());
     }
+    if (allows_directed(source, config)) add_unusual_names(plan, source, config);
+    add_unsorted_first_sync(plan, source, config, options);
     plan.notes = source.notes;
     return plan;
   });
@@ -64,7 +93,25 @@ std::size_t steps_with_an_answer(const History& history, const Profile& profile,
   return count;
 }
 
-Judgement judge_completeness(const History& history, const Oracle& oracle) {
+// Only lost keys count here. Whatever else a kill does is for `recovery` to say.
+Judgement judge_first_sync(const History& history, const Oracle& oracle) {
+  if (!history.results.back().exit.succeeded || history.last_state()->unreadable)
+    return not_judged("the first sync of a generated batch did not finish");
+  std::optional<Violation> violation = audit_of(history, oracle);
+  if (!violation || violation->cause != Cause::MissingKeys) return held();
+  const auto unstruck = oracle.clean(history.scenario.batches);
+  if (!unstruck->succeeded() || audit_of(*unstruck, oracle))
+    return not_judged("a generated batch does not load as the first one, even with no kill");
+  violation->rule = "completeness";
+  violation->step = history.results.size() - 1;
+  violation->summary = "A first sync of unsorted rows was killed, and its retry left keys out";
+  violation->fix =
+      "A saved position must not pass a row that is still to be loaded. Read in order of version, in the first sync "
+      "too, or save the position only at the end.";
+  return violated(*violation);
+}
+
+Judgement judge_clean_history(const History& history, const Oracle& oracle) {
   const std::shared_ptr<const Profile> profile = profile_of(oracle);
   const bool is_generated = history.results.size() > profile->batches.size();
   const std::size_t count = steps_with_an_answer(history, *profile, oracle);
@@ -85,6 +132,22 @@ Judgement judge_completeness(const History& history, const Oracle& oracle) {
     return violated(*violation);
   }
   return held();
+}
+
+Judgement judge_completeness(const History& history, const Oracle& oracle) {
+  if (history.scenario.steps.front().fault) return judge_first_sync(history, oracle);
+  Judgement judgement = judge_clean_history(history, oracle);
+  if (judgement.violations.empty() || history.scenario.reference.empty()) return judgement;
+  Scenario plain{.batches = history.scenario.reference, .steps = history.scenario.steps};
+  const auto control = oracle.history_of(plain);
+  if (!control->succeeded() || audit_of(*control, oracle))
+    return not_judged("keys and partitions with any unfamiliar sign go wrong too");
+  Violation& violation = judgement.violations.front();
+  violation.summary += ", where keys or partitions have a space, a slash or a percent sign";
+  violation.fix =
+      "Escape such a value wherever it becomes part of a path, a URL or a pattern, and undo that exactly once when it "
+      "is read back.";
+  return judgement;
 }
 
 }  // namespace

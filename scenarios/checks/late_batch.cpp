@@ -4,8 +4,10 @@
 
 #include "scenarios/expectations.h"
 #include "scenarios/generated.h"
+#include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
 #include "scenarios/planning.h"
+#include "scenarios/records/arrival.h"
 #include "scenarios/records/lookback.h"
 
 namespace rerunproof::checks {
@@ -17,7 +19,12 @@ using Order = std::vector<std::size_t>;
 constexpr std::size_t kBatchesShuffled = 4;
 
 std::optional<Unmet> needs_of_late_batch(const Config& config, const Abilities& /*abilities*/) {
-  if (config.promises.order == BatchOrder::Arrival) return Unmet{"under `order: arrival` no batch comes late"};
+  const Promises& promises = config.promises;
+  // `expect` would take the batches that came so far for all there are, since they are listed as they arrive.
+  const bool compares_others =
+      !promises.by_arrival.empty() && promises.on_late == OnLate::Apply && config.expect.empty();
+  if (promises.order == BatchOrder::Arrival && !compares_others)
+    return Unmet{"under `order: arrival` no batch comes late"};
   if (config.batches.size() > 1) return std::nullopt;
   return Unmet{"there is only one batch", "batches: [{id: first, input: a.jsonl}, {id: second, input: b.jsonl}]"};
 }
@@ -40,7 +47,7 @@ std::set<Order> late_orders(std::size_t count, OnLate on_late) {
   return orders;
 }
 
-Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan late_batches(const Oracle& oracle) {
   const Config& config = oracle.config();
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
   Plan plan;
@@ -64,20 +71,61 @@ Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan;
 }
 
-Judgement judge_late_batch(const History& history, const Oracle& oracle) {
-  Judgement judgement = broken_rule("late-batch", history, oracle);
-  if (!judgement.violations.empty() || oracle.config().promises.on_late == OnLate::Reject) return judgement;
-  // A pipeline that refuses a batch whose forerunner is missing does not apply batches out of order either.
+// The same runs with the batches listed as they arrive, and their right order as the reference.
+Scenario listed_as_they_arrive(const Scenario& late) {
+  std::vector<Batch> arriving;
+  for (const Step& step : late.steps) arriving.push_back(late.batches[step.batch]);
+  Scenario scenario = clean_scenario(arriving);
+  scenario.reference.assign(late.batches.begin(), late.batches.begin() + std::ssize(arriving));
+  return scenario;
+}
+
+Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
+  Plan plan = late_batches(oracle);
+  if (oracle.config().promises.by_arrival.empty()) return plan;
+  records::require_relations_by_arrival(oracle);
+  for (Experiment& each : plan.experiments) each.scenario = listed_as_they_arrive(each.scenario);
+  return plan;
+}
+
+// A pipeline that refuses a batch whose forerunner is missing does not apply batches out of order either.
+std::optional<Violation> refusal_of_an_order(const History& history) {
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const Exit& exit = history.results[step].exit;
     if (exit.succeeded) continue;
-    if (!oracle.clean(history.scenario.batches)->succeeded()) return not_judged(kNoReference);
-    return violated({.rule = "late-batch",
+    return Violation{.rule = "late-batch",
                      .step = step,
                      .cause = Cause::LateAgainstPromise,
-                     .summary = "A batch that came before an older one failed (" + describe(exit) + ")"});
+                     .summary = "A batch that came before an older one failed (" + describe(exit) + ")"};
   }
-  return judgement;
+  return std::nullopt;
+}
+
+Judgement judge_other_relations(const History& history, const Oracle& oracle) {
+  const auto clean = oracle.clean(history.scenario.reference);
+  if (!clean->succeeded()) return not_judged(kNoReference);
+  if (const std::optional<Violation> refusal = refusal_of_an_order(history)) return violated(*refusal);
+  const StatePtr &expected = clean->last_state(), &actual = history.last_state();
+  std::vector<std::string> wrong = differing_relations(*expected, *actual);
+  std::erase_if(wrong, [&](const std::string& name) {
+    return records::is_by_arrival(name, *expected, *actual, oracle.config());
+  });
+  std::optional<Violation> violation = mismatch(expected, actual, wrong);
+  if (!violation) return held();
+  violation->rule = "late-batch";
+  violation->step = history.results.size() - 1;
+  violation->summary = "A batch that came after a newer one left the wrong data";
+  explain_changes(*violation, Cause::OldOverwritesNew);
+  return violated(*violation);
+}
+
+Judgement judge_late_batch(const History& history, const Oracle& oracle) {
+  if (!history.scenario.reference.empty()) return judge_other_relations(history, oracle);
+  Judgement judgement = broken_rule("late-batch", history, oracle);
+  if (!judgement.violations.empty() || oracle.config().promises.on_late == OnLate::Reject) return judgement;
+  const std::optional<Violation> refusal = refusal_of_an_order(history);
+  if (!refusal) return judgement;
+  return oracle.clean(history.scenario.batches)->succeeded() ? violated(*refusal) : not_judged(kNoReference);
 }
 
 }  // namespace

@@ -1,15 +1,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/records/arrival.h"
 #include "scenarios/records/directed.h"
 #include "scenarios/records/keyed_table.h"
 #include "scenarios/records/lookback.h"
+#include "scenarios/records/lost_keys.h"
+#include "scenarios/records/pile_up.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
 
@@ -39,10 +43,36 @@ void add_large_cut(Plan& plan, const Source& source, const Oracle& oracle, const
   }
 }
 
+// A batch that opens with a page of NULL versions, against the same records with those last.
+void add_page_of_nulls(Plan& plan, const Source& source, const Config& config) {
+  if (!allows_directed(source, config, kPastThousand) || !page_of_nulls(source, 1)) return;
+  plan.experiments.push_back(sized_experiment(kPastThousand, [source, &config](int count) {
+    const Profile& profile = *source.profile;
+    DraftBatch draft = *page_of_nulls(source, count);
+    Experiment experiment{.scenario = clean_scenario(after_samples(config, {batch_of(profile, draft)})),
+                          .shapes = shapes_in(profile, {draft})};
+    std::ranges::stable_sort(draft.records, {}, &DraftRecord::unversioned);
+    experiment.scenario.reference = after_samples(config, {batch_of(profile, draft)});
+    return experiment;
+  }));
+}
+
+// If only some relations depend on the order of arrival, the others must take records in any order.
+Source source_to_cut(Source source, const Oracle& oracle) {
+  if (oracle.config().promises.by_arrival.empty()) return source;
+  require_relations_by_arrival(oracle);
+  const auto profile = std::make_shared<Profile>(*source.profile);
+  profile->promises.order = BatchOrder::Any;
+  source.profile = profile;
+  return source;
+}
+
 Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
-    const Source source = probe_source(oracle);
+    const Source in_order = probe_source(oracle);
+    const Source source = source_to_cut(in_order, oracle);
+    const bool keeps_order = source.profile->promises.order == BatchOrder::Arrival;
     const auto convert = [&config, profile = source.profile](const DraftSeries& draft) {
       Scenario scenario = clean_scenario(after_samples(config, batches_of(*profile, draft)));
       scenario.reference = after_samples(config, batches_of(*profile, on_time(*profile, draft)));
@@ -52,7 +82,7 @@ Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
     const std::optional<Unmet> unkeyed = needs_keyed_relation(oracle);
     if (source.unusable) {
       plan.unmet = {*source.unusable};
-    } else if (config.promises.order == BatchOrder::Arrival) {
+    } else if (keeps_order && (unkeyed || source.profile->allowed_lateness() < Duration::zero())) {
       plan.unmet = {"under `order: arrival` the result may depend on how the records are cut"};
     } else if (config.records->whole) {
       plan.unmet = {"a whole batch cannot be cut another way"};
@@ -61,10 +91,12 @@ Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
     } else {
       plan = {.experiments = draw_experiments(source, convert, options, "rebatch"), .notes = source.notes};
       for (const DraftSeries& draft :
-           allows_directed(source, config) ? uneven_drafts(source) : std::vector<DraftSeries>())
+           allows_directed(source, config) && !keeps_order ? uneven_drafts(source) : std::vector<DraftSeries>())
         plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
-      if (!unkeyed) add_large_cut(plan, source, oracle, options);
+      if (!unkeyed && !keeps_order) add_large_cut(plan, source, oracle, options);
     }
+    if (!unkeyed && !config.records->whole) add_page_of_nulls(plan, source, config);
+    std::ranges::move(pile_ups(in_order, oracle), std::back_inserter(plan.experiments));
     for (const DraftSeries& draft : source.unrefused)
       plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
     return plan;
@@ -94,6 +126,7 @@ class CutComparison {
     // Files that are named by their batch are read together, as a reader would.
     std::map<std::string, Names> families;
     for (const std::string& name : differing) {
+      if (is_by_arrival(name, *expected_, *actual_, oracle_.config())) continue;
       if (std::ranges::count(keyed, name) != 0 || is_metric_of_records(name)) families[family_of(name)].push_back(name);
     }
     for (const auto& [family, members] : families) {
@@ -229,8 +262,18 @@ bool has_more_keys(const Violation& violation, const Oracle& oracle) {
   return violation.cause == Cause::DoubledRows && keys_in(violation.actual) > keys_in(violation.expected);
 }
 
+// A relation that depends on the order of arrival must still hold a record that is no later than promised.
+std::optional<Violation> lost_by_arrival(const History& history, const History& reference, const Oracle& oracle) {
+  const Promises& promises = oracle.config().promises;
+  if (promises.order == BatchOrder::Any || (!promises.by_arrival.empty() && !promises.max_lateness))
+    return std::nullopt;
+  const std::vector<LostKeys> lost = lost_keys(reference, history.last_state(), oracle);
+  return lost.empty() ? std::nullopt : std::optional(lost.front().violation);
+}
+
 Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
+  if (is_pile_up(scenario)) return judge_pile_up(history, oracle);
   const auto reference = oracle.clean(scenario.reference);
   const auto profile = profile_of(oracle);
   std::optional<Violation> unrefused = unrefused_batch(history, oracle);
@@ -241,6 +284,7 @@ Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   std::optional<Violation> violation = failed_batch(history, *profile, oracle);
   if (!violation) {
     violation = CutComparison(history, reference->last_state(), *profile, oracle).judge();
+    if (!violation) violation = lost_by_arrival(history, *reference, oracle);
     if (!violation) return unrefused ? violated(*unrefused) : held();
     if (scenario.reference.size() > scenario.batches.size() && has_more_keys(*violation, oracle))
       return not_judged("the second of two batches loses records that are as new as the first one's");

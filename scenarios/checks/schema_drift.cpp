@@ -6,6 +6,7 @@
 #include "scenarios/mismatch.h"
 #include "scenarios/records/directed.h"
 #include "scenarios/records/keyed_table.h"
+#include "scenarios/records/lost_keys.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"
 
@@ -27,14 +28,17 @@ std::string added_name(const Profile& profile) {
   return name;
 }
 
-// To every record, or to the last alone.
-Drift adding(const Profile& profile, bool to_last = false) {
-  return [name = added_name(profile), to_last](Table& table) {
+enum class AddedTo { All, Middle, Last };
+
+Drift adding(const Profile& profile, AddedTo whom = AddedTo::All) {
+  return [name = added_name(profile), whom](Table& table) {
     table.columns.push_back(name);
     const RecordValue value{
         table.dialect.format == Format::Delimited ? RecordValue::Kind::Bare : RecordValue::Kind::Quoted, kAddedValue};
-    for (Record& record : table.records)
-      record.values.push_back(to_last && &record != &table.records.back() ? RecordValue() : value);
+    const std::size_t count = table.records.size();
+    const std::size_t chosen = whom == AddedTo::Last ? count - 1 : count / 2;
+    for (std::size_t i = 0; i < count; ++i)
+      table.records[i].values.push_back(whom == AddedTo::All || i == chosen ? value : RecordValue());
   };
 }
 
@@ -53,24 +57,34 @@ std::optional<std::string> relation_with_added(const State& state, const Profile
   return std::nullopt;
 }
 
+// Whatever a pipeline does with a new field, the records before and after the one that has it must load.
+void add_field_in_mid_batch(Plan& plan, const Source& source, const Config& config) {
+  const Profile& profile = *source.profile;
+  const DraftBatch draft = admissible(profile, {ordinary_batch(profile, 1, kFewRecords)}).front();
+  Experiment experiment{
+      .scenario = clean_scenario(after_samples(config, {batch_of(profile, draft, adding(profile, AddedTo::Middle))})),
+      .shapes = {{"field first seen in mid-batch", 1}}};
+  experiment.scenario.reference = after_samples(config, {batch_of(profile, draft)});
+  plan.experiments.push_back(std::move(experiment));
+}
+
 // A pipeline that takes in a new field must do so too where only the last record of a large batch has it.
 void add_late_field(Plan& plan, const Source& source, const Oracle& oracle) {
   const Config& config = oracle.config();
   const Profile& profile = *source.profile;
-  if (profile.samples.parts.begin()->second.dialect.format == Format::Delimited ||
-      !allows_directed(source, config, kPastThousand))
-    return;
+  if (!allows_directed(source, config, kPastThousand)) return;
   const auto added = oracle.clean(plan.experiments.front().scenario.batches);
   if (!added->succeeded() || !relation_with_added(*added->last_state(), profile, oracle)) return;
   Source plain = source;
   plain.features.clear();
   plan.experiments.push_back(sized_experiment(kPastThousand, [plain, &config](int count) {
     const DraftBatch large = large_batch(plain, count);
-    const auto with = [&](bool to_last) {
-      return after_samples(config, {batch_of(*plain.profile, large, adding(*plain.profile, to_last))});
+    const auto with = [&](AddedTo whom) {
+      return after_samples(config, {batch_of(*plain.profile, large, adding(*plain.profile, whom))});
     };
-    Experiment experiment{.scenario = clean_scenario(with(true)), .shapes = {{"field first seen in mid-batch", 1}}};
-    experiment.scenario.reference = with(false);
+    Experiment experiment{.scenario = clean_scenario(with(AddedTo::Last)),
+                          .shapes = {{"field first seen in mid-batch", 1}}};
+    experiment.scenario.reference = with(AddedTo::All);
     return experiment;
   }));
 }
@@ -123,6 +137,9 @@ Plan plan_schema_drift(const Oracle& oracle, const PlanOptions& options) {
       };
       plan.experiments.push_back(shrinkable_experiment(profile, draft, convert));
     }
+    if (profile->samples.parts.begin()->second.dialect.format == Format::Delimited || !allows_directed(source, config))
+      return plan;
+    add_field_in_mid_batch(plan, source, config);
     add_late_field(plan, source, oracle);
     return plan;
   });
@@ -186,6 +203,22 @@ std::optional<Violation> lost_field(const State& expected, const State& actual, 
                    .columns = {added_name(*profile)}};
 }
 
+// A pipeline may set aside the one record of each file that has the field, or the whole batch, but no other part.
+std::optional<Violation> lost_neighbours(const History& history, const History& reference, const std::string& who,
+                                         const Oracle& oracle) {
+  const StepResult& result = history.results.back();
+  for (LostKeys& lost : lost_keys(reference, result.after, oracle)) {
+    const std::string& name = lost.violation.relation;
+    if (lost.count <= history.scenario.batches.back().files.size() ||
+        same_rows(relation_in(*result.before, name), relation_in(*result.after, name)))
+      continue;
+    lost.violation.cause = Cause::SchemaDrift;
+    lost.violation.summary = who + " lost some of its other records";
+    return lost.violation;
+  }
+  return std::nullopt;
+}
+
 Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
   const std::size_t first = oracle.config().batches.size();
@@ -200,6 +233,9 @@ Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
     if (result.exit.succeeded) {
       violation = harm_to_old_keys(profile, history, reference->results[step].after, result.after, oracle);
       if (violation) violation->summary = who + " changed the rows of other keys";
+      // Only a batch that changes its fields half way has no batch after it.
+      if (!violation && scenario.batches.size() == first + 1 && !drift.starts_with("drops"))
+        violation = lost_neighbours(history, *reference, who, oracle);
       if (!violation && drift == kGainsAField)
         violation = lost_field(*reference->results[step].after, *result.after, who, oracle);
     } else if (result.exit.timed_out) {

@@ -258,6 +258,13 @@ std::optional<Violation> TableAudit::audit(const State& state, const Answer& ans
   return violation;
 }
 
+std::optional<Violation> audit_of(const History& history, const Oracle& oracle) {
+  const std::shared_ptr<const Profile> profile = profile_of(oracle);
+  Answer answer(*profile);
+  answer.add_published(history, history.results.size() - 1, oracle);
+  return TableAudit(oracle).audit(*history.last_state(), answer);
+}
+
 bool is_won_by_tie(const KeyAnswer& key) {
   const SentRecord& winner = key.winner();
   return winner.version.size() > 1 && std::ranges::any_of(key.sent, [&](const SentRecord& other) {

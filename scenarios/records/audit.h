@@ -27,6 +27,9 @@ class TableAudit {
   std::map<std::size_t, std::string> copied_;
 };
 
+// The audit of a history's last state, against the batches that it published.
+std::optional<Violation> audit_of(const History& history, const Oracle& oracle);
+
 // Whether a key's newest record has the same `version` as another, and wins by its tie-breakers alone.
 bool is_won_by_tie(const KeyAnswer& key);
 

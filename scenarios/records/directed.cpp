@@ -16,7 +16,6 @@ namespace {
 constexpr int kTiedRecords = 7;
 constexpr int kRecordsAfterCut = 31;
 constexpr int kFilledRecords = 20;
-constexpr int kFewRecords = 40;
 constexpr std::size_t kMostOrdinaryRecords = 120;
 constexpr std::size_t kMostLargeValues = 1'000'000;
 
@@ -192,6 +191,46 @@ std::vector<DraftSeries> uneven_drafts(const Source& source) {
   return drafts;
 }
 
+std::optional<DraftBatch> page_of_nulls(const Source& source, int count) {
+  if (!takes(source, Feature::NullVersions)) return std::nullopt;
+  const Profile& profile = *source.profile;
+  DraftBatch batch;
+  for (int serial = 1; serial <= count + kTiedRecords; ++serial)
+    batch.records.emplace_back(new_key_at(profile, serial, profile.end(1))).unversioned = serial <= count;
+  return admissible(profile, {std::move(batch)}).front();
+}
+
+DraftBatch unsorted_batch(const Source& source, int count) {
+  const Profile& profile = *source.profile;
+  const std::int64_t room = std::min<std::int64_t>(profile.calendar.step() / 2 / profile.unit, count);
+  DraftBatch batch;
+  for (int i = 0; i < count; ++i) {
+    batch.records.push_back(new_key_at(profile, i + 1, profile.end(1) - room * i / count * profile.unit));
+    batch.records.back().serial = count - i;
+  }
+  return admissible(profile, {std::move(batch)}).front();
+}
+
+DraftSeries suffixed_draft(const Source& source, const std::vector<std::string>& suffixes) {
+  const Profile& profile = *source.profile;
+  DraftSeries draft{{1, 1}, {2, 2}};
+  int serial = 0;
+  for (DraftBatch& batch : draft) {
+    const Instant version = profile.end(batch.period);
+    for (std::size_t i = 0; i < suffixes.size(); ++i) {
+      if (batch.period > 1 && takes(source, Feature::Updates))
+        batch.records.push_back(
+            {.subject = draft.front().records[i].subject, .version = version, .variant = 1, .serial = ++serial});
+      ++serial;
+      // With one model, the partitions differ in their suffixes alone.
+      batch.records.push_back({.subject = {.serial = serial, .born = version, .suffix = suffixes[i]},
+                               .version = version,
+                               .serial = serial});
+    }
+  }
+  return admissible(profile, std::move(draft));
+}
+
 bool has_local_times(const Profile& profile) {
   return profile.calendar.ids_may_be_local() || std::ranges::any_of(profile.columns, [](const ColumnProfile& column) {
            return column.time && column.time->may_be_local();
@@ -230,6 +269,10 @@ std::vector<Experiment> directed_experiments(const Source& source, const ToExper
   const auto make = [source, convert](int count) { return convert({large_batch(source, count)}); };
   if (!allows_directed(source, config, kPastThousand)) return experiments;
   experiments.push_back(sized_experiment(kPastThousand, make));
+  if (takes(source, Feature::NullVersions)) {
+    experiments.push_back(sized_experiment(
+        kPastThousand, [source, convert](int count) { return convert({*page_of_nulls(source, count)}); }));
+  }
   // A pipeline that cannot take the smaller would only time out on the larger.
   if (!options.light && allows_directed(source, config, kPastTenThousand) &&
       oracle.clean(after_samples(config, {batch_of(*source.profile, large_batch(source, kPastThousand))}))->succeeded())

@@ -10,6 +10,7 @@
 // Drafts that each aim at one kind of flaw which random ones would not reach, or only at great cost.
 namespace rerunproof::records {
 
+inline constexpr int kFewRecords = 40;
 // Just past the usual sizes of a chunk or a page: 100; 1,000 and 1,024; 10,000.
 inline constexpr int kPastHundred = 130;
 inline constexpr int kPastThousand = 1'030;
@@ -34,6 +35,17 @@ std::optional<std::size_t> large_batch_in(const Scenario& scenario, const Oracle
 // A record with few fields comes late, beside one with all, in each order. On time it has a batch of its own kind.
 // Empty unless the samples' records differ in their fields.
 std::vector<DraftSeries> uneven_drafts(const Source& source);
+
+// `count` new keys with NULL for a version, enough to fill a page, and then a few with one. Nothing unless the pipeline
+// takes such a NULL.
+std::optional<DraftBatch> page_of_nulls(const Source& source, int count);
+
+// `count` new keys, of which the lowest have the newest versions, so that a source read by key is not in order of
+// version. The batch is sorted by key too, unless `order: arrival` has it sorted by version.
+DraftBatch unsorted_batch(const Source& source, int count);
+
+// Two batches whose keys and partitions end in each of these texts. The second also updates the first one's keys.
+DraftSeries suffixed_draft(const Source& source, const std::vector<std::string>& suffixes);
 
 // A night on which the clocks change in the US or in Europe.
 struct ClockNight {

@@ -16,10 +16,12 @@ bool is_in_time(const Profile& profile, const DraftRecord& record, int period) {
          profile.end(period - 1) - record.version <= profile.allowed_lateness();
 }
 
-// Whether it is beyond doubt which of two records with one key is the newer.
+// Whether it is beyond doubt which of two records with one key is the newer. `one` is sent first.
 bool can_be_ordered(const Profile& profile, const DraftRecord& one, const DraftRecord& other, bool in_one_batch) {
   if (one.subject.serial != other.subject.serial || !profile.orders_changes()) return false;
   if (profile.later_batch_wins()) return !in_one_batch;
+  // In order of arrival a record may be late, but a key's own changes are seen as they happened.
+  if (profile.promises.order == BatchOrder::Arrival && !in_one_batch && other.age() < one.age()) return false;
   if (profile.tie_breakers.empty()) return one.version != other.version;
   // A pipeline may go by a log position alone, so that must not contradict the version.
   return one.age() != other.age() && (one.age() < other.age()) == (one.serial < other.serial);
@@ -166,6 +168,7 @@ std::vector<DraftSeries> smaller_drafts(const Profile& profile, const DraftSerie
       variants.add_without([&](const auto& record) { return record == gone; });
   }
   variants.add_for_all([](DraftRecord& record) { record.subject.foreign = false; });
+  variants.add_for_all([](DraftRecord& record) { record.subject.edge = Subject::Edge::None; });
   variants.add_for_all([](DraftRecord& record) { record.optionals = DraftRecord::Optionals::AsModel; });
   variants.add_for_all([](DraftRecord& record) { record.change = DraftRecord::Change::Upsert; });
   variants.add_for_all([](DraftRecord& record) { record.moved = record.unversioned = false; });

@@ -19,11 +19,15 @@ struct Subject {
     Sampled,    // The model's own key.
     NullKey,    // As New, with NULL wherever the key allows it.
   };
+  enum class Edge { None, Start, End };  // Of its period, for the columns that span one.
+
   Origin origin = Origin::New;
   std::size_t model = 0;  // In Profile::models.
   int serial = 0;         // From 1. It tells subjects apart, and makes the new key.
   Instant born;
   bool foreign = false;  // Has text outside ASCII.
+  Edge edge = Edge::None;
+  std::string suffix;  // Of its key and its partition, where those are text.
 
   bool operator==(const Subject&) const = default;
 };

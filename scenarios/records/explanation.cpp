@@ -81,9 +81,7 @@ bool is_on_a_clock_night(const History& history, const Oracle& oracle) {
         batches_of(*source.profile, night.draft).back() != history.scenario.batches.back())
       return false;
     const auto ordinary = oracle.clean(after_samples(oracle.config(), batches_of(*source.profile, night.week_later)));
-    Answer answer(*source.profile);
-    answer.add_published(*ordinary, ordinary->results.size() - 1, oracle);
-    return ordinary->succeeded() && !TableAudit(oracle).audit(*ordinary->last_state(), answer);
+    return ordinary->succeeded() && !audit_of(*ordinary, oracle);
   });
 }
 

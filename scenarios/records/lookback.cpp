@@ -73,7 +73,8 @@ std::string find_edge(const LateProbe& probe, Duration lost, Duration unit) {
 void diagnose_lookback(Violation& violation, const History& history, const Oracle& oracle) {
   const bool is_about_lateness =
       violation.rule == "rebatch" || violation.rule == "late-batch" || violation.cause == Cause::MissingKeys;
-  if (!is_about_lateness || violation.relation.empty() || !oracle.config().records) return;
+  // A violation that has a fix of its own has been explained.
+  if (!is_about_lateness || !violation.fix.empty() || violation.relation.empty() || !oracle.config().records) return;
   try {
     const auto profile = profile_of(oracle);
     if (!profile->versions_are_instants() || profile->whole_partitions) return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "model/error.h"
@@ -232,11 +233,44 @@ std::vector<bool> fit_as_models(const Profile& profile, const std::vector<const 
   return fit;
 }
 
+// Where versions are no times, a generated record's times lie in its period as its model's do in theirs. A model from
+// the history that a first sample holds would then be late. This unfits those, by each time that grows with the
+// batches.
+void unfit_late_models(const Profile& profile, std::vector<bool>& fit) {
+  const std::vector<SampleRecord>& records = profile.samples.records;
+  const Calendar& calendar = profile.calendar;
+  for (std::size_t column = 0; column < profile.columns.size(); ++column) {
+    if (!profile.columns[column].time) continue;
+    std::map<std::size_t, Duration> offsets;  // By record, from the start of its period.
+    std::map<std::size_t, std::set<Instant>> by_batch;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+      const std::optional<Instant> time = profile.columns[column].time->read(records[index].values[column].text);
+      if (!fit[index] || !time) continue;
+      offsets[index] = *time - calendar.start_of_sample(records[index].batch);
+      by_batch[records[index].batch].insert(*time);
+    }
+    const auto overlap = [](const auto& one, const auto& next) { return *next.second.begin() < *one.second.rbegin(); };
+    if (offsets.empty() || std::ranges::adjacent_find(by_batch, overlap) != by_batch.end()) continue;
+    const Duration latest = std::ranges::max(offsets | std::views::values);
+    const bool is_alone = by_batch.size() == 1;
+    if (is_alone && (!calendar.ids_are_times() || std::chrono::abs(latest) > calendar.step())) continue;
+    // The later samples show how early in its period a record may be. With none, the period itself does.
+    Duration earliest = !is_alone ? latest : latest < Duration::zero() ? -calendar.step() : Duration::zero();
+    for (const auto& [index, offset] : offsets) {
+      if (records[index].batch != by_batch.begin()->first) earliest = std::min(earliest, offset);
+    }
+    const auto is_late = [&](Duration offset) { return offset < earliest || offset <= latest - calendar.step(); };
+    for (const auto& [index, offset] : offsets) fit[index] = !is_late(offset);
+  }
+}
+
 // They are spread over all the samples.
 void choose_models(Profile& profile, const std::vector<const SampleRecord*>& firsts) {
   const std::vector<SampleRecord>& records = profile.samples.records;
   const Table& part = profile.samples.parts.rbegin()->second;
-  const std::vector<bool> fit = fit_as_models(profile, firsts);
+  std::vector<bool> fit = fit_as_models(profile, firsts);
+  if (!profile.versions_are_instants() && !profile.whole && profile.allowed_lateness() < Duration::zero())
+    unfit_late_models(profile, fit);
   std::vector<std::size_t> whole, any;
   for (std::size_t index = 0; index < records.size(); ++index) {
     if (!fit[index]) continue;
@@ -283,9 +317,8 @@ Instant Profile::end(int period) const {
 }
 
 Duration Profile::allowed_lateness() const {
-  if (whole_partitions || whole || promises.on_late == OnLate::Reject || promises.order == BatchOrder::Arrival)
-    return -unit;
-  if (!promises.max_lateness) return Duration::max();
+  if (whole_partitions || whole || promises.on_late == OnLate::Reject) return -unit;
+  if (!promises.max_lateness) return promises.order == BatchOrder::Arrival ? -unit : Duration::max();
   if (!versions_are_instants()) return -unit;
   // One unit inside the promise, so that it does not matter whether a window includes its edge.
   return std::max(*promises.max_lateness / unit * unit - unit, Duration::zero());

@@ -30,6 +30,8 @@ struct ColumnProfile {
   bool nullable = false;
   bool changes = false;  // An update may give it another value.
   bool holds_id = false;
+  bool spans_period = false;  // A time of day that is not the version, and may lie anywhere in its batch's period.
+  bool takes_suffix = false;  // Text that tells keys or partitions apart.
   std::optional<TimeSpelling> time;
   RecordValue null;          // How it spells NULL.
   RecordValue highest;       // The value with the greatest number in it; absent if it is always NULL.

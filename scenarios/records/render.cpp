@@ -62,12 +62,22 @@ RecordValue moved(const ColumnProfile& column, RecordValue value, Instant from, 
   return value;
 }
 
-// Without instants for versions, dates move by whole periods.
-Instant anchor_of(const Profile& profile, Instant version) {
-  if (profile.versions_are_instants()) return version;
+int period_of(const Profile& profile, Instant version) {
   auto period = static_cast<int>((version - profile.newest) / profile.calendar.step());
   while (profile.end(period) < version) ++period;
-  return profile.calendar.start(period);
+  return period;
+}
+
+// Without instants for versions, dates move by whole periods.
+Instant anchor_of(const Profile& profile, Instant version) {
+  return profile.versions_are_instants() ? version : profile.calendar.start(period_of(profile, version));
+}
+
+RecordValue edge_value(const Profile& profile, const ColumnProfile& column, Subject::Edge edge, int period) {
+  const Calendar& calendar = profile.calendar;
+  return {column.highest.kind,
+          column.time->write(edge == Subject::Edge::Start ? calendar.start(period)
+                                                          : calendar.start(period + 1) - column.time->unit())};
 }
 
 RecordValue plain_value(const Profile& profile, std::size_t index, const DraftRecord& record,
@@ -129,8 +139,8 @@ RecordValue delete_value(const Profile& profile, const ColumnProfile& column, co
   return {version.highest.kind, version.time->write(record.version)};
 }
 
-RecordValue value_of(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch,
-                     std::size_t position, const SampleRecord& donor) {
+RecordValue bare_value(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch,
+                       std::size_t position, const SampleRecord& donor) {
   const ColumnProfile& column = profile.columns[index];
   const Subject& subject = record.subject;
   const auto after_highest = [&](std::int64_t step) {
@@ -140,6 +150,10 @@ RecordValue value_of(const Profile& profile, std::size_t index, const DraftRecor
   if (record.change == Change::Delete && column.in_delete) return delete_value(profile, column, record);
   const bool is_update = subject.origin == Origin::Sampled || record.version > subject.born || record.rank > 0;
   if (record.change == Change::Upsert && is_update && column.in_update) return *column.in_update;
+  if (column.spans_period && subject.edge != Subject::Edge::None) {
+    return edge_value(profile, column, subject.edge,
+                      column.role == Role::Period ? batch.period : period_of(profile, subject.born));
+  }
   switch (column.role) {
     case Role::TieBreaker:
       return column.time ? tie_breaking_time(profile, index, record) : after_highest(record.serial);
@@ -160,6 +174,13 @@ RecordValue value_of(const Profile& profile, std::size_t index, const DraftRecor
       break;
   }
   return plain_value(profile, index, record, donor);
+}
+
+RecordValue value_of(const Profile& profile, std::size_t index, const DraftRecord& record, const DraftBatch& batch,
+                     std::size_t position, const SampleRecord& donor) {
+  RecordValue value = bare_value(profile, index, record, batch, position, donor);
+  if (profile.columns[index].takes_suffix && !value.is_null()) value.text += record.subject.suffix;
+  return value;
 }
 
 using Values = std::vector<RecordValue>;

@@ -159,6 +159,37 @@ void find_free_text(Profile& profile, const std::vector<Evidence>& evidence) {
   }
 }
 
+void find_columns_for_suffixes(Profile& profile, const std::vector<Evidence>& evidence) {
+  for (std::size_t index = 0; index < profile.columns.size(); ++index) {
+    ColumnProfile& column = profile.columns[index];
+    const bool is_text = !column.time && !evidence[index].numeric && !evidence[index].structured;
+    const bool names_it =
+        column.role == Role::Identity ? column.in_key : column.role == Role::Plain && index == profile.partition;
+    column.takes_suffix = is_text && names_it;
+  }
+}
+
+void find_columns_that_span_periods(Profile& profile) {
+  const Calendar& calendar = profile.calendar;
+  // A run that starts before its period has ended would be sent records of the future.
+  if (profile.versions_are_instants() || !calendar.ids_are_times() || calendar.offset_of_ids() != Duration::zero() ||
+      calendar.at(1).value_or(calendar.start(2)) < calendar.start(2))
+    return;
+  for (std::size_t index = 0; index < profile.columns.size(); ++index) {
+    ColumnProfile& column = profile.columns[index];
+    if (!column.time || column.time->unit() >= std::min(one_day, calendar.step()) ||
+        column.time->offset() != Duration::zero() || column.holds_id || column.changes ||
+        names_the_loading(column.name) || (column.role != Role::Plain && column.role != Role::Period))
+      continue;
+    column.spans_period = std::ranges::all_of(profile.models, [&](std::size_t model) {
+      const SampleRecord& record = profile.samples.records[model];
+      const Instant start = calendar.start_of_sample(record.batch);
+      const std::optional<Instant> time = column.time->read(record.values[index].text);
+      return time && *time >= start && *time < start + calendar.step();
+    });
+  }
+}
+
 void mark_tie_breaker(Profile& profile, std::size_t index) {
   ColumnProfile& column = profile.columns[index];
   column.role = Role::TieBreaker;
@@ -249,6 +280,8 @@ void assign_roles(Profile& profile, const std::vector<const SampleRecord*>& firs
   find_optional_columns(profile);
   find_changing_columns(profile, evidence);
   find_free_text(profile, evidence);
+  find_columns_for_suffixes(profile, evidence);
+  find_columns_that_span_periods(profile);
 }
 
 }  // namespace rerunproof::records

@@ -84,6 +84,8 @@ Counts shapes_in(const Profile& profile, const DraftSeries& draft) {
       if (std::ranges::any_of(profile.key, [&](std::size_t key) { return values[key].is_null(); }))
         ++counts["NULL in a key"];
       if (record.subject.foreign && profile.free_text) ++counts["non-ASCII text"];
+      if (record.subject.edge != Subject::Edge::None) ++counts["time at the edge of its period"];
+      if (!record.subject.suffix.empty()) ++counts["space, slash or percent sign in a key or partition"];
       if (record.change == Change::Delete) ++counts["delete"];
       if (record.unversioned) ++counts["NULL for a version"];
       if (record.fields == DraftRecord::Fields::Fewest) ++counts["record with fewer fields"];

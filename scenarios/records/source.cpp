@@ -14,9 +14,7 @@ struct Probe {
 };
 
 Probe try_on_time(const Profile& profile, const Features& features, const Oracle& oracle) {
-  std::uint64_t turn = 0;
-  const DraftSeries draft = compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; });
-  const DraftSeries tame = on_time(profile, draft);
+  const DraftSeries tame = probed_draft(profile, features);
   if (tame.empty()) throw CannotGenerate("no new key can be made from the columns of `records.key`");
   return {tame, oracle.clean(after_samples(oracle.config(), batches_of(profile, tame)))};
 }
@@ -34,6 +32,11 @@ std::optional<std::string> why_unusable(const History& history, const Oracle& or
 }
 
 }  // namespace
+
+DraftSeries probed_draft(const Profile& profile, const Features& features) {
+  std::uint64_t turn = 0;
+  return on_time(profile, compose_draft(profile, features, 100, [&](std::uint64_t bound) { return ++turn % bound; }));
+}
 
 Source probe_source(const Oracle& oracle) {
   Source source{profile_of(oracle), all_features()};

@@ -22,6 +22,9 @@ struct Source {
   std::optional<std::string> unusable;  // Why even the plainest batches are of no use.
 };
 
+// Well-behaved batches with all these features.
+DraftSeries probed_draft(const Profile& profile, const Features& features);
+
 // Runs the pipeline on well-behaved generated batches, and leaves out the features that it fails on even there.
 // Throws as profile_of does.
 Source probe_source(const Oracle& oracle);

@@ -47,10 +47,10 @@ class Composer {
       : profile_(profile), features_(features), percent_(percent), pick_(pick) {
     const bool gaps = features.contains(Feature::Gaps);
     has_empty_ = gaps && chance();
-    // Without a leap, a record a month late would be older than the samples, and so late however it is cut.
-    const Duration reach = std::min(profile.allowed_lateness(), one_month);
-    const bool leaps = gaps && profile.versions_are_instants() && reach >= profile.calendar.step() && chance();
-    const int middle = 2 + (has_empty_ ? 1 : 0) + (leaps ? static_cast<int>(reach / profile.calendar.step()) : 0);
+    // A leap leaves a reader's window of dates empty. Without it, a record a month late would also be older than the
+    // samples, and so late however it is cut.
+    const bool leaps = gaps && (profile.versions_are_instants() || profile.calendar.ids_are_times()) && chance();
+    const int middle = 2 + (has_empty_ ? 1 : 0) + (leaps ? static_cast<int>(one_month / profile.calendar.step()) : 0);
     const int serial = has_empty_ ? 3 : 2;
     acts_ = {{{1, 1}, {middle, serial}, {middle + 1, serial + 1}}};
   }
@@ -80,6 +80,11 @@ class Composer {
 
   void tell_single_records() {
     for (const Act act : {First, Middle, Last}) tell({}, {{act, some_time(act)}});
+    if (std::ranges::any_of(profile_.columns, &ColumnProfile::spans_period)) {
+      for (const Subject::Edge edge : {Subject::Edge::Start, Subject::Edge::End}) {
+        for (const Act act : {Middle, Last}) tell({.edge = edge}, {{act, end(act)}});
+      }
+    }
     if (features_.contains(Feature::ForeignText)) tell({.foreign = true}, {{Middle, some_time(Middle)}});
     if (features_.contains(Feature::Nulls)) tell({}, {{First, some_time(First), 0, Optionals::Null}});
     const auto is_nullable = [&](std::size_t index) { return profile_.columns[index].nullable; };

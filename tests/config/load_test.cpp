@@ -293,6 +293,8 @@ TEST(LoadRecords, ReadsTieBreakersDeletesAndOrder) {
   EXPECT_TRUE(config.records->whole);
   EXPECT_EQ(config.records->table, "t");
   EXPECT_EQ(config.promises.order, BatchOrder::Arrival);
+  EXPECT_THAT(parse("promises: {order: {plans: arrival, orders: any}}").promises.by_arrival, ElementsAre("plans"));
+  EXPECT_EQ(parse("promises: {order: {orders: any}}").promises.order, BatchOrder::Any);
   for (const auto& [records, cause] :
        std::map<std::string, std::string>{{"deleted: op", "the value that marks a delete"},
                                           {"deleted: {id: 0}", "cannot mark a delete"},

@@ -198,7 +198,7 @@ TEST(Generated, AWholePartitionStaysWhole) {
   std::set<std::string> keys{"1", "2"};
   for (const Batch& batch : draw_case(project, 1).value().batches) {
     for (const std::vector<RecordValue>& values : all_records(project, {batch})) {
-      EXPECT_EQ(values[1].text, batch.id.substr(8) + "/03/2026");
+      EXPECT_EQ(values[1].text, batch.id.substr(8) + "/" + batch.id.substr(5, 2) + "/2026");
       EXPECT_TRUE(keys.insert(values[0].text).second);
     }
   }
@@ -305,6 +305,31 @@ TEST(Generated, InOrderOfArrivalNothingIsLateOrOutOfOrder) {
   EXPECT_THAT(generated.shapes, Contains(Key("update to an old key")));
   EXPECT_TRUE(std::ranges::is_sorted(all_records(project, generated.batches), {},
                                      [](const auto& values) { return values[5].text; }));
+}
+
+TEST(Generated, InOrderOfArrivalARecordIsAsLateAsPromisedButNeverOlderThanItsKey) {
+  Project project = orders();
+  project.settings.promises = {.max_lateness = 3h, .order = BatchOrder::Arrival};
+  const GeneratedBatches generated = draw_case(project, 1).value();
+  EXPECT_EQ(greatest_lateness(project, generated.batches), 3h - 1s);
+  EXPECT_THAT(generated.shapes, Not(Contains(Key("older version after a newer one"))));
+}
+
+TEST(Generated, WithNoVersionTheHistoryInAFirstSampleIsNotSentLateAndEachEdgeOfADayIsReached) {
+  Project project({.key = {"id"}});
+  project.settings.promises.order = BatchOrder::Arrival;
+  project.add("2026-03-01", "1.csv",
+              {{"", "id,seen\n1,2026-02-27 10:14:01\n2,2026-02-28 23:30:00\n3,2026-03-01 13:20:00\n"}});
+  project.add("2026-03-02", "2.csv", {{"", "id,seen\n4,2026-03-02 08:41:00\n5,2026-03-02 19:36:00\n"}});
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const std::vector<Batch> batches = draw_case(project, seed).value().batches;
+    for (const Batch& batch : batches) {
+      for (const auto& values : all_records(project, {batch}))
+        EXPECT_THAT(values[1].text, testing::StartsWith(batch.id));
+    }
+    EXPECT_THAT(batches.back().files.at(""), testing::AllOf(HasSubstr(" 00:00:00"), HasSubstr(" 23:59:59")));
+    EXPECT_GT(batches.back().id, "2026-04") << "no gap of a month";
+  }
 }
 
 TEST(Generated, AWholeBatchCarriesOnTheLiveRecords) {
