@@ -108,6 +108,27 @@ TEST_F(Delta, GivesEachStructTheFieldsOfTheSchema) {
                              R"('{"a":1.5,"b":null}')"});
 }
 
+TEST_F(Delta, GivesAMappedStructItsLogicalNames) {
+  shell("mkdir t");
+  duckdb(":memory:", "COPY (SELECT {'c2': 1, 'c3': [{'c4': 2}]} AS c1) TO 't/a.parquet';");
+  const auto field = [](const std::string& name, const std::string& stored, const std::string& type) {
+    return fmt::format(R"({{"name":"{}","type":{},"metadata":{{"delta.columnMapping.physicalName":"{}"}}}})", name,
+                       type, stored);
+  };
+  const auto struct_of = [](const Lines& fields) {
+    return R"({"type":"struct","fields":[)" + join(fields, ",") + "]}";
+  };
+  const std::string number = R"("long")";
+  const std::string list = R"({"type":"array","elementType":)" + struct_of({field("n", "c4", number)}) + "}";
+  const std::string schema = struct_of(
+      {field("s", "c1", struct_of({field("z", "c2", number), field("c2", "c3", list), field("added", "c5", number)}))});
+  folder.write(entry(0), R"({"protocol":{"minReaderVersion":2}} {"add":{"path":"a.parquet"}})"
+                         R"({"metaData":{"configuration":{"delta.columnMapping.mode":"name"},"partitionColumns":[],)"
+                         R"("schemaString":")" +
+                             replace_all(schema, "\"", "\\\"") + "\"}}");
+  EXPECT_EQ(rows("t"), Lines{R"('{"added":null,"c2":[{"n":2}],"z":1}')"});
+}
+
 TEST_F(Delta, FollowsColumnMappingAndSidecars) {
   first_commit(R"("columnMapping","v2Checkpoint")", "name");
   EXPECT_EQ(rows("t"), Lines{"2"});

@@ -107,6 +107,7 @@ Nesting nesting_of(const Json& type, bool is_mapped, std::size_t depth = 0) {
     const bool has_own_name = is_mapped && member(field, "metadata").contains("delta.columnMapping.physicalName");
     nesting.inner.push_back(nesting_of(field.at("type"), is_mapped, depth + 1));
     nesting.inner.back().name = stored_name_of(field, has_own_name);
+    if (has_own_name) nesting.inner.back().logical_name = field.at("name");
   }
   return nesting;
 }

@@ -55,11 +55,14 @@ const Nesting* type_of(const JsonValue& item, const Nesting* outer) {
 void make_canonical(JsonValue& value, const Nesting* type) {
   if (value.kind == Kind::Literal && value.text != "true" && value.text != "false")
     value.text = canonical_number(value.text);
-  if (value.kind == Kind::Object) {
-    if (type != nullptr && type->kind == Nesting::Kind::Struct) fit_to_struct(value.items, *type);
-    std::ranges::stable_sort(value.items, {}, &JsonValue::name);
+  if (value.kind == Kind::Object && type != nullptr && type->kind == Nesting::Kind::Struct)
+    fit_to_struct(value.items, *type);
+  for (JsonValue& item : value.items) {
+    const Nesting* own = type_of(item, type);
+    make_canonical(item, own);
+    if (own != nullptr && !own->logical_name.empty()) item.name = own->logical_name;
   }
-  for (JsonValue& item : value.items) make_canonical(item, type_of(item, type));
+  if (value.kind == Kind::Object) std::ranges::stable_sort(value.items, {}, &JsonValue::name);
 }
 
 void set_value(RowBuffer& row, std::size_t column, JsonValue& value, const Nesting* type) {

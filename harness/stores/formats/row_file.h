@@ -44,7 +44,8 @@ struct Nesting {
   enum class Kind { Plain, Struct, Collection /* A list or a map. */ };
 
   Kind kind = Kind::Plain;
-  std::string name;            // Of a field.
+  std::string name;            // Of a field, as it is stored.
+  std::string logical_name;    // What it is compared as, if that differs.
   std::vector<Nesting> inner;  // A struct's fields, or the one type of a collection's values.
 };
 
