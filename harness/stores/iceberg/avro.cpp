@@ -1,9 +1,12 @@
 #include "stores/iceberg/avro.h"
 
 #include <avro.h>
+#include <fmt/core.h>
 
+#include <cstdio>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "stores/raw_view.h"
 #include "stores/store.h"
@@ -14,6 +17,7 @@ namespace {
 using AvroJson = nlohmann::ordered_json;
 
 constexpr std::size_t kSyncMarkerBytes = 16;
+constexpr std::size_t kDeepestAvroType = 200;
 
 template <typename Scalar>
 Scalar scalar_of(int (*get)(const avro_value_iface_t*, const void*, Scalar*), const avro_value_t& value) {
@@ -84,17 +88,72 @@ AvroJson from_avro(const avro_value_t& value) {
 
 // The library takes some cuts for the end of the file. The header and each block end in the same marker, so a whole
 // file's last bytes either stand earlier in it too, or follow the zero that closes the header.
-void require_last_marker(const std::filesystem::path& file, const std::string& shown, bool has_records) {
-  const LiveFile opened(file);
-  const std::string bytes = opened.read(0, opened.size());
+void require_last_marker(const std::string& bytes, const std::string& shown, bool has_records) {
   const std::size_t last = bytes.size() - std::min(bytes.size(), kSyncMarkerBytes);
   if (bytes.find(bytes.substr(last)) < last || (!has_records && last > 0 && bytes[last - 1] == '\0')) return;
   throw Unreadable(shown + ": the Avro file is cut short");
 }
 
+std::string ascii_name(const std::string& name) {
+  std::string plain;
+  for (const unsigned char byte : name) {
+    const bool fits = byte < 0x80 && (plain.empty() ? std::isalpha(byte) : std::isalnum(byte)) != 0;
+    plain += fits || byte == '_' ? std::string(1, static_cast<char>(byte)) : fmt::format("_x{:02X}", byte);
+  }
+  return plain;
+}
+
+// Writers give fields names in any script, and define a type such as decimal_9_2 once for each use. The library refuses
+// both. Names take no part in how records are encoded.
+void rename_for_library(AvroJson& type, std::set<std::string>& defined, std::size_t depth = 0) {
+  if (depth == kDeepestAvroType) return;
+  if (type.is_array()) {
+    for (AvroJson& choice : type) rename_for_library(choice, defined, depth + 1);
+  }
+  if (!type.is_object()) return;
+  if (type.contains("name") && type["name"].is_string()) {
+    std::string name = type["name"];
+    while (!defined.insert(name).second) name += std::to_string(defined.size());
+    type["name"] = name;
+  }
+  for (const char* inner : {"items", "values"}) {
+    if (type.contains(inner)) rename_for_library(type[inner], defined, depth + 1);
+  }
+  if (!type.contains("fields")) return;
+  for (AvroJson& field : type["fields"]) {
+    field.at("name") = ascii_name(field.at("name"));
+    rename_for_library(field.at("type"), defined, depth + 1);
+  }
+}
+
+// The header is a map, in which each key and value follows its doubled length, at seven bits to a byte.
+std::string with_plain_names(std::string bytes) {
+  constexpr std::string_view kSchemaKey = "\026avro.schema";
+  const std::size_t key = bytes.find(kSchemaKey);
+  if (key == std::string::npos) return bytes;
+  const std::size_t start = key + kSchemaKey.size();
+  std::size_t end = start;
+  std::uint64_t doubled = 0;
+  for (unsigned shift = 0, byte = 0x80; byte >= 0x80 && shift < 64 && end < bytes.size(); shift += 7) {
+    byte = static_cast<unsigned char>(bytes[end++]);
+    doubled |= std::uint64_t{byte & 0x7FU} << shift;
+  }
+  AvroJson schema = AvroJson::parse(bytes.substr(end, doubled / 2), nullptr, false);
+  if (schema.is_discarded()) return bytes;
+  std::set<std::string> defined;
+  rename_for_library(schema, defined);
+  const std::string text = schema.dump();
+  std::string length;
+  for (std::uint64_t rest = 2 * text.size(); rest > 0; rest >>= 7U)
+    length += static_cast<char>((rest & 0x7FU) | (rest >= 0x80 ? 0x80U : 0U));
+  return bytes.replace(start, end - start + doubled / 2, length + text);
+}
+
 }  // namespace
 
 nlohmann::ordered_json read_avro(const std::filesystem::path& file, const std::string& shown) {
+  const LiveFile stored(file);
+  std::string bytes = with_plain_names(stored.read(0, stored.size()));
   // The library keeps its last error in one place for all threads.
   static std::mutex library;
   const std::lock_guard lock(library);
@@ -106,7 +165,8 @@ nlohmann::ordered_json read_avro(const std::filesystem::path& file, const std::s
   };
   avro_set_error("%s", "");
   avro_file_reader_t opened = nullptr;
-  if (avro_file_reader(file.c_str(), &opened) != 0) fail();
+  const std::unique_ptr<FILE, int (*)(FILE*)> stream(::fmemopen(bytes.data(), bytes.size(), "r"), std::fclose);
+  if (!stream || avro_file_reader_fp(stream.get(), file.c_str(), 0, &opened) != 0) fail();
   const std::unique_ptr<avro_file_reader_t_, decltype(&avro_file_reader_close)> reader(opened, avro_file_reader_close);
   const std::unique_ptr<avro_obj_t, decltype(&avro_schema_decref)> schema(avro_file_reader_get_writer_schema(opened),
                                                                           avro_schema_decref);
@@ -120,7 +180,7 @@ nlohmann::ordered_json read_avro(const std::filesystem::path& file, const std::s
   int status = 0;
   while ((status = avro_file_reader_read_value(opened, &record)) == 0) records.push_back(from_avro(record));
   if (status != EOF) fail();
-  require_last_marker(file, shown, !records.empty());
+  require_last_marker(bytes, shown, !records.empty());
   return records;
 }
 
