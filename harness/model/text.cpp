@@ -24,21 +24,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return costs.back();
 }
 
-bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_hex_digit(char letter) { return std::isxdigit(static_cast<unsigned char>(letter)) != 0; }
-
-// The digits with which a text starts, and any single separators between them.
-std::string_view joined_run(std::string_view text, bool (*is_digit)(char), std::string_view separators) {
-  std::size_t size = 0;
-  while (size < text.size()) {
-    const bool joins = size > 0 && separators.find(text[size]) != std::string_view::npos && size + 1 < text.size() &&
-                       is_digit(text[size + 1]);
-    if (!is_digit(text[size]) && !joins) break;
-    ++size;
-  }
-  return text.substr(0, size);
-}
-
 }  // namespace
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -110,25 +95,6 @@ bool matches_wildcard(std::string_view pattern, std::string_view name) {
   std::string escaped;
   for (const char letter : pattern) escaped += letter == '*' ? std::string("*") : std::string{'\\', letter};
   return ::fnmatch(lower_case(escaped).c_str(), lower_case(name).c_str(), 0) == 0;
-}
-
-std::string without_stamps(std::string_view name, bool is_leftover) {
-  const std::ptrdiff_t fewest_digits = is_leftover ? 3 : 9;
-  const std::ptrdiff_t fewest_hex_digits = is_leftover ? 8 : 16;
-  std::string steady;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::string_view rest = name.substr(at);
-    const bool starts_a_word = at == 0 || std::isalnum(static_cast<unsigned char>(name[at - 1])) == 0;
-    const std::string_view hex = starts_a_word ? joined_run(rest, is_hex_digit, "-") : "";
-    const std::string_view number = joined_run(rest, is_decimal_digit, "-_:.T");
-    const bool is_id = hex.size() > number.size() && std::ranges::any_of(hex, is_decimal_digit) &&
-                       std::ranges::count_if(hex, is_hex_digit) >= fewest_hex_digits;
-    const bool is_stamp = is_id || std::ranges::count_if(number, is_decimal_digit) >= fewest_digits;
-    const std::size_t size = is_id ? hex.size() : std::max<std::size_t>(number.size(), 1);
-    steady += is_stamp ? "*" : rest.substr(0, size);
-    at += size;
-  }
-  return steady;
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {

@@ -1,3 +1,4 @@
+#include "model/random_names.h"
 #include "stores/files/names.h"
 #include "tests/targets/databases.h"
 

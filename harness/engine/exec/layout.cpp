@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/random_names.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "sandbox/workspace/folder.h"
@@ -25,13 +26,6 @@ std::string fixed_part_of(const std::string& raw) {
 // Semaphores and libfaketime's clock, which a killed process cannot remove.
 bool is_shared_memory_litter(const std::string& path) {
   return path.starts_with(system_shm() + "/sem.") || path.starts_with(system_shm() + "/faketime_");
-}
-
-std::string starred(const std::string& name) {
-  const std::size_t dot = name.rfind('.');
-  if (dot == std::string::npos || dot == 0) return "*";
-  const bool is_a_word = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", dot + 1) == std::string::npos;
-  return is_a_word ? "*" + name.substr(dot) : "*";
 }
 
 }  // namespace
@@ -115,7 +109,7 @@ std::string Layout::shape_of(const std::string& path) const {
     whole += "/" + name;
     const bool was_there =
         start_.at(paths_.in_tree(whole)) || (zone_of(whole) != Zone::Private && ::access(whole.c_str(), F_OK) == 0);
-    shape += "/" + (was_there ? name : starred(name));
+    shape += "/" + (was_there ? name : any_name_like(name));
   }
   return paths_.name(shape);
 }

@@ -7,6 +7,7 @@
 
 #include "model/buckets.h"
 #include "model/error.h"
+#include "model/random_names.h"
 #include "model/text.h"
 #include "servers/http/proxy.h"
 #include "servers/kind.h"
@@ -69,8 +70,6 @@ Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& 
   const auto* operation = std::ranges::find_if(kOperations, [&](const char* name) { return request.has(name); });
   const std::string ending = operation == kOperations.end() ? "" : std::string("?") + *operation;
   const std::string start = fmt::format("{} s3://{}/", request.method, request.bucket);
-  const std::string extension = std::filesystem::path(request.key).extension();
-  const bool is_a_word = extension.find_first_not_of(".abcdefghijklmnopqrstuvwxyz") == std::string::npos;
   const std::string place =
       fmt::format("s3://{}/{}", request.bucket, request.has("prefix") ? request.query.at("prefix") : request.key);
   const auto holds_it = [&](const SourceSpec& source) { return is_within(place, source.location); };
@@ -79,11 +78,7 @@ Operation point_of(const std::vector<SourceSpec>& sources, const http::Message& 
           .wire = {.to_source = std::ranges::any_of(sources, holds_it),
                    .only_reads = request.only_reads(),
                    .removes = request.method == "DELETE" || request.has("delete")},
-          .shape = start +
-                   (request.key.empty() ? ""
-                    : is_a_word         ? "*" + extension
-                                        : "*") +
-                   ending};
+          .shape = start + (request.key.empty() ? "" : any_name_like(split(request.key, '/').back())) + ending};
 }
 
 class Buckets : public Endpoint {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "model/buckets.h"
+#include "model/random_names.h"
 #include "model/text.h"
-#include "stores/files/names.h"
 
 namespace rerunproof {
 namespace {

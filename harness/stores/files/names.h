@@ -9,7 +9,4 @@ namespace rerunproof {
 // a lock, a checksum and a name with a number that is new on each run are not.
 bool is_marker(const std::string& name);
 
-// A path with * for each piece that looks new on each run: a UUID, a process id, a time, a random suffix.
-std::string steady_name(const std::string& path);
-
 }  // namespace rerunproof
