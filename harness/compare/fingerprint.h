@@ -72,6 +72,7 @@ class Fingerprinter : public RowSink {
 
   Digest whole() const;                             // Of the names and cells of all columns, exactly.
   Digest order() const { return {.low = order_}; }  // Of the same, in the order in which one part's rows came.
+  Digest sum() const { return compared_sum_; }      // Of the compared cells of the rows so far.
   Relation finish();                                // Of the compared columns. Call it last.
 
  private:

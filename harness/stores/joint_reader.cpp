@@ -35,6 +35,7 @@ Structure JointReader::structure() {
     };
     for (const ShapePart& part : own.shape) all.shape.emplace_back(part).relation.insert(0, prefix);
     for (const ShapePart& part : own.standing_shape) all.standing_shape.emplace_back(part).relation.insert(0, prefix);
+    for (const auto& entry : own.column_shape) all.column_shape.insert(entry)->second.relation.insert(0, prefix);
     for (const auto& [table, reason] : own.unread_tables) all.unread_tables[prefix + table] = reason;
     for (const auto& [table, key] : own.keys.unique) all.keys.unique.emplace(prefix + table, key);
     for (const auto& [from, to] : own.keys.references) all.keys.references.emplace(whole(from), whole(to));

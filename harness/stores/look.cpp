@@ -6,6 +6,7 @@
 
 #include "model/text.h"
 #include "stores/files/loose_files.h"
+#include "stores/files/placement.h"
 #include "stores/iceberg/catalog.h"
 
 namespace rerunproof {
@@ -65,7 +66,12 @@ void Look::read_tables(State& state) {
         const Names names = names_of(target, table.name);
         const bool is_data = table.kind == Table::Kind::Data;
         Fingerprinter rows(table.columns, is_data ? surrogates_of(target).rules(table) : ColumnRules{});
-        reader.scan(table, rows);
+        std::vector<ShapePart> shape;
+        if (const auto& files = structure_of(target).files; files.contains(table.name)) {
+          shape = scan_with_placement(files.at(table.name), names[0], rows);
+        } else {
+          reader.scan(table, rows);
+        }
         whole.add(rows.whole());
         if (reader.keeps_row_order() && (is_data || stores_[target]->server() == nullptr))
           order.add(rows.order()).add(reader.row_numbers(table));
@@ -73,7 +79,10 @@ void Look::read_tables(State& state) {
         Relation relation = rows.finish();
         has_rows = has_rows || relation.rows > 0;
         if (relation.rows == 0) empty_tables.insert(table.name);
-        if (!masks_.hides(names)) state.relations[names[0]] = std::move(relation);
+        has_rows = add_branches(target, table, shape, whole) || has_rows;
+        if (masks_.hides(names)) continue;
+        state.relations[names[0]] = std::move(relation);
+        state.shape.insert(shape.begin(), shape.end());
       }
       reader.verify();
       all.add(whole.add(reader.other_state()).finish());
@@ -91,6 +100,24 @@ void Look::read_tables(State& state) {
   state.databases = databases.finish();
 }
 
+// A branch is shape and no relation, since work in progress belongs there. Returns whether any has a row.
+bool Look::add_branches(std::size_t target, const Table& table, std::vector<ShapePart>& shape, DigestBuilder& whole) {
+  const auto& branches = structure_of(target).branches;
+  if (!branches.contains(table.name)) return false;
+  bool has_rows = false;
+  for (const NamedRows& branch : branches.at(table.name)) {
+    Fingerprinter rows(table.columns, surrogates_of(target).rules(table));
+    branch.scan(rows);
+    whole.add(branch.name).add(rows.whole());
+    const Relation relation = rows.finish();
+    if (relation.rows == 0) continue;
+    has_rows = true;
+    shape.push_back(
+        {names_of(target, table.name)[0], "set of rows on the branch " + branch.name, checksum_of(relation)});
+  }
+  return has_rows;
+}
+
 void Look::add_structure(std::size_t target, const std::set<std::string>& empty_tables, State& state) {
   const Structure& structure = structure_of(target);
   const auto add = [&](const ShapePart& part) {
@@ -100,6 +127,10 @@ void Look::add_structure(std::size_t target, const std::set<std::string>& empty_
   for (const ShapePart& part : structure.standing_shape) add(part);
   for (const ShapePart& part : structure.shape) {
     if (!empty_tables.contains(part.relation)) add(part);
+  }
+  for (const auto& [column, part] : structure.column_shape) {
+    const bool is_ignored = masks_.rules(names_of(target, part.relation), {column}).masked.contains(column);
+    if (!is_ignored && !empty_tables.contains(part.relation)) add(part);
   }
   for (const auto& [table, reason] : structure.unread_tables) {
     const Names names = names_of(target, table);

@@ -49,6 +49,7 @@ class Look {
   void with_table(const std::string& relation, const std::function<void(std::size_t target, const Table&)>& use);
   const Structure& structure_of(std::size_t target);
   Surrogates& surrogates_of(std::size_t target);
+  bool add_branches(std::size_t target, const Table& table, std::vector<ShapePart>& shape, DigestBuilder& whole);
   void add_structure(std::size_t target, const std::set<std::string>& empty_tables, State& state);
   std::vector<std::string> names_of(std::size_t target, const std::string& table) const;
   std::optional<ColumnRules> rules_with_surrogates(const std::string& metric);

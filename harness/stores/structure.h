@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -8,6 +10,8 @@
 #include "model/state.h"
 
 namespace rerunproof {
+
+class RowSink;
 
 struct TableColumn {
   std::string table;
@@ -36,15 +40,33 @@ struct LooseFile {
   std::string path;        // It starts where the target's location does.
   bool is_marker = false;  // Otherwise its name is a visible one.
   bool is_empty = false;
+  std::filesystem::path file = {};  // Where its content can be read. A marker's is not.
+};
+
+// Rows with the columns of a table. They can be scanned while their Reader lasts.
+struct NamedRows {
+  std::string name;
+  std::function<void(RowSink&)> scan;
 };
 
 // What a target holds besides rows. Tables have the store's own names.
 struct Structure {
   std::vector<ShapePart> shape;           // A part counts while its table has rows, as an empty table equals none.
   std::vector<ShapePart> standing_shape;  // These count without rows too.
+  // Types and defaults, which count as `shape` does, unless their column is ignored.
+  std::multimap<std::string, ShapePart> column_shape;
+  std::map<std::string, std::vector<NamedRows>> files;     // By table: all its rows, by their path in a folder.
+  std::map<std::string, std::vector<NamedRows>> branches;  // By table: other versions of it that a reader may ask for.
   std::vector<LooseFile> loose_files;
   std::map<std::string, std::string> unread_tables;  // name: why, as a sentence
   Keys keys;
+
+  // An empty `default_value` is none.
+  void add_column(const TableColumn& place, std::string_view type, std::string_view default_value = {}) {
+    column_shape.insert({place.column, {place.table, "type of column " + place.column, digest_of(type)}});
+    if (default_value.empty()) return;
+    column_shape.insert({place.column, {place.table, "default for column " + place.column, digest_of(default_value)}});
+  }
 };
 
 }  // namespace rerunproof

@@ -85,6 +85,43 @@ commit(t, written(t, {("id", 1): [2]}, partition=[True, Decimal("-12.50"), 20513
   EXPECT_THAT(read().shape, Contains(testing::Field(&ShapePart::description, "partitioning (d)")));
 }
 
+TEST_F(Iceberg, ReadsPartitionsWithAnyNameAndWithLikeTypes) {
+  write_tables(R"(
+from decimal import Decimal
+rate = pa.decimal128(9, 2)
+t = catalog().create_table("default.t", pa.schema({"année": pa.int64(), "duty": rate, "tax": rate, "年": pa.string()}))
+with t.update_spec() as spec:
+    for name in t.schema().column_names:
+        spec.add_identity(name)
+t.append(rows_for(t, (2026, Decimal("1.50"), Decimal("2.25"), "x"))))");
+  EXPECT_EQ(rows("t"), Lines{"2026 1.5 2.25 'x'"});
+}
+
+TEST_F(Iceberg, RowsOnABranchAreShapeUntilTheyArePublished) {
+  write_tables(R"(
+import shutil
+t = catalog().create_table("default.t", pa.schema({"id": pa.int64()}))
+t.append(rows_for(t, (1,)))
+shutil.copy("catalog.db", "bare.db")
+for name in "audit", "run_3f2a9c1e":
+    t.manage_snapshots().create_branch(t.current_snapshot().snapshot_id, name).commit()
+t.append(rows_for(t, (2,)), branch="run_3f2a9c1e")
+shutil.copy("catalog.db", "branched.db")
+for name in "once", "twice":
+    t.append(rows_for(t, (2,)), branch="audit")
+    shutil.copy("catalog.db", name + ".db"))");
+  const auto at = [&](const std::string& name) {
+    shell("cp " + name + ".db catalog.db");
+    return read();
+  };
+  const State bare = at("bare");
+  EXPECT_EQ(at("branched").shape, bare.shape);
+  const State once = at("once");
+  EXPECT_THAT(once.shape, Contains(testing::Field(&ShapePart::description, "set of rows on the branch audit")));
+  EXPECT_NE(at("twice").shape, once.shape);
+  EXPECT_THAT(differing_relations(bare, read()), testing::IsEmpty());
+}
+
 TEST_F(Iceberg, ACatalogSaysWhatIsCommittedAndAFolderCannot) {
   write_tables(R"(
 import shutil

@@ -1,4 +1,5 @@
 #include "model/random_names.h"
+#include "stores/files/loose_files.h"
 #include "stores/files/names.h"
 #include "tests/targets/databases.h"
 
@@ -7,9 +8,14 @@ namespace {
 using testing::Contains;
 using testing::IsSupersetOf;
 
+// Less what every table or folder with rows has.
 Lines shape_of(const State& state) {
   Lines lines;
-  for (const ShapePart& part : state.shape) lines.push_back(part.relation + ": " + part.description);
+  for (const ShapePart& part : state.shape) {
+    const std::string word = split(part.description, ' ')[0];
+    if (word != "type" && word != "division" && word != "layout")
+      lines.push_back(part.relation + ": " + part.description);
+  }
   return lines;
 }
 
@@ -45,7 +51,7 @@ TEST_P(Shape, NamesSpellingAndEmptyTablesDoNotCount) {
       "CREATE TABLE t(id INT CONSTRAINT k UNIQUE, n INT); INSERT INTO t VALUES (1, 2);"
       "CREATE TABLE staging_5(id INT PRIMARY KEY); create view \"v\" as /* new */ select  n\nfrom t");
   EXPECT_EQ(one.shape, other.shape);
-  EXPECT_EQ(one.shape.size(), 2U);
+  EXPECT_EQ(shape_of(one).size(), 2U);
 }
 
 TEST_P(Shape, EachDefinitionCounts) {
@@ -58,6 +64,19 @@ TEST_P(Shape, EachDefinitionCounts) {
   }
 }
 
+TEST_P(Shape, TypesAndDefaultsCountUnlessTheColumnIsIgnored) {
+  const auto with = [&](const std::string& column) {
+    return after("CREATE TABLE t(id INT, n " + column + "); INSERT INTO t VALUES (1, NULL)").shape;
+  };
+  std::set<std::set<ShapePart>> seen;
+  for (const char* column : {"INT", "TEXT", "INT DEFAULT 0", "INT DEFAULT 1", "TEXT DEFAULT 'a'", "TEXT DEFAULT 'A'"})
+    EXPECT_TRUE(seen.insert(with(column)).second) << column;
+  EXPECT_EQ(with("integer default  0"), with("INT DEFAULT 0"));
+  EXPECT_EQ(with("INT DEFAULT NULL"), with("INT"));
+  options.masked = {"t.n"};
+  EXPECT_EQ(with("TEXT DEFAULT 'a'"), with("INT"));
+}
+
 TEST_P(Shape, ATargetWithNoRowIsABlindSpot) {
   const std::string label = GetParam() == "postgres" ? "postgres" : "app.db";
   EXPECT_EQ(spots_of(read(), BlindSpot::Kind::EmptyTarget), Lines{label});
@@ -67,6 +86,24 @@ TEST_P(Shape, ATargetWithNoRowIsABlindSpot) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, Shape, testing::Values("sqlite", "duckdb", "postgres"), kind_of_database);
+
+class TypedShape : public DatabaseTest {};
+
+TEST_P(TypedShape, TheNamesOfSequencesAndEnumsDoNotCount) {
+  const auto with = [&](const std::string& suffix, const std::string& labels) {
+    const std::string script = R"(
+      CREATE SEQUENCE s_#; CREATE TYPE e_# AS ENUM (LABELS);
+      CREATE TABLE t(id INT DEFAULT nextval('s_#'), n INT, mood e_# DEFAULT 'a'::e_#, moods e_#[]);
+      INSERT INTO t(n) VALUES (2))";
+    return after(replace_all(replace_all(script, "#", suffix), "LABELS", labels));
+  };
+  const State one = with("new", "'a', 'b'");
+  EXPECT_THAT(shape_of(one), IsSupersetOf({"t: default for column id", "t: default for column mood"}));
+  EXPECT_EQ(with("81", "'a', 'b'").shape, one.shape);
+  EXPECT_NE(with("new", "'a'").shape, one.shape);
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, TypedShape, testing::Values("duckdb", "postgres"), kind_of_database);
 
 class PostgresShape : public DatabaseTest {};
 
@@ -82,6 +119,18 @@ TEST_P(PostgresShape, WhatABulkLoadTurnsOffIsSeen) {
          UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'i'::regclass)");
   EXPECT_EQ(shape_of(read()), (Lines{"t: UNLOGGED setting", "t: check constraint (n) that is not validated",
                                      "t: disabled trigger on insert or update"}));
+}
+
+TEST_P(PostgresShape, ASwapLosesGrantsAndPolicies) {
+  const State bare = after(kRows + "CREATE ROLE reader");
+  sql("GRANT SELECT ON t TO reader; REVOKE SELECT ON t FROM reader");
+  EXPECT_EQ(read().shape, bare.shape);
+  sql(R"(GRANT SELECT ON t TO reader; GRANT UPDATE (n) ON t TO PUBLIC;
+         ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (n > 0))");
+  EXPECT_EQ(shape_of(read()), (Lines{"t: grant of SELECT to reader", "t: grant of UPDATE (n) to PUBLIC",
+                                     "t: row-level security policy", "t: row-level security setting"}));
+  sql("CREATE TABLE u AS TABLE t; DROP TABLE t; ALTER TABLE u RENAME TO t");
+  EXPECT_EQ(read().shape, bare.shape);
 }
 
 TEST_P(PostgresShape, PartitionsBelongToTheirParentAndForeignTablesAreUnread) {
@@ -166,13 +215,72 @@ TEST_F(FilesShape, HasMarkersAndVisibleFilesButNoLitter) {
 TEST_F(FilesShape, LeavesOutFilesWithAnotherRole) {
   shell("sqlite3 out/app.db 'CREATE TABLE t AS SELECT 1 AS a'");
   for (const char* name : {"out/logs/run.log", "out/sent.txt", "out/notes.md"}) folder.write(name, "x");
-  EXPECT_EQ(read().shape.size(), 4U);
+  EXPECT_EQ(shape_of(read()).size(), 8U);
   config.targets.push_back({"sqlite", "out/app.db"});
   config.scratch = {"out/logs"};
   config.side_effects = {"out/sent.txt"};
   config.blind_spots = {{"out/*.md", "for people"}};
   EXPECT_EQ(shape_of(read()), Lines{});
   EXPECT_EQ(spots_of(read(), BlindSpot::Kind::UnreadFile), Lines{"out/notes.md"});
+}
+
+TEST_F(FilesShape, AFileThatIsNotDataCountsByItsBytes) {
+  folder.write("out/report.pdf", std::string(100'000, '\0') + "350");
+  const State one = read();
+  const BlindSpot spot = *one.blind_spots.begin();
+  EXPECT_TRUE(is_compared_by_content(spot, one, read()));
+  folder.write("out/report.pdf", std::string(100'000, '\0') + "700");
+  EXPECT_NE(read().shape, one.shape);
+  EXPECT_FALSE(is_compared_by_content(spot, one, read()));
+}
+
+TEST_F(FilesShape, AnArchiveCountsByItsMembers) {
+  const auto packed = [&](const std::string& sheet, const std::string& year) {
+    python("sheet, year = '" + sheet + "', " + year + R"(
+import gzip, io, tarfile, zipfile
+with zipfile.ZipFile("out/book.xlsx", "w") as book:
+    for name, text in {"xl/sheet1.xml": sheet, "docProps/core.xml": str(year)}.items():
+        book.writestr(zipfile.ZipInfo(name, (year, 1, 1, 0, 0, 0)), text, year % 2 * zipfile.ZIP_DEFLATED)
+with tarfile.open("out/all.tar.gz", "w:gz") as tar:
+    member = tarfile.TarInfo("a.csv")
+    member.size, member.mtime = len(sheet), year
+    tar.addfile(member, io.BytesIO(sheet.encode()))
+with open("out/dump.sql.gz", "wb") as dump:
+    dump.write(gzip.compress(sheet.encode(), mtime=year)))");
+    return read();
+  };
+  const State one = packed("350", "2025");
+  EXPECT_THAT(shape_of(one), Contains("out: version of out/book.xlsx, in its member xl/sheet1.xml"));
+  EXPECT_EQ(packed("350", "2026").shape, one.shape);
+  const State doubled = packed("700", "2025");
+  EXPECT_EQ(one.blind_spots.size(), 3U);
+  for (const BlindSpot& spot : one.blind_spots) EXPECT_FALSE(is_compared_by_content(spot, one, doubled)) << spot.name;
+  folder.write("out/book.xlsx", folder.read("out/book.xlsx").substr(0, 50));
+  EXPECT_THAT(shape_of(read()), Contains("out: version of out/book.xlsx"));
+}
+
+TEST_F(FilesShape, ARowMayMoveOnlyAmongNamesThatDifferByNumbersDatesAndIds) {
+  const auto in = [&](const std::string& first, const std::string& second) {
+    std::filesystem::remove_all(folder / "out");
+    folder.write("out/" + first, "id,at\n1," + first + "\n");
+    folder.write("out/" + second, "id,at\n2," + second + "\n");
+    return read();
+  };
+  options.masked = {"out.at"};
+  const State one = in("part.csv", "part-1.csv");
+  for (const char* name : {"part-00007-3f2a9c1e-abcd-4c1d-9e0f-5a6b7c8d9e0f-c000.snappy.csv", "2026/03/part12.tsv",
+                           "part.1772352000.123456.fedcbaabcd.csv", "part_01-Mar-2026_20260301T0800Z.csv"})
+    EXPECT_EQ(in(name, "part-1.csv").shape, one.shape) << name;
+  for (const char* name : {"rejected.csv", "part-late-1.csv", "quarantine/part.csv", "часть.csv"}) {
+    const State moved = in(name, "part-1.csv");
+    EXPECT_NE(moved.shape, one.shape) << name;
+    EXPECT_EQ(moved.relations.at("out").digest, one.relations.at("out").digest);
+  }
+  EXPECT_NE(in("eu.csv", "us.csv").shape, in("us.csv", "eu.csv").shape);
+  // A random word leaves one part steady, and never adds a part.
+  const State random = in("part-k2_xqvab.csv", "part-qhzmwnrt.csv");
+  EXPECT_EQ(*random.shape.begin(), *one.shape.begin());
+  EXPECT_EQ(random.shape.size(), one.shape.size());
 }
 
 TEST_F(FilesShape, ALoneLineCountsUnlessItIsAnEmptyPart) {
@@ -219,6 +327,13 @@ TEST(FileNames, TellMarkersFromLitter) {
   for (const char* name : {"_SUCCESS.tmp", "._SUCCESS.crc", "_committed_12", "_SUCCESS.4711", "_1766694000.done",
                            "_LOCK", ".tmpk2_xqvab.done", ".a.csv", "_", "_IN_PROGRESS"})
     EXPECT_FALSE(is_marker(name)) << name;
+}
+
+TEST(FileNames, ARandomSuffixIsNoExtension) {
+  for (const char* name : {"a.csv.qhzmwn", "a.csv.k2_xqvab", "a.csv-qhzmwnrt", "a.qhz", ".lock", "part"})
+    EXPECT_EQ(any_name_like(name), "*") << name;
+  for (const std::string ending : {".csv", ".parquet", ".db-journal", ".jsonl", ".inprogress"})
+    EXPECT_EQ(any_name_like("tmpk2_xqvab" + ending), "*" + ending);
 }
 
 TEST(FileNames, LoseWhatIsNewOnEachRun) {

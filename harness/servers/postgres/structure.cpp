@@ -43,7 +43,38 @@ union all select root, concat(case tgenabled when 'D' then 'disabled ' end, 'tri
   from own join pg_trigger t on tgrelid = id where not tgisinternal and not relispartition
 union all select root, concat(case relkind when 'm' then 'materialized ' end, 'view ', id::regclass), pg_get_viewdef(id)
   from own where relkind in ('v', 'm')
+union all select root, concat('grant of ', privilege_type, ' (' || attname || ')', ' to ',
+         case grantee when 0 then 'PUBLIC' else grantee::regrole::text end), bool_or(is_grantable)::text
+  from own join pg_class c on c.oid = id,
+       lateral (select null::name, relacl union all select attname, attacl from pg_attribute
+                where attrelid = id and not attisdropped) as rights(attname, list), aclexplode(list)
+  where grantee <> relowner and not own.relispartition group by 1, 2
+union all select root, 'row-level security setting', relforcerowsecurity::text
+  from own join pg_class c on c.oid = id where relrowsecurity and not own.relispartition
+union all select root, 'row-level security policy',
+       concat_ws(' ', polcmd, polpermissive, array(select role::regrole::text from unnest(polroles) as role order by 1),
+                 pg_get_expr(polqual, id), 'check', pg_get_expr(polwithcheck, id))
+  from own join pg_policy on polrelid = id where not relispartition
 union all select root, concat('UNLOGGED setting', place), bound from own where relpersistence = 'u')";
+
+// A table's id, a column, its type and its default. The name of a sequence, an enum, a domain or a composite type may
+// be generated, so it is left out.
+constexpr const char* kColumnTypes = R"sql(
+select attrelid, attname,
+       concat(case e.typtype
+                when 'e' then array(select enumlabel from pg_enum where enumtypid = e.oid order by enumsortorder)::text
+                when 'd' then format_type(e.typbasetype, e.typtypmod)
+                when 'c' then array(select f.attname from pg_attribute f where f.attrelid = e.typrelid and f.attnum > 0
+                                    and not f.attisdropped order by f.attnum)::text
+                else format_type(e.oid, atttypmod) end, case when e.oid <> t.oid then '[]' end),
+       concat(case attidentity when 'a' then 'always ' end, case when attidentity <> '' then 'nextval()' end,
+              case when attgenerated <> '' then 'generated ' end,
+              replace(regexp_replace(pg_get_expr(adbin, adrelid), 'nextval\(''[^'']*''::regclass', 'nextval(', 'g'),
+                      '::' || format_type(e.oid, -1), ''))
+  from pg_attribute join pg_class c on c.oid = attrelid join pg_type t on t.oid = atttypid
+  join pg_type e on e.oid = case when t.typcategory = 'A' and t.typelem <> 0 then t.typelem else t.oid end
+  left join pg_attrdef on adrelid = attrelid and adnum = attnum
+  where attrelid >= 16384 and attnum > 0 and not attisdropped and relkind in ('r', 'p', 'm') and not relispartition)sql";
 
 // One row for each column of a unique index (u), of a foreign key (f), or with a sequence for its default (s).
 constexpr const char* kKeys = R"(
@@ -96,10 +127,7 @@ void add_counter(Connection& connection, const Names& row, const ById& by_id, St
   if (answer.empty()) return;
   keys.is_drawn[{stored.table.name, row[kKeyColumn]}] = answer[0][0] == "t";
   // Otherwise the next row that draws a value would get one that is taken.
-  if (answer[0][1] == "f") {
-    structure.shape.push_back({stored.table.name, fmt::format("sequence {} ahead of every {}",
-                                                              sequence->second->table.name, row[kKeyColumn])});
-  }
+  if (answer[0][1] == "f") structure.shape.push_back({stored.table.name, "sequence ahead of every " + row[kKeyColumn]});
 }
 
 void read_keys(Connection& connection, const ById& by_id, Structure& structure) {
@@ -134,6 +162,9 @@ Structure read_structure(Connection& connection, const std::map<std::string, Sto
   }
   for (const Names& row : connection.run(kShape)) {
     if (by_id.contains(row[0])) structure.shape.push_back({by_id.at(row[0])->table.name, row[1], digest_of(row[2])});
+  }
+  for (const Names& row : connection.run(kColumnTypes)) {
+    if (by_id.contains(row[0])) structure.add_column({by_id.at(row[0])->table.name, row[1]}, row[2], row[3]);
   }
   if (!connection.run("select from pg_largeobject_metadata limit 1").empty())
     structure.unread_tables["pg_largeobject"] = "It holds large objects, whose content is not compared.";

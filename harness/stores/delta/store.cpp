@@ -93,6 +93,7 @@ class DeltaReader : public Reader {
     Structure structure;
     if (!snapshot_) return structure;
     for (const Field& field : snapshot_->fields) {
+      structure.add_column({name_, field.name}, field.type);
       if (field.is_partition) structure.shape.push_back({name_, fmt::format("partitioning ({})", field.name)});
       if (!field.is_nullable) structure.shape.push_back({name_, fmt::format("NOT NULL constraint ({})", field.name)});
     }

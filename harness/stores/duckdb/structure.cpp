@@ -22,6 +22,14 @@ UNION ALL SELECT schema_name, table_name, if(is_unique, 'UNIQUE INDEX', 'INDEX')
 FROM duckdb_indexes() WHERE database_name = current_database() AND sql IS NOT NULL)";
 enum Field { kSchema, kTable, kType, kColumns, kDefinition, kParent, kParentColumns };
 
+// A default is given without the name of a sequence or of an enum, which may be generated.
+constexpr const char* kColumnTypes = R"sql(
+SELECT schema_name, table_name, column_name, data_type,
+       regexp_replace(if(data_type LIKE 'ENUM(%', regexp_replace(column_default, '^CAST\((.*) AS .*\)$', '\1'),
+                         nullif(column_default, 'NULL')), 'nextval\(''[^'']*''', 'nextval(', 'g')
+FROM duckdb_columns() WHERE database_name = current_database()
+  AND table_oid IN (SELECT table_oid FROM duckdb_tables()))sql";
+
 constexpr const char* kSequences = R"(
 SELECT schema_name, sequence_name, last_value::VARCHAR, sign(increment_by)::VARCHAR, database_name
 FROM duckdb_sequences() WHERE database_name = current_database())";
@@ -130,6 +138,8 @@ Structure read_structure(Session& session, const std::vector<Table>& tables) {
   Structure structure;
   if (tables.empty()) return structure;
   for (const Names& row : session.run(kObjects)) add_object(row, tables, structure);
+  for (const Names& row : session.run(kColumnTypes))
+    structure.add_column({relation_name(row[0], row[1]), row[2]}, row[3], row[4]);
   for (const Table& table : tables) {
     if (table.kind != Table::Kind::View) continue;
     // DuckDB prints the definition anew, but for the name, which it keeps as it was qualified.

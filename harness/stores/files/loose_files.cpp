@@ -7,6 +7,7 @@
 #include "model/buckets.h"
 #include "model/random_names.h"
 #include "model/text.h"
+#include "stores/formats/members.h"
 
 namespace rerunproof {
 namespace {
@@ -14,6 +15,8 @@ namespace fs = std::filesystem;
 
 // Every state that was ever read is kept, so a folder of very many files is summed up.
 constexpr std::size_t kMostNamedFiles = 1000;
+constexpr std::string_view kVersionOf = "version of ";
+constexpr const char* kFurtherVersions = "version of further files that are not data";
 
 bool has_another_role(const std::string& path, const Config& config) {
   const std::string absolute = (fs::path(config.folder) / path).lexically_normal().string();
@@ -27,6 +30,41 @@ bool is_accepted(const std::string& name, const Config& config) {
                              [&](const auto& entry) { return matches_wildcard(entry.first, name); });
 }
 
+// Each member is a part by itself, so that one which varies from run to run does not hide the others.
+std::vector<ShapePart> versions_in(const LooseFile& file, const std::string& name, const std::string& relation) {
+  std::vector<ShapePart> parts;
+  for (const FileMember& member : members_of(file.file)) {
+    const std::string inside = member.name.empty() ? "" : ", in its member " + steady_name(member.name);
+    parts.push_back({relation, std::string(kVersionOf) + name + inside, member.content});
+  }
+  return parts;
+}
+
+void add_versions(const std::map<ShapePart, std::uint64_t>& counts, const std::string& relation, State& state) {
+  std::size_t parts = 0;
+  Digest rest;
+  for (const auto& [part, count] : counts) {
+    const Digest definition = DigestBuilder().add(part.description).add(part.definition).add(count).finish();
+    if (++parts > kMostNamedFiles) {
+      rest += definition;
+    } else {
+      state.shape.insert({relation, part.description, definition});
+    }
+  }
+  if (parts > kMostNamedFiles) state.shape.insert({relation, kFurtherVersions, rest});
+}
+
+// The parts that hold the content of a file, or that of further files.
+std::set<ShapePart> versions_of(const std::string& name, const State& state) {
+  const std::string whole = std::string(kVersionOf) + name;
+  std::set<ShapePart> parts;
+  for (const ShapePart& part : state.shape) {
+    if (part.description == whole || part.description.starts_with(whole + ", ") || part.description == kFurtherVersions)
+      parts.insert(part);
+  }
+  return parts;
+}
+
 }  // namespace
 
 void add_loose_files(const std::vector<LooseFile>& files, const std::string& relation, const Config& config,
@@ -35,16 +73,21 @@ void add_loose_files(const std::vector<LooseFile>& files, const std::string& rel
   std::size_t parts = 0;
   std::size_t spots = 0;
   Digest rest;
+  std::map<ShapePart, std::uint64_t> versions;
   for (const LooseFile& file : files) {
     if (has_another_role(file.path, config)) continue;
     const std::string name = steady_name(with_bucket_urls(file.path));
     if (!file.is_marker && !file.is_empty && (counts.contains(name) || ++spots <= kMostNamedFiles)) {
       state.blind_spots.insert({name, BlindSpot::Kind::UnreadFile,
-                                "It lies in a target, but its name tells no format, so its content is not compared."});
+                                "It lies in a target, but its name tells no format, so it is compared only by its "
+                                "bytes, and only where clean runs agree on them."});
     }
     // Files whose names differ only by chance are told apart by their number.
     const Digest nth = DigestBuilder().add(name).add(++counts[name]).finish();
     if (!file.is_marker && is_accepted(name, config)) continue;
+    if (!file.is_marker && !file.is_empty) {
+      for (const ShapePart& part : versions_in(file, name, relation)) ++versions[part];
+    }
     if (++parts > kMostNamedFiles) {
       rest += nth;
     } else {
@@ -52,6 +95,13 @@ void add_loose_files(const std::vector<LooseFile>& files, const std::string& rel
     }
   }
   if (parts > kMostNamedFiles) state.shape.insert({relation, "set of further files that are not data", rest});
+  add_versions(versions, relation, state);
+}
+
+bool is_compared_by_content(const BlindSpot& spot, const State& one, const State& other) {
+  if (spot.kind != BlindSpot::Kind::UnreadFile) return false;
+  const std::set<ShapePart> versions = versions_of(spot.name, one);
+  return !versions.empty() && versions == versions_of(spot.name, other);
 }
 
 }  // namespace rerunproof

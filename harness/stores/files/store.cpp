@@ -46,10 +46,11 @@ class FilesReader : public Reader {
         const fs::path located = (fs::path(selection.base()) / path).lexically_normal();
         std::error_code gone;
         loose_files_.push_back(
-            {name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone)});
+            {name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone), root / located});
       }
     }
     for (const std::string& path : listing.data) {
+      is_a_folder_ = !path.empty();
       const fs::path file = path.empty() ? root / selection.base() : root / selection.base() / path;
       FileFormat format = format_by_name(file.filename().string());
       if (format == FileFormat::Unknown && LiveFile(file).read(0, 4) == "PAR1") format = FileFormat::Parquet;
@@ -77,10 +78,7 @@ class FilesReader : public Reader {
   }
 
   void scan(const Table& table, RowSink& sink) override {
-    for (const Part& part : parts_) {
-      const Partition partition = hive_partition(part.shown);
-      send_records([&](const RecordVisitor& visit) { read(part, partition.added_to(visit)); }, table.columns, sink);
-    }
+    for (const Part& part : parts_) send(part, table.columns, sink);
   }
 
   // A line that is alone in its file may be a header, or all the data there is. One that only names columns which the
@@ -88,6 +86,10 @@ class FilesReader : public Reader {
   Structure structure() override {
     Structure structure{.loose_files = loose_files_};
     for (const Table& table : tables()) {
+      for (const Part& part : parts_) {
+        if (is_a_folder_)
+          structure.files[name_].push_back({part.shown, [this, &part](RowSink& sink) { send(part, *columns_, sink); }});
+      }
       for (const Part& part : rowless_) {
         if (part.format == FileFormat::Json || part.format == FileFormat::Parquet) continue;
         if (part.format == FileFormat::Unknown && starts_as_json(part.file, part.shown)) continue;
@@ -109,6 +111,11 @@ class FilesReader : public Reader {
     FileFormat format;
   };
 
+  void send(const Part& part, const Names& columns, RowSink& sink) {
+    const Partition partition = hive_partition(part.shown);
+    send_records([&](const RecordVisitor& visit) { read(part, partition.added_to(visit)); }, columns, sink);
+  }
+
   void read(const Part& part, const RecordVisitor& visit) {
     switch (part.format) {
       case FileFormat::Csv:
@@ -129,6 +136,7 @@ class FilesReader : public Reader {
   }
 
   std::string name_;
+  bool is_a_folder_ = false;
   std::vector<Part> parts_;
   std::vector<Part> rowless_;
   std::vector<LooseFile> loose_files_;

@@ -78,12 +78,12 @@ void for_each_record(const std::string& uri, const Locator& locator, const Visit
   }
 }
 
-std::vector<Manifest> manifests_of(const Metadata& metadata, const Locator& locator) {
+std::vector<Manifest> manifests_of(const Metadata& metadata, const Snapshot& snapshot, const Locator& locator) {
   std::vector<Manifest> manifests;
-  if (!metadata.manifests.empty() && metadata.specs.size() > 1) refuse("several partition specs and no manifest list");
-  for (const std::string& uri : metadata.manifests) manifests.push_back({uri, metadata.spec_id});
-  if (metadata.manifest_list.empty()) return manifests;
-  for_each_record(metadata.manifest_list, locator, [&](const ManifestJson& record) {
+  if (!snapshot.manifests.empty() && metadata.specs.size() > 1) refuse("several partition specs and no manifest list");
+  for (const std::string& uri : snapshot.manifests) manifests.push_back({uri, metadata.spec_id});
+  if (snapshot.manifest_list.empty()) return manifests;
+  for_each_record(snapshot.manifest_list, locator, [&](const ManifestJson& record) {
     refuse_encrypted(record);
     manifests.push_back(
         {record.at("manifest_path"), record.at("partition_spec_id"), number_or(record, "sequence_number", 0)});
@@ -93,9 +93,9 @@ std::vector<Manifest> manifests_of(const Metadata& metadata, const Locator& loca
 
 }  // namespace
 
-std::vector<ContentFile> live_files(const Metadata& metadata, const Locator& locator) {
+std::vector<ContentFile> live_files(const Metadata& metadata, const Snapshot& snapshot, const Locator& locator) {
   std::vector<ContentFile> files;
-  for (const Manifest& manifest : manifests_of(metadata, locator)) {
+  for (const Manifest& manifest : manifests_of(metadata, snapshot, locator)) {
     for_each_record(manifest.uri, locator, [&](const ManifestJson& entry) {
       if (entry.at("status") != kStatusDeleted) files.push_back(content_file_of(entry, manifest, metadata));
     });

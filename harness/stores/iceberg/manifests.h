@@ -27,6 +27,6 @@ struct ContentFile {
 };
 
 // The files of the table's current snapshot. Throws Unreadable, and Doubt for a kind of file that cannot be read.
-std::vector<ContentFile> live_files(const Metadata& metadata, const Locator& locator);
+std::vector<ContentFile> live_files(const Metadata& metadata, const Snapshot& snapshot, const Locator& locator);
 
 }  // namespace rerunproof::iceberg

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <istream>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <tuple>
 
 #include "stores/formats/text_input.h"
@@ -77,18 +78,30 @@ void read_name_mapping(const MetadataJson& mapping, Metadata& metadata, std::siz
   }
 }
 
-void read_current_snapshot(const MetadataJson& json, Metadata& metadata) {
-  if (!is_set(json, "current-snapshot-id") || json.at("current-snapshot-id") == -1) return;
-  for (const MetadataJson& snapshot : json.at("snapshots")) {
-    if (snapshot.at("snapshot-id") != json.at("current-snapshot-id")) continue;
-    if (is_set(snapshot, "manifest-list")) {
-      metadata.manifest_list = snapshot.at("manifest-list");
-    } else {
-      snapshot.at("manifests").get_to(metadata.manifests);
-    }
-    return;
+void read_snapshots(const MetadataJson& json, Metadata& metadata) {
+  std::map<std::int64_t, const MetadataJson*> by_id;
+  if (is_set(json, "snapshots")) {
+    for (const MetadataJson& snapshot : json.at("snapshots")) by_id[snapshot.at("snapshot-id")] = &snapshot;
   }
-  throw Unreadable("the current snapshot is not among the table's snapshots");
+  const auto snapshot_of = [&](std::int64_t id, const std::string& what) -> Snapshot {
+    if (!by_id.contains(id)) throw Unreadable(what + " is not among the table's snapshots");
+    const MetadataJson& given = *by_id.at(id);
+    if (is_set(given, "manifest-list")) return {.manifest_list = given.at("manifest-list")};
+    return {.manifests = given.at("manifests").get<std::vector<std::string>>()};
+  };
+  const auto id_in = [](const MetadataJson& object, const char* name) {
+    return is_set(object, name) ? object.at(name).get<std::int64_t>() : -1;
+  };
+  std::int64_t id = id_in(json, "current-snapshot-id");
+  if (id != -1) metadata.current = snapshot_of(id, "the current snapshot");
+  std::set<std::int64_t> published;
+  while (by_id.contains(id) && published.insert(id).second) id = id_in(*by_id.at(id), "parent-snapshot-id");
+  if (!is_set(json, "refs")) return;
+  for (const auto& [name, reference] : json.at("refs").items()) {
+    const std::int64_t head = reference.at("snapshot-id");
+    if (name != "main" && reference.at("type") == "branch" && !published.contains(head))
+      metadata.branches[name] = snapshot_of(head, "the snapshot of the branch " + name);
+  }
 }
 
 MetadataJson parsed_file(const fs::path& file, const std::string& shown) {
@@ -145,7 +158,7 @@ Metadata read_metadata(const fs::path& file, const std::string& shown) {
     if (metadata.properties.contains("encryption.key-id")) refuse("encryption");
     read_schemas(json, metadata);
     read_specs(json, metadata);
-    read_current_snapshot(json, metadata);
+    read_snapshots(json, metadata);
     if (const auto mapping = metadata.properties.find("schema.name-mapping.default");
         mapping != metadata.properties.end())
       read_name_mapping(MetadataJson::parse(mapping->second), metadata);

@@ -23,6 +23,12 @@ struct PartitionField {
   std::string transform;
 };
 
+// An early writer of version 1 names the manifests themselves, and no list.
+struct Snapshot {
+  std::string manifest_list;
+  std::vector<std::string> manifests;
+};
+
 // One metadata file: a table at one of its versions.
 struct Metadata {
   std::string location;
@@ -37,9 +43,8 @@ struct Metadata {
   std::map<int, std::vector<PartitionField>> specs;
   int spec_id = 0;
 
-  // Of the current snapshot. An early writer of version 1 names the manifests themselves.
-  std::string manifest_list;
-  std::vector<std::string> manifests;
+  Snapshot current;
+  std::map<std::string, Snapshot> branches;  // Those with a snapshot that `main` has not passed through.
 };
 
 // Throws Doubt, saying that the table uses this.

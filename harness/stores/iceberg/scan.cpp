@@ -98,8 +98,9 @@ class TableScan {
 
 }  // namespace
 
-void scan_table(const Metadata& metadata, const Locator& locator, ParquetReader& parquet, RowSink& sink) {
-  const std::vector<ContentFile> files = live_files(metadata, locator);
+void scan_table(const Metadata& metadata, const Snapshot& snapshot, const Locator& locator, ParquetReader& parquet,
+                RowSink& sink) {
+  const std::vector<ContentFile> files = live_files(metadata, snapshot, locator);
   const FileProjector projector(metadata, locator, parquet);
   TableScan scan(metadata, projector);
   for (const ContentFile& file : files) {

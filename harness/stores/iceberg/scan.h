@@ -6,7 +6,8 @@
 
 namespace rerunproof::iceberg {
 
-// Sends the rows of the current snapshot that no delete file takes away. The deletions are held in memory.
-void scan_table(const Metadata& metadata, const Locator& locator, ParquetReader& parquet, RowSink& sink);
+// Sends the rows of a snapshot that no delete file takes away. The deletions are held in memory.
+void scan_table(const Metadata& metadata, const Snapshot& snapshot, const Locator& locator, ParquetReader& parquet,
+                RowSink& sink);
 
 }  // namespace rerunproof::iceberg

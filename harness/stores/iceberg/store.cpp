@@ -6,6 +6,7 @@
 
 #include "compare/fingerprint.h"
 #include "model/buckets.h"
+#include "model/random_names.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "stores/iceberg/catalog.h"
@@ -92,14 +93,26 @@ class IcebergReader : public Reader {
 
   void scan(const Table& table, RowSink& sink) override {
     const auto found = tables_.find(table.name);
-    found == tables_.end() ? catalog_->scan(table, sink) : scan_table(found->second, locator_, parquet_, sink);
+    if (found == tables_.end()) return catalog_->scan(table, sink);
+    scan_table(found->second, found->second.current, locator_, parquet_, sink);
   }
 
   Structure structure() override {
     Structure structure{.unread_tables = unread_};
     if (!plain_.empty()) structure.shape = catalog_->structure().shape;
     std::erase_if(structure.shape, [](const ShapePart& part) { return is_catalog_table(part.relation); });
-    for (const auto& [name, metadata] : tables_) add_shape(name, metadata, structure.shape);
+    for (const auto& [name, metadata] : tables_) {
+      add_shape(name, metadata, structure.shape);
+      for (const Field& field : metadata.fields) structure.add_column({name, field.name}, type_spelling(field));
+      for (const auto& [branch, snapshot] : metadata.branches) {
+        // No reader can ask for a branch that a run named at random, and a killed run may leave one behind.
+        if (steady_name(branch) != branch) continue;
+        const auto scan = [this, &table = metadata, &head = snapshot](RowSink& sink) {
+          scan_table(table, head, locator_, parquet_, sink);
+        };
+        structure.branches[name].push_back({branch, scan});
+      }
+    }
     return structure;
   }
 

@@ -124,6 +124,24 @@ void add_constraints(const Database& database, const Table& table, Structure& st
   }
 }
 
+// SQLite goes by these words in a declared type, so INT and BIGINT are one type.
+std::string affinity_of(const std::string& declared) {
+  const std::string type = lower_case(declared);
+  const auto has = [&](const char* word) { return type.find(word) != std::string::npos; };
+  if (has("int")) return "integer";
+  if (has("char") || has("clob") || has("text")) return "text";
+  if (has("blob") || type.empty()) return "blob";
+  return has("real") || has("floa") || has("doub") ? "real" : "numeric";
+}
+
+void add_columns(const Database& database, const Table& table, Structure& structure) {
+  for (const Names& row : rows_of(database, "SELECT name, type, dflt_value FROM pragma_table_xinfo(?)", {table.name})) {
+    const std::vector<SqlWord> words = sql_words(row[2]);
+    const bool has_default = !words.empty() && !(words.size() == 1 && words[0].is("null"));
+    structure.add_column({table.name, row[0]}, affinity_of(row[1]), has_default ? digest_of_words(words).hex() : "");
+  }
+}
+
 Digest digest_after_name(const std::vector<SqlWord>& words) {
   return digest_of_words(SqlWords(words).subspan(std::min(kWordsThroughName, words.size())));
 }
@@ -208,6 +226,7 @@ Structure read_structure(const Database& database, const std::vector<Table>& tab
     } else if (virtual_tables.contains(table.name)) {
       if (may_change) add_text_index(database, table, structure);
     } else if (table.kind == Table::Kind::Data) {
+      add_columns(database, table, structure);
       add_indexes(database, table, structure);
       add_foreign_keys(database, table, tables, structure);
       add_constraints(database, table, structure);

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/digest.h"
+
+namespace rerunproof {
+
+struct FileMember {
+  std::string name;
+  Digest content;
+};
+
+// The files in an archive or a workbook, without their times and compression. Any other file, or a damaged archive, is
+// one member with no name.
+std::vector<FileMember> members_of(const std::filesystem::path& file);
+
+}  // namespace rerunproof
