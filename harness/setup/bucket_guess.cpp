@@ -46,7 +46,7 @@ void name_buckets(Draft& draft, const std::vector<std::string>& written, const s
   for (const std::string& bucket : buckets) config.sources.push_back(bucket_as_source(bucket));
   for (std::string& note : draft.notes["targets"]) note = with_bucket_urls(note);
   if (config.targets.empty() && !s3::installed_server() && speaks_of_s3(text))
-    draft.notes["targets"].emplace_back("If it writes to S3, install MinIO; `rerunproof doctor` says how.");
+    draft.notes["targets"].emplace_back("If it writes to S3, install SeaweedFS; `rerunproof doctor` says how.");
 }
 
 }  // namespace rerunproof

@@ -1,6 +1,8 @@
 // What every kind of target must do. Each is written by its own real tool, in its own types.
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "compare/fingerprint.h"
 #include "engine/targets/inspection.h"
 #include "engine/targets/parse_target.h"
@@ -9,6 +11,9 @@
 #include "servers/postgres/cluster.h"
 #include "tests/support/open_endpoint.h"
 #include "tests/targets/fixture.h"
+#include "tests/targets/mongodb_server.h"
+#include "tests/targets/mysql_server.h"
+#include "tests/targets/redis_server.h"
 
 namespace rerunproof::test {
 namespace {
@@ -56,6 +61,9 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
       config.folder = "/";
       server_context.files = folder.path();
     }
+    if (GetParam().spec.kind == "mysql") use_server<MysqlServer>();
+    if (GetParam().spec.kind == "mongodb") use_server<MongodbServer>();
+    if (GetParam().spec.kind == "redis") use_server<RedisServer>();
     if (GetParam().spec.kind != "postgres") return;
     NEEDS_TOOL(postgres::installed_server(), "PostgreSQL's server is not installed");
     server_.emplace(ServerOptions{}, ServerContext{}).ask("");
@@ -67,6 +75,7 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   void remove_target() {
     remove_tree(location());
     if (server_) run_in_postgres("DROP TABLE IF EXISTS orders");
+    if (clear_server_) clear_server_();
   }
 
   fs::path location() const {
@@ -85,6 +94,7 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
       json += fmt::format("{{{}}}\n", kSamples[i].json);
     }
     const std::string kind = GetParam().name;
+    if (fill_server_) fill_server_(sql, json);
     if (kind == "Sqlite") shell("sqlite3 app.db " + shell_quote(sql));
     if (kind == "DuckDb") duckdb("app.duckdb", sql);
     if (kind == "Csv") folder.write("orders/part.csv", csv);
@@ -116,6 +126,16 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   }
 
  private:
+  template <typename RealServer>
+  void use_server() {
+    NEEDS_TOOL(RealServer::is_installed(), "its server is not installed; `rerunproof doctor` says how to get it");
+    const auto server = std::make_shared<RealServer>();
+    config.targets[0].location = server->dsn();
+    server_context.run = nullptr;  // So that it is read as `checksum` reads it, and is not copied.
+    clear_server_ = [server] { server->clear(); };
+    fill_server_ = [server](const std::string& sql, const std::string& json) { server->store(sql, json); };
+  }
+
   void run_in_postgres(const std::string& sql) {
     postgres::Connection(postgres::parse_dsn(config.targets[0].location)).run(sql);
   }
@@ -132,6 +152,8 @@ class Contract : public TargetTest, public testing::WithParamInterface<Kind> {
   }
 
   std::optional<postgres::Cluster> server_;
+  std::function<void()> clear_server_;
+  std::function<void(const std::string&, const std::string&)> fill_server_;
 };
 
 class FileContract : public Contract {};
@@ -206,6 +228,9 @@ const std::vector<Kind> kFileKinds = {
 const Command kNothing = {{"true"}};
 const std::vector<Kind> kServerKinds = {
     {"Postgres", {"postgres", "unused"}},
+    {"Mysql", {"mysql", "unused"}},
+    {"Mongodb", {"mongodb", "unused"}},
+    {"Redis", {"redis", "unused"}},
     {"Bucket", {"files", "s3://lake/orders"}},
     {"Command", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, kNothing, kNothing}},
     {"CommandFiles", {"command", "orders", {{"orders", {{"cat orders/part.jsonl"}}}}, {}, {}, {}, {"orders"}}}};

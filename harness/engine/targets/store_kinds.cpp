@@ -46,7 +46,6 @@ std::unique_ptr<Store> make_store(const TargetSpec& spec, const StoreContext& co
   if (!kind_of(spec).is_server()) return makers().at(spec.kind)(spec, context);
   if (spec.location == kThrowaway) throw UsageError(spec.kind + ":throwaway exists only during a run; give a DSN");
   const ServerKind& kind = *find_server_kind(spec.kind);
-  if (kind.read_live == nullptr) throw UsageError("there is no reader for " + kind.noun);
   return make_live_store(kind, spec.location);
 }
 

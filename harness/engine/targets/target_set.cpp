@@ -63,7 +63,6 @@ struct TargetSet::Parts {
   }
 
   std::unique_ptr<Store> add_database(const ServerKind& kind, const ServerSpec& spec, const ServerContext& context) {
-    if (kind.make_database == nullptr) throw UsageError(fmt::format("there is no throwaway server for {}", kind.noun));
     std::vector<std::string> addresses = spec.options.addresses;
     if (!spec.options.copy.empty())
       std::ranges::copy(kind.addresses_in(spec.options.copy), std::back_inserter(addresses));
