@@ -25,6 +25,7 @@ struct RunArguments {
   bool exhaustive = false;
   bool fail_fast = false;
   bool keep = false;
+  bool no_strict = false;
 };
 
 Shard shard_in(const std::string& text) {
@@ -89,7 +90,9 @@ CaseProject source_of(CaseProject source) {
 int run(const RunArguments& given) {
   remove_old_verdict(given.output);
   ProofOptions options = options_of(given);
-  const Project project = open_project(source_of(given.source), check_ids());
+  if (given.no_strict && given.output.strict) throw UsageError("give either --strict or --no-strict; not both");
+  Project project = open_project(source_of(given.source), check_ids());
+  if (given.no_strict) project.config.strict = false;
   options.depth = depth_of(given, project.config);
   return publish_report(run_project(project, options, given.output, {.fail_fast = given.fail_fast}), given.output);
 }
@@ -112,7 +115,8 @@ Action declare_run(Arguments& arguments) {
   arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");
   arguments.list("--ignore", given->source.ignore,
                  "Do not compare this relation or relation.column; * matches any text");
-  arguments.flag("--strict", given->output.strict, "Exit 3 on a blind spot that the config does not accept");
+  arguments.flag("--strict", given->output.strict, "Exit 3 on a blind spot, even if the config says strict: false");
+  arguments.flag("--no-strict", given->no_strict, "Name blind spots, but pass in spite of them");
   arguments.flag("--redact", given->output.redact, "Drop cell values and the pipeline's output from the report");
   arguments.flag("--keep", given->keep, "Keep each finding's last workspace in the output folder");
   arguments.trailing_command(given->source.command);

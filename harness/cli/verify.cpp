@@ -150,7 +150,10 @@ void rerun(const Certificate& certificate, const Project& project, const VerifyA
   say("note", "now running the vendor's code on this machine");
   print("\n");
   const ProofOptions options{.plan = {.seed = certificate.seed, .cases = certificate.cases}};
-  const auto [again, verdict] = certify(project, options, rerun_output(given), nullptr);
+  // A certificate that earned a level in spite of its blind spots may come from a run that was not strict.
+  Project as_certified = project;
+  if (!certificate.blind_spots.empty()) as_certified.config.strict = false;
+  const auto [again, verdict] = certify(as_certified, options, rerun_output(given), nullptr);
   print("\n");
   check_files_read(certificate, again);
   const std::string levels =

@@ -34,6 +34,7 @@ Config defaults_for(const fs::path& folder) {
   if (error) throw UsageError(fmt::format("{}: cannot read: {}", folder.string(), error.message()));
   return {.folder = real.string(),
           .name = real.has_filename() ? real.filename().string() : "pipeline",
+          .strict = true,
           .batches = {{.id = "1"}}};
 }
 

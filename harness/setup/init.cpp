@@ -80,7 +80,6 @@ Draft first_draft(const InitOptions& options) {
   }
   if (!trim(options.setup).empty()) config.setup = {{options.setup}, true};
   config.timeout = kFirstRunTimeout;
-  config.strict = true;
   return {config};
 }
 

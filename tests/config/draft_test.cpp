@@ -52,7 +52,7 @@ TEST_F(Drafting, TheExamplesAreValidOnceUncommented) {
   scratch_.write("data/2026-03-01.csv", "");
   std::string text = yaml_of(draft_of({"load"}));
   for (const std::string key :
-       {"scratch", "side_effects", "batches", "records", "metrics", "watermark", "promises", "strict", "blind_spots"}) {
+       {"scratch", "side_effects", "batches", "records", "metrics", "watermark", "promises", "blind_spots"}) {
     ASSERT_THAT(text, testing::HasSubstr("\n# " + key + ":"));
     text = replace_all(text, "\n# " + key + ":", "\n" + key + ":");
   }

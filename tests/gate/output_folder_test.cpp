@@ -148,6 +148,20 @@ TEST_F(Options, StrictMakesABlindSpotExit3AndThePrintedLineAcceptsIt) {
   EXPECT_THAT(accepted.out, HasSubstr("shpo.db accepted as a blind spot: why it is harmless"));
 }
 
+TEST_F(Options, ARunIsStrictUnlessTheConfigOrTheCommandLineSaysOtherwise) {
+  const std::string targets = "targets: [{sqlite: shop.db}, {sqlite: shpo.db}]\n";
+  configure(kLoad, targets);
+  EXPECT_EQ(scratch_.shell(kRun).status, 3);
+  EXPECT_EQ(scratch_.shell(kRun + "--no-strict").status, 0);
+  EXPECT_EQ(scratch_.shell(kRun + "--strict --no-strict").status, 2);
+  const std::string direct = "--target a.db --target b.db -- sqlite3 a.db 'create table if not exists t as select 1'";
+  EXPECT_EQ(scratch_.shell(kRun + direct).status, 3);
+  EXPECT_EQ(scratch_.shell(kRun + "--no-strict " + direct).status, 0);
+  configure(kLoad, targets + "strict: false\n");
+  EXPECT_EQ(scratch_.shell(kRun).status, 0);
+  EXPECT_EQ(scratch_.shell(kRun + "--strict").status, 3);
+}
+
 TEST_F(Options, MergeTakesStrictToo) {
   Report report = passing_report();
   report.blind_spots = {{"127.0.0.1:9000"}};

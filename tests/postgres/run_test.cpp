@@ -110,7 +110,7 @@ targets: [{postgres: throwaway}, {files: export}]
                                          destination));
   };
   write_load("''");
-  EXPECT_THAT(check("--only replay --jobs 1", 0).blind_spots,
+  EXPECT_THAT(check("--only replay --jobs 1 --no-strict", 0).blind_spots,
               testing::Each(testing::Field(&BlindSpot::name, testing::EndsWith("outside"))));
   write_load("program ''cat >> ");
   EXPECT_THAT(result_of(check("--only replay --jobs 1", 1), "replay").findings.at(0).relation, HasSubstr("export"));

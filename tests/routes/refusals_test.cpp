@@ -102,7 +102,7 @@ TEST_F(Refusals, AnotherMachineNeedsItsLine) {
   const std::string job = ": > /dev/tcp/198.51.100.7/9000";
   EXPECT_EQ(replay(job), 3);
   EXPECT_FALSE(server.was_reached());
-  for (const char* line : {"network: true", "blind_spots: {'198.51.100.*:9000': it only reads}"}) {
+  for (const char* line : {"network: true\nstrict: false", "blind_spots: {'198.51.100.*:9000': it only reads}"}) {
     EXPECT_EQ(replay(job, line), 0) << said;
     EXPECT_TRUE(server.was_reached());
   }

@@ -94,7 +94,7 @@ TEST(Unruly, ARetryThatWaitsForAStaleLockForEverIsAFinding) {
 TEST(Unruly, AFloodADaemonAndAReadOfStdinDoNoHarm) {
   const std::string script = std::string("cat\nhead -c 50000000 /dev/zero\nsetsid sleep 987654 &\n") + kFill;
   const Project project;
-  const Checked checked = project.run_config(running(script), "--only replay");
+  const Checked checked = project.run_config(running(script), "--only replay --no-strict");
   EXPECT_EQ(checked.status, 0) << checked.out;
   EXPECT_THAT(checked.report.blind_spots, testing::ElementsAre(testing::Field(&BlindSpot::name, "sleep")));
   EXPECT_THAT(project.shell("grep -l '98765[4]' /proc/[0-9]*/cmdline").out, IsEmpty());
