@@ -9,6 +9,7 @@
 #include <set>
 
 #include "config/paths.h"
+#include "engine/exec/layout.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "setup/dated_inputs.h"
@@ -62,7 +63,7 @@ struct NameParts {
 
   explicit NameParts(const std::string& name) {
     const std::string stem =
-        is_named_like_data(name) || name.ends_with(".json") ? fs::path(name).stem().string() : name;
+        has_a_data_extension(name) || name.ends_with(".json") ? fs::path(name).stem().string() : name;
     const bool has_digits = stem.find_first_of(kDateDigits) != std::string::npos;
     const std::size_t start = has_digits ? stem.find_first_of(kDateDigits) : 0;
     const std::size_t end = has_digits ? stem.find_last_of(kDateDigits) + 1 : stem.size();
@@ -110,7 +111,7 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
   }
   const bool is_folder = fs::is_directory(folder / input);
   candidate.is_surely_data =
-      is_folder ? std::ranges::any_of(entries_of(folder / input), is_named_like_data) : is_named_like_data(input);
+      is_folder ? std::ranges::any_of(entries_of(folder / input), has_a_data_extension) : has_a_data_extension(input);
   if (holds_any(input, written) || !(candidate.is_surely_data || input.ends_with(".json"))) return std::nullopt;
   candidate.batches = siblings_of(input, folder);
   std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, written); });
@@ -126,7 +127,7 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
 
 std::optional<Candidate> candidate_by_id(const std::string& id, const std::string& folder, const Survey& survey) {
   for (const std::string& path : survey.read) {
-    Candidate candidate{.batches = batches_named_like(path, id, folder), .is_surely_data = is_named_like_data(path)};
+    Candidate candidate{.batches = batches_named_like(path, id, folder), .is_surely_data = has_a_data_extension(path)};
     std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, survey.written); });
     candidate.named =
         static_cast<std::size_t>(std::ranges::find(candidate.batches, id, &BatchSpec::id) - candidate.batches.begin());
@@ -181,12 +182,6 @@ Draft with_batches(Draft draft, const Candidate& candidate, std::size_t first, s
 }
 
 }  // namespace
-
-bool is_named_like_data(const std::string& name) {
-  static const std::set<std::string> kExtensions = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"};
-  const fs::path path = lower_case(name);
-  return kExtensions.contains((path.extension() == ".gz" ? path.stem() : path).extension());
-}
 
 std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string>& patterns, const Names& written) {
   for (const fs::path pattern : patterns) {

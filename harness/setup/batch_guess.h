@@ -15,9 +15,6 @@ namespace rerunproof {
 // The other batches are its siblings of the same shape, such as the next days' files. What it writes is no input.
 std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey);
 
-// Whether the name ends like a file of rows: .csv, .jsonl, .parquet and so on, compressed or not.
-bool is_named_like_data(const std::string& name);
-
 // For a command that names no input, but reads every file that fits one of these patterns: the newest of those files
 // as batches, each of which appears when its turn comes. Nothing unless there are at least two.
 std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string>& patterns,

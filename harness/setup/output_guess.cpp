@@ -89,11 +89,11 @@ Outputs outputs_among(const Names& paths, const Survey& survey, const Config& co
     // A catalog stands for its tables.
     if (std::ranges::count(survey.databases, table.kind, &TargetSpec::kind) == 0) outputs.stores.push_back(table);
   }
-  const bool has_rows = !outputs.stores.empty() || std::ranges::any_of(paths, is_named_like_data);
+  const bool has_rows = !outputs.stores.empty() || std::ranges::any_of(paths, has_a_data_extension);
   for (const std::string& path : paths) {
     const auto holds_it = [&](const TargetSpec& target) { return is_within(path, target.location); };
     if (std::ranges::any_of(outputs.stores, holds_it) || std::ranges::any_of(config.targets, holds_it)) continue;
-    if (is_named_like_data(path) || (!has_rows && path.ends_with(".json"))) {
+    if (has_a_data_extension(path) || (!has_rows && path.ends_with(".json"))) {
       add_once(outputs.files, {"files", files_location(path, config)});
     } else {
       outputs.others.push_back(path);

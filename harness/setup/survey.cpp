@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/exec/failed_run.h"
+#include "engine/exec/layout.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "model/urls.h"
@@ -156,7 +157,7 @@ Survey survey_run(Executor& executor) {
   survey.read = files_read(snapshot.layout.paths(), before->tree, run);
   survey.databases = databases_among(survey.written, workspace);
   survey.tables = tables_above(survey.written, workspace);
-  if (survey.databases.empty() && std::ranges::none_of(survey.written, is_named_like_data)) {
+  if (survey.databases.empty() && std::ranges::none_of(survey.written, has_a_data_extension)) {
     survey.databases =
         databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(run.after->tree)), workspace);
   }

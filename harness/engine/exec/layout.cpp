@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "model/random_names.h"
 #include "model/target_kind.h"
@@ -31,6 +32,12 @@ bool is_shared_memory_litter(const std::string& path) {
 }  // namespace
 
 bool is_bytecode_cache(const std::string& path) { return path.find("__pycache__") != std::string::npos; }
+
+bool has_a_data_extension(const std::string& path) {
+  static const std::set<std::string> kExtensions = {".csv", ".tsv", ".jsonl", ".ndjson", ".parquet"};
+  const std::filesystem::path name = lower_case(path);
+  return kExtensions.contains((name.extension() == ".gz" ? name.stem() : name).extension());
+}
 
 Layout::Layout(const Config& config, const Sandbox& sandbox, const TargetSet& targets, Tree start)
     : config_(config),

@@ -16,6 +16,9 @@ namespace rerunproof {
 // Python's, which holds no state.
 bool is_bytecode_cache(const std::string& path);
 
+// Of a format that holds rows, compressed or not.
+bool has_a_data_extension(const std::string& path);
+
 // What each file is to the harness. Paths are named as in Operation.
 class Layout {
  public:

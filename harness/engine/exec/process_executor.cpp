@@ -94,6 +94,7 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
                              .has_wire_points = has_proxies(config),
                              .has_opaque_server = std::ranges::any_of(servers, &Server::is_real),
                              .is_read_by_commands = std::ranges::any_of(config.targets, has_commands)});
+  hidden_inputs_.emplace(snapshot_->layout);
 
   jobs_ = snapshot_->has_opaque_server ? 1 : options.jobs != 0 ? options.jobs : available_cores();
   workers_.emplace(std::move(first), jobs_, [this, store, sandbox = project.sandbox](std::size_t number) {
@@ -146,7 +147,8 @@ Run ProcessExecutor::with_a_worker(const RunRequest& request, const std::functio
     try {
       for (Endpoint* endpoint : worker->targets().endpoints()) endpoint->begin(request.invocation.stage);
       return attempt(*worker);
-    } catch (const NeedsRedirection&) {
+    } catch (const NeedsRedirection& need) {
+      if (!need.locked.empty()) locked_.lock()->insert(need.locked);
       needs_redirection_ = true;
     } catch (const RunAgain&) {
       // The route table knows better now.
@@ -175,6 +177,7 @@ Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& obs
   // A certificate binds every file that any run reads, even one that is only needed after a fault.
   const bool is_publisher = snapshot_->config.certify.has_value();
   Launch watched = launch;
+  watched.locked = *locked_.lock();
   watched.watch.reads |= is_publisher || launch.substitute;
   Outcome outcome = supervise_masked(std::move(watched), observer, command_of(snapshot_->config, stage));
   if (is_publisher) notes_.add_footprint(outcome.footprint);
@@ -220,6 +223,9 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   const bool locks_are_points = watched.watch.locks;
   watched.watch.locks |= request.watches_recovery;
   watched.watch.reads |= request.takes_footprint || request.watches_recovery || !config.scratch.empty();
+  const bool keeps_footprint = watched.watch.reads;
+  // The second clean run is such a run, so what any batch looks for under /tmp is seen.
+  watched.watch.reads |= request.looks_at_every_file && !request.follows_a_fault;
 
   RunObserver observer(layout);
   if (recording != Recording::None)
@@ -245,7 +251,8 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   observer.finish();
   const std::shared_ptr<World> after = leave(worker, request, outcome, !request.follows_a_fault, run);
   notes_.add_scratch_read(scratch_read(layout, config, request.world, *after, outcome.footprint));
-  if (watched.watch.reads) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
+  if (!request.follows_a_fault) notes_.add_blind_spots(hidden_inputs_->wanted_by(outcome, request.world.tree));
+  if (keeps_footprint) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
   if (observer.changes) run.changes = std::move(*observer.changes);
   if (observer.recovery) run.unusual_recovery = observer.recovery->departure();
   if (observer.recorder) {

@@ -2,12 +2,15 @@
 
 #include <atomic>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/exec/executor.h"
+#include "engine/exec/hidden_inputs.h"
 #include "engine/exec/worker_pool.h"
 #include "support/files.h"
+#include "support/guarded.h"
 #include "support/memo.h"
 
 namespace rerunproof {
@@ -58,12 +61,14 @@ class ProcessExecutor : public Executor {
   unsigned jobs_ = 1;
   std::optional<WorkerPool> workers_;
   std::optional<Snapshot> snapshot_;
+  std::optional<HiddenInputs> hidden_inputs_;
   Memo<std::vector<std::string>> saved_servers_;
   bool finished_ = false;
 
   // Learnt on the way.
   std::atomic<bool> needs_redirection_ = false;
-  std::atomic<bool> names_vary_ = false;  // The pipeline names its files at random.
+  Guarded<std::set<std::string>> locked_;  // As Launch::locked.
+  std::atomic<bool> names_vary_ = false;   // The pipeline names its files at random.
 };
 
 }  // namespace rerunproof

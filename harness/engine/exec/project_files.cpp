@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <set>
 
+#include "engine/exec/layout.h"
 #include "engine/exec/paths.h"
 #include "model/error.h"
 #include "model/text.h"
@@ -15,10 +17,28 @@ namespace rerunproof {
 namespace fs = std::filesystem;
 namespace {
 
-std::vector<std::string> texts_that_name_paths(const Config& config, const Tree& project) {
+constexpr std::uint64_t kLargestScript = 256 << 10;
+
+// The text of each of the project's files that a command names.
+std::vector<std::string> scripts_of(const Command& command, const BlockStore& store, const Tree& project) {
+  std::string line = join(command.words, " ");
+  std::ranges::replace_if(
+      line, [](char letter) { return std::string_view("\n\t;&|<>()'\"").find(letter) != std::string_view::npos; }, ' ');
+  std::vector<std::string> scripts;
+  for (const std::string& word : split(line, ' ')) {
+    const std::string path = fs::path(word).lexically_normal();
+    if (path.starts_with('/') || path.starts_with("..") || path.ends_with('/') || has_a_data_extension(path)) continue;
+    const Tree file = project.at(path);
+    if (file.kind() == Tree::Kind::File && file.size() <= kLargestScript) scripts.push_back(read_content(store, file));
+  }
+  return scripts;
+}
+
+std::vector<std::string> texts_that_name_paths(const Config& config, const BlockStore& store, const Tree& project) {
   std::vector<std::string> texts = {config.folder};
   for (const Command* command : {&config.setup, &config.deliver, &config.extract, &config.run}) {
     texts.insert(texts.end(), command->words.begin(), command->words.end());
+    std::ranges::move(scripts_of(*command, store, project), std::back_inserter(texts));
   }
   for (const auto& [name, value] : config.env) texts.push_back(value);
   for (char** variable = environ; *variable != nullptr; ++variable) {
@@ -35,9 +55,10 @@ std::vector<std::string> texts_that_name_paths(const Config& config, const Tree&
 }
 
 // The entries of the real /tmp and /dev/shm that the pipeline needs although it gets private ones: those that hold
-// the project, or that its commands, its environment or its symbolic links name.
-std::vector<std::string> visible_paths(const Config& config, const Tree& project, const std::string& own) {
-  const std::string named = join(texts_that_name_paths(config, project), "\n");
+// the project, or that its commands, their scripts, its environment or its symbolic links name.
+std::vector<std::string> visible_paths(const Config& config, const BlockStore& store, const Tree& project,
+                                       const std::string& own) {
+  const std::string named = join(texts_that_name_paths(config, store, project), "\n");
   std::vector<std::string> visible;
   for (const char* shared : {"/tmp", "/dev/shm"}) {
     if (named.find(shared + std::string("/")) == std::string::npos) continue;
@@ -47,10 +68,13 @@ std::vector<std::string> visible_paths(const Config& config, const Tree& project
       bool is_named = false;
       for (std::size_t at = 0; !is_named && (at = named.find(path, at)) != std::string::npos; at += path.size()) {
         const std::size_t end = at + path.size();
-        is_named = end == named.size() || std::string_view("/:;'\" \n").find(named[end]) != std::string_view::npos;
+        is_named =
+            end == named.size() || std::string_view("/:;,)'\" \t\r\n").find(named[end]) != std::string_view::npos;
       }
-      // A lone file is as likely a lock or a log that the pipeline will write, unless it is a program.
-      const bool is_only_read = entry.is_directory(unreadable) || ::access(path.c_str(), X_OK) == 0;
+      // A lone file is as likely a lock or a log that the pipeline will write, unless it is a program or data.
+      const bool is_only_read =
+          entry.is_directory(unreadable) ||
+          (entry.is_regular_file(unreadable) && ::access(path.c_str(), has_a_data_extension(path) ? R_OK : X_OK) == 0);
       if (is_named && is_only_read && path != config.folder && path != own) visible.push_back(path);
     }
   }
@@ -100,7 +124,7 @@ ProjectFiles read_project(const Config& config, BlockStore& store, const std::ve
   const Paths paths(config.folder);
   ProjectFiles files{.folder = import_tree(store, config.folder, skipped), .sandbox = {.folder = config.folder}};
   for (const std::string& path : config.passthrough) files.sandbox.passthrough.push_back(paths.absolute(path));
-  for (const std::string& path : visible_paths(config, files.folder, own)) {
+  for (const std::string& path : visible_paths(config, store, files.folder, own)) {
     if (fs::is_directory(fs::symlink_status(path))) {
       files.sandbox.visible.push_back(path);
     } else {

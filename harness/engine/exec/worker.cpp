@@ -12,6 +12,7 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "sandbox/process/confinement.h"
+#include "sandbox/process/standard_input.h"
 #include "support/cancellation.h"
 #include "support/secrets.h"
 
@@ -163,6 +164,7 @@ Launch Worker::launch_of(Command command, Placeholders values, Routes::Role role
 Launch Worker::launch_of(const Invocation& invocation) {
   Launch launch = launch_of(without_idle_shell(command_of(config_, invocation.stage)), invocation.values,
                             invocation.stage == Stage::Deliver ? Routes::Role::Aside : Routes::Role::Pipeline);
+  launch.withholds_input = is_input_offered();
   if (!invocation.time_zone.empty()) launch.env.emplace("TZ", invocation.time_zone);
   if (invocation.clock_offset != Duration::zero()) {
     launch.preload = moved_clock(invocation.clock_offset);

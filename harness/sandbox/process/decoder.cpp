@@ -14,6 +14,7 @@
 #include "sandbox/process/execution.h"
 #include "sandbox/process/process_guard.h"
 #include "sandbox/process/procfs.h"
+#include "sandbox/process/standard_input.h"
 
 namespace rerunproof {
 namespace {
@@ -185,6 +186,9 @@ Place Decoder::locate(const Stop& stop, const FileArguments& file, bool follow) 
 }
 
 void Decoder::observe(pid_t thread, const Place& place, Aspect aspect) {
+  // A program that sees an empty file at /dev/stdin may never read it.
+  if (aspect != Aspect::Name && StandardInput::is_at(place.path))
+    outcome_.blind_spots.insert(StandardInput::blind_spot());
   if (place.is_watched()) observe(thread, place.path, aspect);
 }
 
@@ -201,7 +205,10 @@ void Decoder::finish() {
 
 Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
   Intent intent;
-  router_.claim(target, use, intent);
+  // Every look goes to the copy too, since find and rm give up on a folder that has two inodes.
+  const bool is_to_be_locked = use == Use::Look && stop.call.target.path != kNoArgument && target.type() != 0 &&
+                               launch_.locked && launch_.locked->contains(target.path);
+  router_.claim(target, is_to_be_locked ? Use::Annotate : use, intent);
   Router::redirect(stop, stop.call.target, target, intent);
   if (!target.is_watched() || intent.answer) return intent;
   const bool is_own = target.entry.layer == Layer::Mirror;
@@ -378,12 +385,19 @@ Intent Decoder::execute(const Stop& stop) {
   return intent;
 }
 
+// A real lock would hold up real programs, and the other jobs.
 Intent Decoder::lock(const Stop& stop) {
-  if (stop.call.shape == Shape::FcntlLock) {
-    const auto request = stop.tracee.read<struct flock>(stop.argument(2));
-    if (!request || request->l_type == F_UNLCK) return {};
-  }
+  const bool is_flock = stop.call.shape == Shape::Flock;
+  const auto request = is_flock ? std::nullopt : stop.tracee.read<struct flock>(stop.argument(2));
+  if (!is_flock && (!request || request->l_type == F_UNLCK)) return {};
   Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
+  if (file.kind == Place::Named && file.zone == Zone::Layered && file.entry.layer == Layer::Real) {
+    // A real file is open only for reading. So fcntl can only share it, and no lock of the scenario's can conflict.
+    if (!is_flock) return {.answer = request->l_type == F_RDLCK ? 0 : -EBADF};
+    if (launch_.locked && !launch_.locked->contains(file.path)) throw NeedsRedirection{file.path};
+    return {.answer = 0};
+  }
+  if (!launch_.watch.locks) return {};
   Intent intent = touch(stop, Effect::Lock, file, Use::Look);
   if (intent.operation) intent.operation->nested = procfs::holds_lock(stop.thread(), stop.descriptor());
   return intent;

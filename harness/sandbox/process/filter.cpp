@@ -75,9 +75,9 @@ Conditions conditions_for(const Call& call, const Needs& needs) {
     case Shape::SyncMapping:
       return {has_bit(2, MS_SYNC)};
     case Shape::Flock:
-      return only_if(needs.locks, masked(1, LOCK_UN, 0));
+      return only_if(needs.locks || needs.guards_the_machine, masked(1, LOCK_UN, 0));
     case Shape::FcntlLock:
-      if (!needs.locks) return {};
+      if (!needs.locks && !needs.guards_the_machine) return {};
       return {is_command(F_SETLK), is_command(F_SETLKW), is_command(F_OFD_SETLK), is_command(F_OFD_SETLKW)};
     case Shape::SendTo:
       return {needs.sends ? kAlways : is_not_zero(4)};

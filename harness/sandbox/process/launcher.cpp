@@ -84,9 +84,10 @@ void reset_signals() {
 // Everything between fork and exec. The constructor allocates; the rest is async-signal-safe.
 class ChildSetup {
  public:
-  ChildSetup(const Launch& launch, int output, int errors)
+  ChildSetup(const Launch& launch, int input, int output, int errors)
       : isolation_(launch.sandbox),
         filter_(filter_for(launch)),
+        input_(input),
         output_(output),
         errors_(errors),
         keeps_capabilities_(launch.sandbox.outside_is_real),
@@ -147,9 +148,10 @@ class ChildSetup {
 
   void arrange_descriptors() {
     // Out of the way first, in case the harness was started without standard descriptors.
+    const int input = ::fcntl(input_, F_DUPFD, 3);
     const int output = ::fcntl(output_, F_DUPFD, 3);
     const int errors = ::fcntl(errors_, F_DUPFD, 3);
-    if (::dup2(::open("/dev/null", O_RDONLY), 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(errors, 2) < 0) {
+    if (::dup2(input, 0) < 0 || ::dup2(output, 1) < 0 || ::dup2(errors, 2) < 0) {
       give_up("redirect the pipeline's output");
     }
     if (::close_range(3, ~0U, 0) == 0) return;
@@ -171,6 +173,7 @@ class ChildSetup {
 
   Isolation isolation_;
   const std::vector<sock_filter>& filter_;
+  int input_;
   int output_;
   int errors_;
   bool keeps_capabilities_;
@@ -227,8 +230,8 @@ bool await_stop(pid_t child) {
 
 }  // namespace
 
-Started start_traced(const Launch& launch, int output, int errors) {
-  ChildSetup setup(launch, output, errors);
+Started start_traced(const Launch& launch, int input, int output, int errors) {
+  ChildSetup setup(launch, input, output, errors);
   std::unique_lock no_writers(executable_writes);
   const pid_t child = fork_child(setup);
   const bool is_traced = await_stop(child);

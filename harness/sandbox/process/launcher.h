@@ -17,8 +17,8 @@ struct Started {
 };
 
 // Starts the program in its sandbox and a session of its own, with these descriptors as its standard
-// output and error. It is traced by the calling thread, and stopped before it sets the filter.
+// input, output and error. It is traced by the calling thread, and stopped before it sets the filter.
 // Throws Doubt if it cannot be isolated or traced.
-Started start_traced(const Launch& launch, int output, int errors);
+Started start_traced(const Launch& launch, int input, int output, int errors);
 
 }  // namespace rerunproof

@@ -33,8 +33,11 @@ struct Sandbox {
   std::string mirror_of(const std::string& path) const { return root + "/" + kMirrorFolder + path; }
 };
 
-// A mounted run was about to change a real file, or met the edge of a mount. It was ended first.
-struct NeedsRedirection {};
+// A mounted run was about to change a real file, or met the edge of a mount; or any run was about to lock a real file.
+// It was ended first.
+struct NeedsRedirection {
+  std::string locked;  // That file, for Launch::locked.
+};
 
 // Makes the folders that every launch expects under `root`.
 void prepare_root(const Sandbox& sandbox);

@@ -18,6 +18,7 @@
 #include "sandbox/process/ownership.h"
 #include "sandbox/process/procfs.h"
 #include "sandbox/process/redirector.h"
+#include "sandbox/process/standard_input.h"
 #include "sandbox/process/tracee.h"
 #include "sandbox/process/watchdog.h"
 #include "support/cancellation.h"
@@ -284,9 +285,12 @@ Outcome supervise(const Launch& launch, Observer& observer) {
   const auto start = std::chrono::steady_clock::now();
   const ScenarioTracer tracer(launch.sandbox.root);
   Output output(launch.on_stdout);
-  const Started started = start_traced(launch, output.stdout_descriptor(), output.stderr_descriptor());
+  const StandardInput input(launch.withholds_input);
+  const Started started =
+      start_traced(launch, input.descriptor(), output.stdout_descriptor(), output.stderr_descriptor());
   Outcome outcome = Tracer(launch, observer, started.process, output).run();
   started.explain(outcome);
+  if (input.was_read()) outcome.blind_spots.insert(StandardInput::blind_spot());
   outcome.took = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start);
   throw_if_cancelled();
   return outcome;

@@ -86,6 +86,11 @@ struct Launch {
   bool wait_for_survivors = false;
   // A sync of a scratch file is reported, and succeeds at once: no result of it can be seen, and it is most of a run.
   bool skips_syncs = false;
+  // A use of standard input is a blind spot, since the harness's own may hold what the pipeline wants.
+  bool withholds_input = false;
+  // Real files and folders that are copied when they are opened, so that a lock on one is the scenario's own. A flock
+  // on another real one throws NeedsRedirection. With no set, it succeeds and does nothing.
+  std::optional<std::set<std::string>> locked;
   // If set, standard output goes here, on another thread, and only standard error to Outcome::output.
   std::function<void(std::string_view)> on_stdout;
 };
@@ -112,10 +117,10 @@ struct Outcome {
 void note(std::set<std::string>& names, const std::string& name);
 void note(std::set<BlindSpot>& spots, const BlindSpot& spot);
 
-// Runs a process tree to its end, with no standard input and default signal handling. No process outlives the call,
-// or the harness. Several threads may supervise at once, but then none of them may be the main thread.
-// Throws Doubt if the tree cannot be traced or the scratch disk fills, Cancelled after Ctrl-C, NeedsRedirection, and
-// whatever the observer throws.
+// Runs a process tree to its end, with an empty standard input and default signal handling. No process outlives the
+// call, or the harness. Several threads may supervise at once, but then none of them may be the main thread. Throws
+// Doubt if the tree cannot be traced or the scratch disk fills, Cancelled after Ctrl-C, NeedsRedirection, and whatever
+// the observer throws.
 Outcome supervise(const Launch& launch, Observer& observer);
 
 }  // namespace rerunproof
