@@ -61,7 +61,7 @@ TEST_F(GivenServer, NothingThatItsSuperuserSendsReachesIt) {
     create role intruder; create database other; alter role admin nologin; delete from archive where id = 1;
     create table if not exists done as select 1)",
                      users.dsn("postgres"), users.dsn("postgres")),
-         0);
+         0, "blind_spots: {sales.orders: it has a foreign partition}");
   EXPECT_EQ(users.ask("table kept", "postgres"), "1");
   EXPECT_EQ(users.ask("select count(*) from archive"), "3");
   EXPECT_EQ(users.ask(everything) + users.databases(), before);

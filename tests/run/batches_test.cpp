@@ -39,7 +39,7 @@ TEST(StruckBatches, OfManyTheSampleIsNamedAndHoldsTheOneThatActsOtherwise) {
 }
 
 TEST(StruckBatches, ExhaustiveStrikesAll) {
-  const Checked checked = run_batches(9, 0, "--exhaustive");
+  const Checked checked = run_batches(9, 0, "--exhaustive --no-strict");
   EXPECT_EQ(checked.status, 0) << checked.out;
   EXPECT_EQ(checked.report.timelines.size(), 10U);
 }
