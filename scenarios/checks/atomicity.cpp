@@ -1,5 +1,5 @@
-#include "scenarios/expectations.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

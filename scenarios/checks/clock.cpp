@@ -6,11 +6,11 @@
 #include <set>
 
 #include "model/text.h"
-#include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/oracles/shape.h"
 #include "scenarios/records/clock_change.h"
-#include "scenarios/shape.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "model/target_kind.h"
-#include "scenarios/expectations.h"
 #include "scenarios/narration.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

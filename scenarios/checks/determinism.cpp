@@ -1,5 +1,5 @@
 // Two clean runs give the same rows.
-#include "scenarios/variation.h"
+#include "scenarios/oracles/variation.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "model/error.h"
-#include "scenarios/fault_rules.h"
 #include "scenarios/generated_runs.h"
+#include "scenarios/oracles/fault_rules.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 #include "scenarios/records/directed.h"
 #include "scenarios/records/render.h"

@@ -2,10 +2,10 @@
 #include <numeric>
 #include <set>
 
-#include "scenarios/expectations.h"
 #include "scenarios/generated.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 #include "scenarios/records/arrival.h"
 #include "scenarios/records/lookback.h"

@@ -7,7 +7,7 @@
 #include "scenarios/contract/comparison.h"
 #include "scenarios/contract/machine.h"
 #include "scenarios/mismatch.h"
-#include "scenarios/watermarks.h"
+#include "scenarios/oracles/watermarks.h"
 
 namespace rerunproof::checks {
 namespace {

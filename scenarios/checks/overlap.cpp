@@ -5,8 +5,8 @@
 #include "model/fault_type.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/notices.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/notices.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include "scenarios/expectations.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "scenarios/expectations.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

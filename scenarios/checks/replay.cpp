@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "scenarios/expectations.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 
 namespace rerunproof::checks {

@@ -4,8 +4,8 @@
 #include <deque>
 #include <set>
 
-#include "scenarios/expectations.h"
 #include "scenarios/generated.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 #include "scenarios/property.h"
 #include "scenarios/records/directed.h"

@@ -1,7 +1,7 @@
-#include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
-#include "scenarios/notices.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/oracles/notices.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -1,9 +1,9 @@
 // The next batch reaches the source between two reads of a run, and a quiet run then makes the data whole.
 #include <algorithm>
 
-#include "scenarios/expectations.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 #include "scenarios/records/render.h"
 #include "scenarios/records/source.h"

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "model/error.h"
-#include "scenarios/expectations.h"
 #include "scenarios/generated_runs.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 
 namespace rerunproof::checks {

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "scenarios/expectations.h"
-#include "scenarios/fault_rules.h"
 #include "scenarios/generated.h"
 #include "scenarios/mismatch.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/oracles/fault_rules.h"
+#include "scenarios/oracles/watermarks.h"
 #include "scenarios/planning.h"
-#include "scenarios/struck_runs.h"
-#include "scenarios/watermarks.h"
+#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {

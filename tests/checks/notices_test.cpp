@@ -1,4 +1,4 @@
-#include "scenarios/notices.h"
+#include "scenarios/oracles/notices.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "model/text.h"
-#include "scenarios/expectations.h"
+#include "scenarios/oracles/expectations.h"
 
 namespace rerunproof {
 namespace {

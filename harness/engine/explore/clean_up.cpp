@@ -6,8 +6,8 @@
 #include "engine/exec/aftermath.h"
 #include "engine/explore/point_selection.h"
 #include "model/text.h"
-#include "scenarios/expectations.h"
-#include "scenarios/struck_runs.h"
+#include "scenarios/oracles/expectations.h"
+#include "scenarios/workloads/struck_runs.h"
 #include "support/guarded.h"
 #include "support/parallel.h"
 

@@ -12,7 +12,7 @@
 #include "engine/explore/volatiles.h"
 #include "model/target_kind.h"
 #include "model/text.h"
-#include "scenarios/shape.h"
+#include "scenarios/oracles/shape.h"
 #include "support/parallel.h"
 
 namespace rerunproof {

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <set>
 
-#include "scenarios/fault_rules.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/fault_rules.h"
 #include "scenarios/planning.h"
 #include "support/parallel.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "model/text.h"
-#include "scenarios/variation.h"
+#include "scenarios/oracles/variation.h"
 
 namespace rerunproof {
 namespace {

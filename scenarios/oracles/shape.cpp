@@ -1,4 +1,4 @@
-#include "scenarios/shape.h"
+#include "scenarios/oracles/shape.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "scenarios/notices.h"
+#include "scenarios/oracles/notices.h"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,9 @@
 #include <set>
 
 #include "model/text.h"
-#include "scenarios/fault_rules.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/fault_rules.h"
 
 namespace rerunproof {
 namespace {

@@ -1,4 +1,4 @@
-#include "scenarios/watermarks.h"
+#include "scenarios/oracles/watermarks.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "scenarios/variation.h"
+#include "scenarios/oracles/variation.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "scenarios/fault_rules.h"
+#include "scenarios/oracles/fault_rules.h"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/shape.h"
-#include "scenarios/watermarks.h"
+#include "scenarios/oracles/shape.h"
+#include "scenarios/oracles/watermarks.h"
 
 namespace rerunproof {
 namespace {

@@ -1,4 +1,4 @@
-#include "scenarios/struck_runs.h"
+#include "scenarios/workloads/struck_runs.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "scenarios/expectations.h"
+#include "scenarios/oracles/expectations.h"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,11 @@
 
 #include "model/fault_type.h"
 #include "model/text.h"
-#include "scenarios/fault_rules.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/notices.h"
-#include "scenarios/shape.h"
+#include "scenarios/oracles/fault_rules.h"
+#include "scenarios/oracles/notices.h"
+#include "scenarios/oracles/shape.h"
 
 namespace rerunproof {
 namespace {
