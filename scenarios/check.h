@@ -140,6 +140,16 @@ inline Judgement held() { return {}; }
 inline Judgement violated(Violation violation) { return {.violations = {std::move(violation)}}; }
 inline Judgement not_judged(std::string why) { return {.not_judged = std::move(why)}; }
 
+// Adds to a scenario whose last step is struck. False if that cannot follow here.
+using Continuation = bool (*)(Scenario&, const Config&);
+
+// Another way to go on from a fault, which is tried once the first way has passed there.
+struct FollowUp {
+  Continuation continuation;
+  unsigned one_in = 1;           // Of the points at which the struck run failed. An exhaustive plan takes them all.
+  bool follows_success = false;  // It is also tried wherever the struck run succeeded.
+};
+
 struct Experiment;
 // Each call gives the next smaller variant, most promising first, and nothing when there are no more.
 using Shrinks = std::function<std::optional<Experiment>()>;
@@ -150,6 +160,7 @@ struct Experiment {
   std::map<std::string, std::uint64_t> shapes;  // Of its generated batches.
   std::function<Shrinks()> shrinks;             // May be empty.
   std::size_t swept_steps = 0;                  // Its first steps that kills will sweep: one run serves for both.
+  std::vector<FollowUp> follow_ups;
 };
 
 struct PlanOptions {
@@ -173,24 +184,26 @@ struct Plan {
 };
 
 // When a check's turn comes. The plans of the first two must not depend on the data, which is not masked yet.
-enum class Phase { Replays, Kills, Data, Samples };
+enum class Phase { Replays, Kills, Data, Samples, Pairs };
+
+using Planner = std::function<Plan(const Oracle&, const PlanOptions&)>;
 
 // None of these functions starts a process or opens a file. A plan may throw UsageError for a bad sample; any other
 // exception makes the check inconclusive.
 struct Check {
   const char* id;
   std::optional<Unmet> (*needs)(const Config&, const Abilities&);  // Null: it needs nothing.
-  Plan (*plan)(const Oracle&, const PlanOptions&);
+  Planner plan;
   Judgement (*judge)(const History&, const Oracle&);
 
-  // Optional. More to try after a history that passed, once for each state that its fault can leave.
-  std::vector<Experiment> (*follow_up)(const History&, const Oracle&) = nullptr;
+  Planner plan_pairs = nullptr;  // Optional. Its faults on other workloads, which come last of all.
   // Optional. Improves the confirmed, shrunk violation, and may ask the oracle for more runs to do so.
   void (*refine)(Violation&, const History&, const Oracle&) = nullptr;
-  bool judges_all = false;  // It also judges the histories of every other check.
+  // Optional. Which scenarios of other checks it judges too.
+  bool (*also_judges)(std::string_view owner, const Scenario&) = nullptr;
   Phase phase = Phase::Data;
   bool sees_variation = false;  // What differs between two clean runs is not masked for it.
-  std::string_view except;      // With `judges_all`: a check whose histories it leaves alone.
+  bool moves_clock = false;     // A stamp that was seen to change only later is not masked for it.
 };
 
 // In the order of the report.

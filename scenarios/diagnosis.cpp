@@ -266,6 +266,7 @@ RelationCauses relations_in(const Violation& violation) {
 Reruns reruns_in(const Violation& violation, const Scenario& scenario) {
   const std::vector<Step>& steps = scenario.steps;
   if (violation.step >= steps.size() || steps[violation.step].fault || violation.rule == "watermark") return {};
+  if (steps[violation.step].stage == Stage::Rebuild) return {};
   // What a dead run left may trouble only a later step, which then breaks the rule of that fault's check.
   std::size_t run = violation.step;
   for (std::size_t i = 0; i < violation.step; ++i) {

@@ -35,7 +35,7 @@ std::string fault_clause(const Fault& fault, const Scenario& scenario) {
 std::string opening(const Scenario& scenario, std::size_t index) {
   const Step& step = scenario.steps[index];
   const std::string& id = scenario.batches[step.batch].id;
-  if (step.stage == Stage::Rebuild) return "Run `rebuild`";
+  if (step.stage == Stage::Rebuild) return step.kind == StepKind::Run ? "Run `rebuild`" : "Retry `rebuild`";
   if (step.stage == Stage::Previous) return fmt::format("Run batch {} with `previous`", id);
   if (step.kind != StepKind::Run) return "Retry batch " + id;
   if (step.attempt == Attempt::Existing) return fmt::format("Extract batch {} again into the same attempt", id);

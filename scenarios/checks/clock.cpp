@@ -6,9 +6,8 @@
 #include <set>
 
 #include "model/text.h"
-#include "scenarios/mismatch.h"
+#include "scenarios/oracles/control.h"
 #include "scenarios/oracles/expectations.h"
-#include "scenarios/oracles/shape.h"
 #include "scenarios/records/clock_change.h"
 #include "scenarios/workloads/struck_runs.h"
 
@@ -50,12 +49,11 @@ Scenario before_turn(Scenario scenario, Instant due, Turn turn) {
   return scenario;
 }
 
-Scenario on_time(Scenario scenario) {
+void put_on_time(Scenario& scenario) {
   for (Step& step : scenario.steps) {
     step.clock_shift = {};
     step.time_zone.clear();
   }
-  return scenario;
 }
 
 std::uint64_t rows_in(const State& state) {
@@ -78,7 +76,7 @@ bool add_turn(Plan& plan, const Oracle& oracle, const PlanOptions& options, Turn
   replayed.steps.push_back({.batch = run.batch()});
   add_late(plan, run.scenario, kOverTheTurn);
   add_late(plan, replayed, kOverTheTurn);
-  if (!options.light) add_late(plan, run.retried({FaultKind::Kill, Aim::Few, kKills}), kOverTheTurn);
+  if (!options.light) add_late(plan, run.retried({FaultKind::Kill, Aim::Few, kKills}, oracle.config()), kOverTheTurn);
   const auto moved = oracle.history_of(run.scenario);
   return moved->succeeded() && rows_in(*moved->last_state()) >= rows_in(*oracle.clean_run().results[run.batch()].after);
 }
@@ -103,7 +101,7 @@ Plan plan_clock(const Oracle& oracle, const PlanOptions& options) {
     if (options.light && !is_replay && run.kind != usual.kind) continue;
     run.kind == StruckRun::Kind::Further ? further.push_back(run.scenario) : add_late(plan, run.scenario, kWeek);
   }
-  add_late(plan, usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}), kWeek);
+  add_late(plan, usual.retried({FaultKind::Kill, Aim::Few, options.light ? 1 : kKills}, oracle.config()), kWeek);
   for (const char* zone : kZones) {
     Scenario elsewhere = oracle.clean_run().scenario;
     for (Step& step : elsewhere.steps) step.time_zone = zone;
@@ -136,12 +134,10 @@ bool recurs_at_next_turn(const Scenario& scenario, const Oracle& oracle) {
 // The clock is the cause only if the same steps end otherwise when it is left alone.
 void explain(Violation& violation, const History& history, const Oracle& oracle) {
   const Step& step = history.scenario.steps[violation.step];
-  const StepResult& result = history.results[violation.step];
   Scenario so_far = history.scenario;
   so_far.steps.resize(violation.step + 1);
-  const auto control = oracle.history_of(on_time(so_far));
-  const auto same = violation.cause == Cause::WrongShape ? same_shape : same_state;
-  if (control->results.back().exit.succeeded == result.exit.succeeded && same(*control->last_state(), *result.after)) {
+  const Likeness likeness = violation.cause == Cause::WrongShape ? Likeness::ShapeAndExit : Likeness::RowsAndExit;
+  if (arises_without(put_on_time, history, violation.step, likeness, oracle)) {
     violation.summary += ", whatever the clock says";
   } else if (step.time_zone.empty()) {
     const auto days = static_cast<std::uint64_t>(chrono::round<chrono::days>(step.clock_shift).count());
@@ -178,7 +174,11 @@ Judgement judge_clock(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kClock = {
-    .id = "clock", .needs = needs_of_clock, .plan = plan_clock, .judge = judge_clock, .phase = Phase::Samples};
+extern const Check kClock = {.id = "clock",
+                             .needs = needs_of_clock,
+                             .plan = plan_clock,
+                             .judge = judge_clock,
+                             .phase = Phase::Samples,
+                             .moves_clock = true};
 
 }  // namespace rerunproof::checks

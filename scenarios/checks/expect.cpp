@@ -8,6 +8,7 @@
 #include "model/error.h"
 #include "scenarios/generated_runs.h"
 #include "scenarios/oracles/fault_rules.h"
+#include "scenarios/oracles/publications.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -34,7 +35,8 @@ Plan plan_expect(const Oracle& oracle, const PlanOptions& options) {
 // is a row that breaks an expectation the pipeline's doing.
 class Arrivals {
  public:
-  Arrivals(const History& history, const Oracle& oracle) : history_(history), oracle_(oracle) {}
+  Arrivals(const History& history, const Oracle& oracle)
+      : history_(history), oracle_(oracle), published_(history.scenario) {}
 
   // False once the harness has spoilt the data.
   bool follow(std::size_t index) {
@@ -42,19 +44,19 @@ class Arrivals {
     const StepResult& result = history_.results[index];
     if (!result.ran) return true;
     if (spoils_input(step)) return !result.exit.succeeded && result.before->whole == result.after->whole;
-    note(step.batch, result.exit.succeeded || refused_an_empty_batch(history_, index, oracle_));
+    published_.note_end(step.batch, result.exit.succeeded || refused_an_empty_batch(history_, index, oracle_));
     if (result.other_exit && result.other_exit->stage == Stage::Run)
-      note(step.fault.other_batch, result.other_exit->succeeded);
+      published_.note_end(step.fault.other_batch, result.other_exit->succeeded);
     return !outlived_its_reader(step, result);
   }
 
   bool are_whole() const {
-    if (!unfinished_.empty() || published_.empty() || *published_.rbegin() + 1 != published_.size()) return false;
+    const std::vector<Batch> batches = published_.batches();
+    if (published_.awaits_retry() || batches.empty() || published_.has_gap()) return false;
     // Generated records may refer to those of any sample.
-    const std::vector<Batch>& batches = history_.scenario.batches;
-    const auto is_generated = [&](std::size_t batch) { return !batches[batch].files.empty(); };
-    const auto generated = static_cast<std::size_t>(std::ranges::count_if(published_, is_generated));
-    return generated == 0 || published_.size() - generated == oracle_.config().batches.size();
+    const auto samples =
+        static_cast<std::size_t>(std::ranges::count_if(batches, [](const Batch& each) { return each.files.empty(); }));
+    return samples == batches.size() || samples == oracle_.config().batches.size();
   }
 
  private:
@@ -66,15 +68,9 @@ class Arrivals {
     return step.damage || batch.edit || reuses_an_id || has_other_content || step.attempt == Attempt::Existing;
   }
 
-  void note(std::size_t batch, bool succeeded) {
-    if (succeeded) published_.insert(batch);
-    succeeded ? void(unfinished_.erase(batch)) : void(unfinished_.insert(batch));
-  }
-
   const History& history_;
   const Oracle& oracle_;
-  std::set<std::size_t> published_;
-  std::set<std::size_t> unfinished_;
+  Publications published_;
 };
 
 Violation unexpected_rows(const std::string& name, const Unexpected& found, std::size_t step) {
@@ -107,14 +103,15 @@ Judgement judge_expect(const History& history, const Oracle& oracle) {
   return judgement;
 }
 
+// A column that the harness has taken out of the input is bound to be NULL.
+bool keeps_the_columns(std::string_view owner, const Scenario& /*scenario*/) { return owner != "schema-drift"; }
+
 }  // namespace
 
-// A column that the harness has taken out of the input is bound to be NULL.
 extern const Check kExpect = {.id = "expect",
                               .needs = needs_of_expect,
                               .plan = plan_expect,
                               .judge = judge_expect,
-                              .judges_all = true,
-                              .except = "schema-drift"};
+                              .also_judges = keeps_the_columns};
 
 }  // namespace rerunproof::checks

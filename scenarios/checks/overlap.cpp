@@ -5,6 +5,7 @@
 #include "model/fault_type.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/control.h"
 #include "scenarios/oracles/notices.h"
 #include "scenarios/workloads/struck_runs.h"
 
@@ -24,7 +25,7 @@ Plan plan_overlap(const Oracle& oracle, const PlanOptions& options) {
   const auto add = [&](const StruckRun& run, std::size_t other) {
     const std::uint64_t limit = run.kind == StruckRun::Kind::Further ? 0 : kPauses;
     Scenario scenario = run.retried(
-        {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, StepKind::RetryIfFailed);
+        {.kind = FaultKind::Pause, .aim = Aim::Spread, .limit = limit, .other_batch = other}, oracle.config());
     if (other != run.batch()) scenario.steps.push_back({.kind = StepKind::RetryIfFailed, .batch = other});
     plan.experiments.push_back({scenario});
   };
@@ -35,17 +36,17 @@ Plan plan_overlap(const Oracle& oracle, const PlanOptions& options) {
   }
   const StruckRun usual = usual_run(oracle);
   const Fault orphan = {.kind = FaultKind::Orphan, .aim = Aim::Spread, .other_batch = usual.batch()};
-  plan.experiments.push_back({usual.retried(orphan, StepKind::RetryIfFailed)});
+  plan.experiments.push_back({usual.retried(orphan, oracle.config())});
   return plan;
 }
 
 // A retry that goes wrong even once the children have ended is for `interrupt` to report.
 bool is_wrong_after_waiting_too(const History& history, std::size_t paused, const Oracle& oracle) {
-  Scenario waited = history.scenario;
-  waited.steps[paused].fault = {.kind = FaultKind::KillParent, .point = waited.steps[paused].fault.point};
-  const auto control = oracle.history_of(waited);
-  return control->fired() && control->results.back().exit.succeeded == history.results.back().exit.succeeded &&
-         same_state(*control->last_state(), *history.last_state());
+  const auto wait = [paused](Scenario& scenario) {
+    Fault& fault = scenario.steps[paused].fault;
+    fault = {.kind = FaultKind::KillParent, .point = fault.point};
+  };
+  return arises_without(wait, history, history.results.size() - 1, Likeness::RowsAndExit, oracle);
 }
 
 // The steps before the pause, and then these batches, with no overlap.

@@ -1,7 +1,7 @@
+#include "scenarios/combination.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/oracles/notices.h"
-#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -12,8 +12,9 @@ std::optional<Unmet> needs_of_side_effect(const Config& config, const Abilities&
 }
 
 Plan plan_side_effect(const Oracle& oracle, const PlanOptions& options) {
-  Plan plan = retried_faults(oracle, options, StepKind::Retry, {.faults = {Fault{FaultKind::SideEffects}}});
-  plan.if_none_fires = "the pipeline writes nothing under `side_effects`";
+  Plan plan{.if_none_fires = "the pipeline writes nothing under `side_effects`"};
+  combine(plan, {{struck_runs}, failed_side_effects, retry}, oracle, options);
+  combine(plan, {{only_usual_run}, failed_side_effects, retry_then_next_batch}, oracle, options);
   if (!oracle.config().certify) return plan;
   // A certificate must not vouch for notices that were never seen, or never compared.
   const NoticesPtr& sent = oracle.clean_run().results.back().sent;

@@ -7,7 +7,9 @@
 #include "scenarios/generated_runs.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/control.h"
 #include "scenarios/oracles/expectations.h"
+#include "scenarios/oracles/publications.h"
 #include "scenarios/planning.h"
 
 namespace rerunproof::checks {
@@ -70,18 +72,11 @@ Plan plan_upgrade(const Oracle& oracle, const PlanOptions& options) {
   return plan;
 }
 
-// Then the flaw is the new release's own, and has its own check.
-bool happens_without_previous(const History& history, std::size_t last, const Oracle& oracle) {
-  Scenario alone = history.scenario;
-  alone.steps.resize(last + 1);
-  for (Step& step : alone.steps) {
+void remove_previous(Scenario& scenario) {
+  for (Step& step : scenario.steps) {
     step.stage = Stage::Run;
     if (step.fault.point.stage == Stage::Previous) step.fault.point.stage = Stage::Run;
   }
-  const auto control = oracle.history_of(alone);
-  const StepResult& result = history.results[last];
-  return control->fired() && control->results.back().exit.succeeded == result.exit.succeeded &&
-         same_state(*control->last_state(), *result.after);
 }
 
 std::optional<Violation> wrong_after_upgrade(const StepResult& result, const StatePtr& clean, const std::string& who,
@@ -99,12 +94,12 @@ std::optional<Violation> wrong_after_upgrade(const StepResult& result, const Sta
 
 Judgement judge_upgrade(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
-  std::vector<Batch> published;
+  Publications published(scenario);
   for (std::size_t index = 0; index < history.results.size(); ++index) {
     const Step& step = scenario.steps[index];
     const StepResult& result = history.results[index];
-    const bool is_new = step.batch >= published.size();
-    if (is_new) published.push_back(scenario.batches[step.batch]);
+    const bool is_new = !published.has(step.batch);
+    published.publish(step.batch);
     if (step.stage == Stage::Previous) {
       if (!step.fault && !result.exit.succeeded) return not_judged("`previous` failed on a batch");
       continue;
@@ -112,13 +107,13 @@ Judgement judge_upgrade(const History& history, const Oracle& oracle) {
     // A release may skip a batch that it knows, and migrate only when there is work.
     const bool is_skipped = !is_new && result.exit.succeeded && result.before->whole == result.after->whole;
     if ((is_skipped && index + 1 < history.results.size()) || refused_an_empty_batch(history, index, oracle)) continue;
-    const auto clean = oracle.clean(published);
+    const auto clean = oracle.clean(published.batches());
     if (!clean->results.back().exit.succeeded) return not_judged(kNoReference);
     const char* deed = is_new ? "batch" : step.kind == StepKind::Retry ? "the retry of batch" : "a replay of batch";
     const std::string who = fmt::format("On what `previous` had left, {} {}", deed, scenario.batches[step.batch].id);
     std::optional<Violation> violation = wrong_after_upgrade(result, clean->last_state(), who, oracle);
     if (!violation) continue;
-    if (happens_without_previous(history, index, oracle))
+    if (arises_without(remove_previous, history, index, Likeness::RowsAndExit, oracle))
       return not_judged("the new release goes wrong in the same way on its own data");
     violation->rule = "upgrade";
     violation->step = index;

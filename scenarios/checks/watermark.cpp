@@ -1,12 +1,13 @@
 #include <algorithm>
 
+#include "scenarios/combination.h"
 #include "scenarios/generated.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/oracles/fault_rules.h"
+#include "scenarios/oracles/one_off_runs.h"
 #include "scenarios/oracles/watermarks.h"
 #include "scenarios/planning.h"
-#include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -32,10 +33,7 @@ Plan plan_watermark(const Oracle& oracle, const PlanOptions& options) {
     batches.push_back(*empty);
     plan.experiments.push_back({.scenario = clean_scenario(batches), .shapes = {{"empty batch", 1}}});
   }
-  plan.notes = notes_on_struck_runs(oracle, options);
-  for (const StruckRun& run : struck_runs(oracle, options)) {
-    plan.experiments.push_back({run.with({FaultKind::Kill, Aim::Everywhere})});
-  }
+  combine(plan, {{struck_runs}, kills, no_retry}, oracle, options);
   return plan;
 }
 
@@ -56,12 +54,15 @@ Judgement judge_watermark(const History& history, const Oracle& oracle) {
   return has_unreadable_state(history) ? not_judged("a target could not be read") : held();
 }
 
+// A rebuild or a migration may take the watermark apart before it puts it together again.
+bool is_of_daily_runs(std::string_view /*owner*/, const Scenario& scenario) { return !strikes_a_one_off_run(scenario); }
+
 }  // namespace
 
 extern const Check kWatermark = {.id = "watermark",
                                  .needs = needs_of_watermark,
                                  .plan = plan_watermark,
                                  .judge = judge_watermark,
-                                 .judges_all = true};
+                                 .also_judges = is_of_daily_runs};
 
 }  // namespace rerunproof::checks

@@ -3,15 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "model/fault_type.h"
 #include "model/text.h"
+#include "scenarios/invariant.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/oracles/control.h"
 #include "scenarios/oracles/fault_rules.h"
 #include "scenarios/oracles/notices.h"
+#include "scenarios/oracles/one_off_runs.h"
+#include "scenarios/oracles/publications.h"
 #include "scenarios/oracles/shape.h"
 
 namespace rerunproof {
@@ -53,12 +55,16 @@ std::vector<std::string> likely_locks(const std::vector<std::string>& litter, co
 class StepJudge {
  public:
   StepJudge(const History& history, const Oracle& oracle)
-      : history_(history), scenario_(history.scenario), oracle_(oracle), promises_(oracle.config().promises) {}
+      : history_(history),
+        scenario_(history.scenario),
+        oracle_(oracle),
+        promises_(oracle.config().promises),
+        published_(history.scenario) {}
 
   JudgedSteps judge() {
     for (index_ = 0; index_ < history_.results.size() && !stopped_; ++index_) {
       replaced_ = false;
-      const bool awaited_a_retry = !unfinished_.empty();
+      const bool awaited_a_retry = published_.awaits_retry();
       if (Objection violation = judge_step()) {
         stopped_ |= !step().fault;
         if (violation->rule.empty()) violation->rule = rule_;
@@ -84,7 +90,7 @@ class StepJudge {
   }
 
   void note_notices(bool awaited_a_retry) {
-    if (!result().sent || awaited_a_retry == !unfinished_.empty() || outlived_reader_) return;
+    if (!result().sent || awaited_a_retry == published_.awaits_retry() || outlived_reader_) return;
     const NoticesPtr due = went_on_ ? reference()->results.back().sent : history_.results[fault_index_].sent_unfaulted;
     Judgement seen = awaited_a_retry
                          ? judge_notices(*due, *result().sent, scenario_.steps[fault_index_].fault.kind, oracle_)
@@ -99,24 +105,11 @@ class StepJudge {
     return std::nullopt;
   }
 
-  // Where this step's id stands in the clean order.
-  std::size_t place() const {
-    const auto has_id = [&](const Batch& batch) { return batch.id == id(); };
-    return static_cast<std::size_t>(std::find_if(scenario_.batches.begin(), scenario_.batches.end(), has_id) -
-                                    scenario_.batches.begin());
-  }
-
-  bool is_behind() const { return !published_.empty() && place() < published_.rbegin()->first; }
-  void publish() { published_[place()] = step().batch; }
+  bool is_behind() const { return published_.has_newer_than(step().batch); }
+  void publish() { published_.publish(step().batch); }
 
   // The clean run of what is published, with this step's batch.
-  std::shared_ptr<const History> reference() const {
-    auto with_this = published_;
-    with_this[place()] = step().batch;
-    std::vector<Batch> batches;
-    for (const auto& [place, batch] : with_this) batches.push_back(scenario_.batches[batch]);
-    return oracle_.clean(batches);
-  }
+  std::shared_ptr<const History> reference() const { return oracle_.clean(published_.batches_with(step().batch)); }
 
   void blame(const std::string& rule) {
     const bool clock_moved = step().clock_shift != Duration::zero() || !step().time_zone.empty();
@@ -128,28 +121,34 @@ class StepJudge {
       return give_up("no one state is right after an overlap or a second extract into one attempt");
     if (step().stage != Stage::Run) return give_up("another command than `run` took part");
     if (!result().ran) {
-      if (unfinished_.erase(step().batch) > 0) publish();
+      if (published_.awaits_retry(step().batch)) publish();
       return std::nullopt;
     }
     if (step().fault) return faulted();
-    if (unfinished_.contains(step().batch)) return retry();
-    if (!unfinished_.empty()) return going_on();
+    if (published_.awaits_retry(step().batch)) return retry();
+    if (published_.awaits_retry()) return going_on();
     if (step().damage) return damaged();
-    const auto known = published_.find(place());
-    if (known != published_.end()) return known->second == step().batch ? replay() : reuse();
+    if (published_.has_id_of(step().batch)) return published_.has(step().batch) ? replay() : reuse();
     return is_behind() ? late() : fresh();
   }
 
   Objection faulted() {
-    const bool from_clean_state = unfinished_.empty();
+    const bool from_clean_state = !published_.awaits_retry();
     blame(recovery_rule(step().fault.kind));
-    unfinished_.insert(step().batch);
-    if (!from_clean_state) return std::nullopt;
+    published_.leave_unfinished(step().batch);
+    // A struck retry owes a reader the old data or the new, unless an earlier run has already shown neither.
+    const bool began_whole = is_whole_ && !went_on_;
+    is_whole_ = (from_clean_state || is_whole_) && leaves_old_or_new(step(), result(), oracle_);
+    if (!from_clean_state) return began_whole ? fault_itself() : std::nullopt;
     fault_index_ = index_;
     went_on_ = false;
     outlived_reader_ = outlived_its_reader(step(), result());
     if (outlived_reader_ && !same_state(*result().unfaulted, *result().after))
       answer_.judgement.remarks.emplace_back(kUnnoticedDeath);
+    return fault_itself();
+  }
+
+  Objection fault_itself() const {
     const Objection violation = judge_fault(step(), result(), oracle_);
     return violation ? violation : judge_failure(history_, index_, oracle_);
   }
@@ -157,11 +156,7 @@ class StepJudge {
   // A pipeline may refuse to go on while a batch is unfinished, so long as both can be retried.
   Objection going_on() {
     went_on_ = true;
-    if (result().exit.succeeded) {
-      publish();
-    } else {
-      unfinished_.insert(step().batch);
-    }
+    published_.note_end(step().batch, result().exit.succeeded);
     return std::nullopt;
   }
 
@@ -169,17 +164,16 @@ class StepJudge {
     blame("");
     const auto clean = reference();
     if (!clean->succeeded()) return give_up(kNoReference);
-    unfinished_.erase(step().batch);
     publish();
     const std::string opening = fmt::format("After {} the retry", describe(scenario_.steps[fault_index_].fault.kind));
     if (outlived_reader_) return lost_for_good(clean->last_state());
     if (!result().exit.succeeded) return stuck(failure(opening, Cause::Stuck));
-    if (!unfinished_.empty()) return std::nullopt;
+    if (published_.awaits_retry()) return std::nullopt;
     Objection wrong = saying(mismatch(clean->last_state(), result().after), opening + " left the wrong data");
-    if (wrong && went_on_ && is_also_reached_unfaulted(same_state))
+    if (wrong && went_on_ && is_also_reached_unfaulted(Likeness::Rows))
       return give_up("the same order of batches gives the same wrong data with no fault");
     if (wrong && same_state(*result().before, *result().after)) wrong = stuck(std::move(wrong));
-    if (!wrong && !same_shape(*clean->last_state(), *result().after) && is_also_reached_unfaulted(same_shape))
+    if (!wrong && !same_shape(*clean->last_state(), *result().after) && is_also_reached_unfaulted(Likeness::Shape))
       return std::nullopt;
     return with_shape(std::move(wrong), *clean->last_state(), *result().after, opening, oracle_);
   }
@@ -207,23 +201,22 @@ class StepJudge {
   }
 
   // If the same runs with no fault end in this state too, lateness or the replay is to blame, and has its own check.
-  bool is_also_reached_unfaulted(bool (*same)(const State&, const State&)) const {
-    Scenario completed = scenario_;
-    completed.steps.resize(index_ + 1);
-    for (Step& each : completed.steps) {
-      each.fault = {};
-      if (each.kind == StepKind::Retry) each.kind = StepKind::Run;
+  bool is_also_reached_unfaulted(Likeness likeness) const {
+    // A struck run may have done all of its work or none, and so may each struck retry after it.
+    for (std::size_t idle = 0; idle == 0 || scenario_.steps[fault_index_ + idle - 1].fault; ++idle) {
+      const auto remove_faults = [&](Scenario& scenario) {
+        const auto struck = scenario.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_);
+        scenario.steps.erase(struck, struck + static_cast<std::ptrdiff_t>(idle));
+        for (std::size_t i = 0; i < scenario.steps.size(); ++i) {
+          Step& each = scenario.steps[i];
+          each.fault = {};
+          const bool stands_for_struck = i >= fault_index_ && each.batch == scenario_.steps[fault_index_].batch;
+          if (each.kind == StepKind::Retry || stands_for_struck) each.kind = StepKind::Run;
+        }
+      };
+      if (arises_without(remove_faults, history_, index_, likeness, oracle_)) return true;
     }
-    const auto ends_alike = [&](const Scenario& plain) {
-      return same(*oracle_.history_of(plain)->last_state(), *result().after);
-    };
-    // A struck run may have done nothing, and so may each struck retry after it.
-    Scenario never_started = completed;
-    for (std::size_t struck = fault_index_; scenario_.steps[struck].fault; ++struck) {
-      never_started.steps.erase(never_started.steps.begin() + static_cast<std::ptrdiff_t>(fault_index_));
-      if (ends_alike(never_started)) return true;
-    }
-    return ends_alike(completed);
+    return false;
   }
 
   Objection failure(const std::string& who, Cause cause) const {
@@ -332,12 +325,12 @@ class StepJudge {
   const Oracle& oracle_;
   const Promises& promises_;
 
+  Publications published_;
   std::size_t index_ = 0;
-  std::map<std::size_t, std::size_t> published_;  // Place in the clean order: batch.
-  std::set<std::size_t> unfinished_;              // Batches that await a retry.
-  std::size_t fault_index_ = 0;                   // The step that left the first of them.
-  bool went_on_ = false;                          // Another batch ran before the retry.
-  bool outlived_reader_ = false;                  // That step did.
+  std::size_t fault_index_ = 0;   // The step that left the first batch that awaits a retry.
+  bool is_whole_ = true;          // No fault since then has left a reader with partial data.
+  bool went_on_ = false;          // Another batch ran before the retry.
+  bool outlived_reader_ = false;  // That step did.
   bool replaced_ = false;
   std::string rule_ = kCleanRule;  // Owns the last thing done that a clean run would not do.
   bool stopped_ = false;
@@ -346,7 +339,11 @@ class StepJudge {
 
 }  // namespace
 
-JudgedSteps judge_steps(const History& history, const Oracle& oracle) { return StepJudge(history, oracle).judge(); }
+JudgedSteps judge_steps(const History& history, const Oracle& oracle) {
+  invariant(history.results.size() == history.scenario.steps.size(), "each step has a result");
+  if (strikes_a_one_off_run(history.scenario)) return {judge_one_off_run(history, oracle), 1};
+  return StepJudge(history, oracle).judge();
+}
 
 Judgement broken_rule(const std::string& rule, const History& history, const Oracle& oracle) {
   Judgement judgement = judge_steps(history, oracle).judgement;

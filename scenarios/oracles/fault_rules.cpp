@@ -57,7 +57,8 @@ std::optional<Violation> judge_visibility(const Step& step, const StepResult& re
   const Names ahead = stored_only(contrast.not_old, result);
   violation->summary = contrast.torn.empty() && !ahead.empty()
                            ? fmt::format("After {} a reader sees the batch in {} alone", fault, join(ahead, ", "))
-                           : fmt::format("After {} a reader sees a half-finished run", fault);
+                           : fmt::format("After {} a reader sees a half-finished {}", fault,
+                                         step.kind == StepKind::Run ? "run" : "retry");
   return violation;
 }
 
@@ -126,6 +127,10 @@ Seen seen_after(const StepResult& result, const Oracle& oracle) {
   return contrast.not_new.empty() ? Seen::After : Seen::Partial;
 }
 
+bool leaves_old_or_new(const Step& step, const StepResult& result, const Oracle& oracle) {
+  return !judge_visibility(step, result, oracle);
+}
+
 std::optional<Violation> judge_fault(const Step& step, const StepResult& result, const Oracle& oracle) {
   const FaultKind kind = step.fault.kind;
   if (kind == FaultKind::Kill) return owned_by("atomicity", judge_visibility(step, result, oracle));
@@ -179,6 +184,7 @@ std::optional<Violation> judge_watermark(const Step& step, const StepResult& res
   }
   const bool struck = step.fault && !pauses(step.fault) && !outlived_its_reader(step, result);
   if (!struck || same_watermarks(*result.before, *result.after)) return std::nullopt;
+  if (is_rightly_halfway(*result.before, *result.after, *result.unfaulted, oracle)) return std::nullopt;
   const std::string summary = fmt::format("After {} the watermark is ahead of its data", describe(step.fault.kind));
   return owned_by("watermark", short_of_unfaulted(result, oracle, Cause::WatermarkAhead, summary));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 
@@ -42,6 +43,40 @@ std::string name_of(const Row& key) {
   return key.empty() ? "The watermark" : "The watermark of " + join(cells, ", ");
 }
 
+// The columns that a bound measures: those whose greatest value it is.
+std::vector<std::string> columns_topped_by(const Cell& bound, const State& state, const std::string& relation,
+                                           const Oracle& oracle) {
+  std::map<std::string, Cell> tops;
+  oracle.scan(state, relation, [&](const std::vector<std::string>& columns, const Row& row) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (row[i].kind == CellKind::Null) continue;
+      Cell& top = tops.try_emplace(columns[i], row[i]).first->second;
+      if (is_earlier(top, row[i])) top = row[i];
+    }
+  });
+  std::vector<std::string> topped;
+  for (const auto& [column, top] : tops) {
+    if (!is_earlier(top, bound) && !is_earlier(bound, top)) topped.push_back(column);
+  }
+  return topped;
+}
+
+bool has_rows_up_to(const Cell& bound, const std::string& column, const std::string& relation, const State& now,
+                    const State& end, const Oracle& oracle) {
+  std::map<Digest, std::int64_t> missing;
+  for (const auto& [state, count] : {std::pair(&end, 1), {&now, -1}}) {
+    if (relation_in(*state, relation).rows == 0) continue;
+    oracle.scan(*state, relation, [&, count = count](const std::vector<std::string>& columns, const Row& row) {
+      const auto at = static_cast<std::size_t>(std::ranges::find(columns, column) - columns.begin());
+      if (at >= row.size() || row[at].kind == CellKind::Null || is_earlier(bound, row[at])) return;
+      DigestBuilder cells;
+      for (const Cell& cell : row) cells.add(static_cast<std::uint64_t>(cell.kind)).add(cell.text);
+      missing[cells.finish()] += count;
+    });
+  }
+  return std::ranges::none_of(missing, [](const auto& row) { return row.second > 0; });
+}
+
 }  // namespace
 
 bool has_watermark(const State& state) { return !bounds_of(state).empty(); }
@@ -58,6 +93,31 @@ std::optional<std::string> watermark_rewind(const State& before, const State& af
     }
   }
   return std::nullopt;
+}
+
+bool is_rightly_halfway(const State& before, const State& now, const State& end, const Oracle& oracle) {
+  const std::map<Row, Cell> old_bounds = bounds_of(before);
+  const std::map<Row, Cell> last_bounds = bounds_of(end);
+  if (end.unreadable || same_watermarks(now, end)) return false;
+  for (const auto& [key, bound] : bounds_of(now)) {
+    if (old_bounds.contains(key) && old_bounds.at(key) == bound) continue;
+    const auto last = last_bounds.find(key);
+    if (last == last_bounds.end() || is_earlier(last->second, bound)) return false;
+    // A bound that has reached its end vouches for everything, unless the rows that it measures can be found.
+    bool is_explained = is_earlier(bound, last->second);
+    for (const auto& [name, relation] : end.relations) {
+      // The table that holds the bounds is topped by them too.
+      if (relation.is_metric || relation.rows <= end.watermark.size()) continue;
+      const std::vector<std::string> columns = columns_topped_by(last->second, end, name, oracle);
+      const auto is_whole = [&, &bound = bound, &name = name](const std::string& column) {
+        return has_rows_up_to(bound, column, name, now, end, oracle);
+      };
+      if (!columns.empty() && std::ranges::none_of(columns, is_whole)) return false;
+      is_explained |= !columns.empty();
+    }
+    if (!is_explained) return false;
+  }
+  return true;
 }
 
 }  // namespace rerunproof

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/text.h"
+#include "scenarios/faults/continuations.h"
 #include "scenarios/planning.h"
 
 namespace rerunproof {
@@ -66,9 +67,9 @@ Scenario StruckRun::with(const Fault& fault) const {
   return struck;
 }
 
-Scenario StruckRun::retried(const Fault& fault, StepKind retry) const {
+Scenario StruckRun::retried(const Fault& fault, const Config& config) const {
   Scenario struck = with(fault);
-  struck.steps.push_back({.kind = retry, .batch = batch()});
+  retry(struck, config);
   return struck;
 }
 
@@ -93,29 +94,8 @@ std::vector<std::string> notes_on_struck_runs(const Oracle& oracle, const PlanOp
 
 StruckRun usual_run(const Oracle& oracle) { return run_of(oracle, oracle.config().batches.size() > 1 ? 1 : 0); }
 
-Plan kills_everywhere(const Oracle& oracle, const PlanOptions& options, bool with_retry) {
-  const Fault kill = {FaultKind::Kill, Aim::Everywhere};
-  Plan plan{.notes = notes_on_struck_runs(oracle, options)};
-  for (const StruckRun& run : struck_runs(oracle, options))
-    plan.experiments.push_back({with_retry ? run.retried(kill) : run.with(kill), run.name});
-  return plan;
-}
-
-Plan retried_faults(const Oracle& oracle, const PlanOptions& options, StepKind retry, const FaultSample& sample) {
-  const Kind usual = usual_run(oracle).kind;
-  Plan plan{.notes = notes_on_struck_runs(oracle, options)};
-  std::vector<StruckRun> sharing;
-  for (const StruckRun& run : struck_runs(oracle, options)) {
-    if (run.kind == Kind::Further && !sample.further.empty() && !options.exhaustive) {
-      sharing.push_back(run);
-      continue;
-    }
-    for (const Fault& fault : sample.elsewhere.empty() || run.kind == usual ? sample.faults : sample.elsewhere)
-      plan.experiments.push_back({run.retried(fault, retry)});
-  }
-  for (std::size_t i = 0; !sharing.empty() && i < std::max(sharing.size(), sample.further.size()); ++i)
-    plan.experiments.push_back({sharing[i % sharing.size()].retried(sample.further[i % sample.further.size()], retry)});
-  return plan;
+std::vector<StruckRun> only_usual_run(const Oracle& oracle, const PlanOptions& /*options*/) {
+  return {usual_run(oracle)};
 }
 
 }  // namespace rerunproof

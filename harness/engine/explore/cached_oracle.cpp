@@ -165,6 +165,13 @@ Digest CachedOracle::outline_of(const WorldPtr& world) const {
   return Equivalence::outline_of(*world, *states_->state_of(world, runs_->equivalence()), states_->has_masks());
 }
 
+Digest CachedOracle::rows_of(const WorldPtr& world) const {
+  const StatePtr state = states_->state_of(world, runs_->equivalence());
+  DigestBuilder rows;
+  for (const auto& [name, relation] : state->relations) rows.add(name).add(relation.digest);
+  return rows.finish();
+}
+
 void CachedOracle::scan(const State& state, const std::string& relation, const RowVisitor& visit) const {
   runs_->executor().scan(*states_->world_of(state), relation, states_->reading(), visit, {});
 }

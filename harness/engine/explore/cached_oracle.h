@@ -41,6 +41,7 @@ class CachedOracle : public Oracle {
   Trace trace_of(const Scenario& scenario, RunnerOptions options = {}) const;
   History history_of(const Trace& trace) const;
   Digest outline_of(const WorldPtr& world) const;
+  Digest rows_of(const WorldPtr& world) const;
   std::vector<std::string> key_of(const State& state, const std::string& relation) const;
 
   // The processor time that the quickest batch took in the clean run.

@@ -6,8 +6,8 @@
 #include "engine/exec/aftermath.h"
 #include "engine/explore/point_selection.h"
 #include "model/text.h"
+#include "scenarios/combination.h"
 #include "scenarios/oracles/expectations.h"
-#include "scenarios/workloads/struck_runs.h"
 #include "support/guarded.h"
 #include "support/parallel.h"
 
@@ -207,9 +207,10 @@ void CleanUpFinder::add_to(Finding& finding, const Lead& lead) {
   const auto is_faulted = [](const Step& step) { return static_cast<bool>(step.fault); };
   if (is_hopeless_ || !is_of_a_retry || std::ranges::none_of(lead.example.steps, is_faulted)) return;
 
+  Plan every_kill;
+  combine(every_kill, {{struck_runs}, kills, retry}, lead.oracle, options_);
   std::vector<Scenario> scenarios = {lead.example};
-  for (const std::vector<Scenario>& more :
-       {retried_sweeps(kills_everywhere(lead.oracle, options_, true)), retried_sweeps(lead.plan), healed_}) {
+  for (const std::vector<Scenario>& more : {retried_sweeps(every_kill), retried_sweeps(lead.plan), healed_}) {
     for (const Scenario& scenario : more) {
       if (std::ranges::count(scenarios, scenario) == 0) scenarios.push_back(scenario);
     }

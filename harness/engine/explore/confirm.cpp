@@ -85,8 +85,13 @@ std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& chec
 const CachedOracle& Confirmer::fresh_oracle(const Check& check, std::size_t round, bool is_of_the_second_run) {
   const CachedOracle& oracle = oracles_.of(check);
   const bool adopts = round == 0 && !is_of_the_second_run;
-  const Digest key =
-      DigestBuilder().add(&oracle == &oracles_.unmasked() ? 1U : 0U).add(round).add(adopts ? 1U : 0U).finish();
+  const Digest key = DigestBuilder()
+                         .add(check.sees_variation                           ? 1U
+                              : &oracle == oracles_.variation().oracle.get() ? 0U
+                                                                             : 2U)
+                         .add(round)
+                         .add(adopts ? 1U : 0U)
+                         .finish();
   return *fresh_.get(key, [&] { return oracle.fresh(adopts); });
 }
 

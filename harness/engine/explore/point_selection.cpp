@@ -116,12 +116,19 @@ Candidates in_new_states(const Candidates& all, const std::vector<CachedRun>& ea
                          const SelectionContext& context) {
   if (!are_trusted(all)) return some_of(last_in_each_state(all), limit);
   std::set<Digest> known;
+  std::set<Digest> known_rows;
+  const auto& rows_of = context.rows_of ? context.rows_of : context.outline_of;
   for (const Candidate& each : last_in_each_state(candidates_for(FaultKind::Kill, earlier))) {
-    if (each.at->world) known.insert(context.outline_of(each.at->world));
+    if (!each.at->world) continue;
+    known.insert(context.outline_of(each.at->world));
+    known_rows.insert(rows_of(each.at->world));
   }
   Candidates lasts = some_of(last_in_each_state(all), context.is_exhaustive ? SIZE_MAX : kLooksForASecondKill * limit);
   std::erase_if(lasts, [&](const Candidate& each) { return !known.insert(context.outline_of(each.at->world)).second; });
-  return some_of(lasts, limit);
+  // Rows that no first kill showed a reader come first.
+  Candidates telling = lasts;
+  std::erase_if(telling, [&](const Candidate& each) { return !known_rows.insert(rows_of(each.at->world)).second; });
+  return topped_up(some_of(telling, limit), lasts, limit);
 }
 
 // The points at which a read of the source begins, a message leaves, or a file of the source is cleared away; and the
@@ -183,6 +190,7 @@ PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& r
     // A power cut is never a real one, so a second point that leaves the same disk would show nothing more.
     chosen = are_trusted(chosen) ? last_in_each_state(chosen) : Candidates();
     selection.possible = chosen.size();
+    if (fault.aim == Aim::Few) chosen = some_of(chosen, fault.limit);
   } else if (fault.kind == FaultKind::SourceChange || fault.kind == FaultKind::KillReader) {
     if (fault.kind == FaultKind::SourceChange) chosen = around_reads(chosen, context.source_paths);
     selection.possible = chosen.size();

@@ -24,7 +24,8 @@ struct PointSelection {
 struct SelectionContext {
   std::function<Digest(const WorldPtr&)> outline_of;  // See Equivalence.
   bool is_exhaustive = false;
-  std::set<std::string> source_paths;  // See ScenarioRunner.
+  std::set<std::string> source_paths;              // See ScenarioRunner.
+  std::function<Digest(const WorldPtr&)> rows_of;  // Optional. Equal for worlds in which a reader finds the same.
 };
 
 // `earlier` are the recordings of the step that took the fault before this one.

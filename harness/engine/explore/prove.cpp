@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "engine/exec/process_executor.h"
 #include "engine/explore/confirm.h"
@@ -21,10 +22,12 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // In the order of their worth.
-constexpr std::pair<Phase, const char*> kPhases[] = {{Phase::Replays, "Replaying batches"},
-                                                     {Phase::Kills, "Killing at each point"},
-                                                     {Phase::Data, "Trying other data"},
-                                                     {Phase::Samples, "Trying other faults, and second kills"}};
+constexpr std::pair<Phase, const char*> kPhases[] = {
+    {Phase::Replays, "Replaying batches"},
+    {Phase::Kills, "Killing at each point"},
+    {Phase::Data, "Trying other data"},
+    {Phase::Samples, "Trying other faults, and second kills"},
+    {Phase::Pairs, "Trying faults on other data, and before the next batch"}};
 
 const Check& check_named(const std::vector<Check>& checks, const std::string& id) {
   const auto found = std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.id == id; });
@@ -146,20 +149,48 @@ class Prover {
     choose_depth(*unmasked);
     report().coverage.generated_cases = plan_.cases;
 
-    Budget& budget = unmasked->runs().budget();
-    if (options_.budget) budget.stop_at(started_ + *options_.budget);
-    const Oracles oracles(unmasked);
+    if (options_.budget) unmasked->runs().budget().stop_at(started_ + *options_.budget);
+    // The runs are remembered, so judging them again with more masks costs few new ones.
+    while (!explore(unmasked)) {
+      for (PlannedCheck& each : checks_) each.plan.reset();
+    }
+  }
+
+  // Whether time alone has changed a column since the clean run, which is asked when a new suspect could be just that.
+  bool finds_new_stamps(const Oracles& oracles, RunTally& tally, std::size_t& suspects_met) {
+    std::size_t suspects = 0;
+    for (const PlannedCheck& each : checks_) {
+      if (each.check->sees_variation || each.check->moves_clock) continue;
+      for (const auto& [key, suspect] : tally.checks[each.check->id].suspects)
+        suspects += suspect.keeps_row_count ? 1 : 0;
+    }
+    if (std::exchange(suspects_met, suspects) == suspects) return false;
+    const std::size_t known = stamps_.size();
+    stamps_.merge(stamps_changed_since(*oracles.variation().oracle));
+    return stamps_.size() > known;
+  }
+
+  // False if it must be done again, since what it has judged was blamed on the wrong thing.
+  bool explore(const std::shared_ptr<const CachedOracle>& unmasked) {
+    const Oracles oracles(unmasked, stamps_);
     Guarded<RunTally> tally;
     Scheduler scheduler(oracles, checks_, options_, plan_, tally);
     Confirmer confirmer(oracles, checks_, options_, plan_);
-    const std::function<bool()> confirm = [&] { return confirmer.confirm_new(*tally.lock()); };
+    std::size_t suspects_met = 0;
+    bool is_stale = false;
+    const std::function<bool()> confirm = [&] {
+      const auto all = tally.lock();
+      is_stale = is_stale || finds_new_stamps(oracles, *all, suspects_met);
+      return !is_stale && confirmer.confirm_new(*all);
+    };
     bool is_whole = true;
     for (const auto& [phase, title] : kPhases) {
       scheduler.run(phase, title, options_.confirms_at_once ? confirm : nullptr);
       is_whole = confirm();
       if (!is_whole || oracles.have_failed()) break;
     }
-    budget.stop_at(kNoDeadline);
+    if (is_stale) return false;
+    unmasked->runs().budget().stop_at(kNoDeadline);
 
     add_coverage(report(), *tally.lock());
     add_results(confirmer, *tally.lock(), is_whole);
@@ -167,12 +198,13 @@ class Prover {
     const CheckResult* replay = find_check(report(), "replay");
     const bool replayed = replay != nullptr && replay->cases > 0 && !tally.lock()->checks["replay"].cut_short;
     report().metrics = metrics_of(*oracles.variation().oracle, replayed && options_.shard.index == 1);
-    if (!options_.moments) return;
+    if (!options_.moments) return true;
     const CachedOracle& oracle = *oracles.variation().oracle;
     for (const auto& [moment, scenario] : options_.moments(oracle, proof_.cases)) {
       const auto history = oracle.history_of(scenario);
       if (history->fired()) add_reading(report().metrics, moment, *history->last_state());
     }
+    return true;
   }
 
   void choose_depth(const CachedOracle& oracle) {
@@ -206,7 +238,7 @@ class Prover {
       const Check& check = *each.check;
       CheckResult& result = result_of(check.id);
       CheckTally& own = tally.checks[check.id];
-      const bool has_work_left = !each.plan || check.follow_up != nullptr || check.judges_all;
+      const bool has_work_left = !each.plan || check.plan_pairs != nullptr || check.also_judges != nullptr;
       if (!is_whole && has_work_left && own.doubt.empty()) own.doubt = kStoppedEarly;
       if (each.plan || !is_whole || !result.findings.empty()) settle(result, each.plan.value_or(Plan()), own, config_);
     }
@@ -235,6 +267,7 @@ class Prover {
   std::vector<PlannedCheck> checks_;
   Volatiles volatiles_;
   std::set<std::string> varying_columns_;
+  std::set<std::string> stamps_;
   std::set<BlindSpot> blind_spots_;
   Proof proof_;
 };

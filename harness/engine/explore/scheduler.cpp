@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <set>
+#include <utility>
 
+#include "scenarios/invariant.h"
 #include "scenarios/narration.h"
 #include "scenarios/oracles/fault_rules.h"
 #include "scenarios/planning.h"
@@ -73,20 +75,30 @@ void Scheduler::guarded(const Check& check, const std::function<void()>& work) {
   }
 }
 
-const CachedOracle& Scheduler::planning_oracle(const Check& check) const {
-  return check.phase <= Phase::Kills ? oracles_.unmasked() : oracles_.of(check);
+const CachedOracle& Scheduler::planning_oracle(const Check& check, Round round) const {
+  return check.phase <= Phase::Kills && round <= Round::Planned ? oracles_.unmasked() : oracles_.of(check);
 }
 
 void Scheduler::run(Phase phase, const std::string& title, const std::function<bool()>& goes_on) {
   const unsigned jobs = oracles_.unmasked().runs().executor().jobs();
+  const Round round = phase == Phase::Pairs ? Round::Paired : Round::Planned;
   std::vector<PlannedCheck*> due;
   for (PlannedCheck& planned : checks_) {
-    if (planned.check->phase == phase) due.push_back(&planned);
+    if (round == Round::Paired ? planned.check->plan_pairs != nullptr : planned.check->phase == phase)
+      due.push_back(&planned);
   }
-  parallel_for(due.size(), jobs, [&](std::size_t i) { plan(*due[i]); });
+  std::vector<Plan> plans(due.size());
+  parallel_for(due.size(), jobs, [&](std::size_t i) {
+    const Check& check = *due[i]->check;
+    plan(check, round == Round::Paired ? check.plan_pairs : check.plan, planning_oracle(check, round), plans[i]);
+  });
   const std::size_t first = entries_.size();
-  for (const PlannedCheck* planned : due) add_entries(*planned);
-  if (phase == Phase::Samples) add_follow_ups();
+  for (std::size_t i = 0; i < due.size(); ++i) {
+    add_entries(*due[i]->check, plans[i], round);
+    if (round == Round::Planned) due[i]->plan = std::move(plans[i]);
+    invariant(due[i]->plan.has_value(), "a check's own phase comes before its pairs");
+  }
+  if (phase >= Phase::Samples) add_follow_ups();
 
   std::vector<std::vector<Task>> selected(entries_.size() - first);
   parallel_for(selected.size(), jobs, [&](std::size_t i) {
@@ -103,11 +115,9 @@ void Scheduler::run(Phase phase, const std::string& title, const std::function<b
   for (Entry& entry : entries_) entry.runner.reset();
 }
 
-void Scheduler::plan(PlannedCheck& planned) {
-  const Check& check = *planned.check;
-  planned.plan.emplace();
+void Scheduler::plan(const Check& check, const Planner& planner, const Oracle& oracle, Plan& made) {
   try {
-    planned.plan = check.plan(planning_oracle(check), plan_);
+    made = planner(oracle, plan_);
   } catch (const OutOfTime&) {
     tally_.lock()->checks[check.id].cut_short = true;
   } catch (const Doubt& doubt) {
@@ -115,22 +125,30 @@ void Scheduler::plan(PlannedCheck& planned) {
   }
 }
 
-void Scheduler::add_entries(const PlannedCheck& planned) {
+void Scheduler::add_entries(const Check& check, const Plan& plan, Round round) {
   std::uint64_t place = 0;
   for (const SavedCase& saved : options_.saved) {
-    if (saved.check == planned.check->id && options_.shard.index == 1)
-      entries_.push_back({planned.check, {saved.scenario}, Round::Saved, place++});
+    if (round == Round::Planned && saved.check == check.id && options_.shard.index == 1)
+      entries_.push_back({&check, {saved.scenario}, Round::Saved, place++});
   }
   place = 0;
-  for (const Experiment& each : planned.plan->experiments) {
+  for (const Experiment& each : plan.experiments) {
     if (is_within_order(oracles_.unmasked().config(), each.scenario))
-      entries_.push_back({planned.check, each, Round::Planned, place++});
+      entries_.push_back({&check, each, round, place++});
   }
+}
+
+// The choice depends on the point alone, so it is the same on whichever shard holds it.
+bool Scheduler::is_due(const FollowUp& follow_up, const Lead& lead) const {
+  constexpr std::uint64_t kStride = 5;
+  if (lead.history->results[lead.entry->swept].exit.succeeded) return follow_up.follows_success;
+  const std::uint64_t turn = lead.entry->place * kStride + lead.at.group;
+  return plan_.exhaustive || turn % follow_up.one_in == (plan_.light ? follow_up.one_in - 1 : 1 % follow_up.one_in);
 }
 
 void Scheduler::add_follow_ups() {
   std::vector<Lead> leads;
-  for (const auto all = leads_.lock(); const auto& [state, lead] : *all) leads.push_back(lead);
+  for (const auto& [state, lead] : std::exchange(*leads_.lock(), {})) leads.push_back(lead);
   std::ranges::sort(leads, {}, [](const Lead& lead) {
     return std::tuple(std::string_view(lead.entry->check->id), lead.entry->place, lead.at.number);
   });
@@ -138,23 +156,24 @@ void Scheduler::add_follow_ups() {
   // A second kill shows the same in every retry that cannot tell its worlds apart.
   std::map<const Entry*, std::vector<Entry>> second_kills;
   std::set<std::pair<const Entry*, Digest>> views;
+  const Config& config = oracles_.unmasked().config();
   for (const Lead& lead : leads) {
-    const Check& check = *lead.entry->check;
-    guarded(check, [&] {
-      std::uint64_t variant = 0;
-      for (Experiment& more : check.follow_up(*lead.history, oracles_.of(check))) {
-        if (!is_within_order(oracles_.of(check).config(), more.scenario)) continue;
-        // The same on whichever shard holds the state.
-        const std::uint64_t place =
-            (lead.entry->place << 16U | (lead.at.group & 0x3FFFU) << 2U | (variant++ & 3U)) & 0xFFFFFU;
-        Entry entry{&check, std::move(more), Round::FollowUp, place};
-        if (second_kill_in(entry.experiment) == nullptr) {
-          entries_.push_back(std::move(entry));
-        } else if (views.emplace(lead.entry, lead.view).second) {
-          second_kills[lead.entry].push_back(std::move(entry));
-        }
+    const Entry& led = *lead.entry;
+    for (std::uint64_t variant = 0; variant < led.experiment.follow_ups.size(); ++variant) {
+      const FollowUp& follow_up = led.experiment.follow_ups[variant];
+      if (!is_due(follow_up, lead)) continue;
+      const std::uint64_t place = (led.place << 12U | (lead.at.group & 0x3FFU) << 2U | (variant & 3U)) & 0xFFFFFU;
+      Entry entry{led.check, {lead.history->scenario}, Round::FollowUp, place};
+      Scenario& scenario = entry.experiment.scenario;
+      scenario.steps.resize(led.swept + 1);
+      invariant(!is_swept(scenario.steps.back()), "a fault that was played has its point");
+      if (!follow_up.continuation(scenario, config) || !is_within_order(config, scenario)) continue;
+      if (second_kill_in(entry.experiment) == nullptr) {
+        entries_.push_back(std::move(entry));
+      } else if (views.emplace(&led, lead.view).second) {
+        second_kills[&led].push_back(std::move(entry));
       }
-    });
+    }
   }
   for (auto& [swept, retries] : second_kills) {
     const std::size_t allowed = plan_.exhaustive ? SIZE_MAX : second_kills_allowed(retries.size(), plan_.light);
@@ -167,8 +186,7 @@ void Scheduler::add_follow_ups() {
 }
 
 std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
-  const CachedOracle& oracle =
-      entry.round == Round::FollowUp ? oracles_.of(*entry.check) : planning_oracle(*entry.check);
+  const CachedOracle& oracle = planning_oracle(*entry.check, entry.round);
   const std::vector<Step>& steps = entry.experiment.scenario.steps;
   entry.swept = static_cast<std::size_t>(std::ranges::find_if(steps, is_swept) - steps.begin());
   const Step* swept = entry.swept < steps.size() ? &steps[entry.swept] : nullptr;
@@ -182,9 +200,9 @@ std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
     oracle.runs().budget().throw_if_spent();
     ScenarioRunner& runner = entry.runner.emplace(oracle.runs(), entry.experiment.scenario);
     runner.run_to_sweep();
-    selection = select_points(
-        swept->fault, runner.recordings(), runner.earlier_recordings(),
-        {[&](const WorldPtr& world) { return oracle.outline_of(world); }, plan_.exhaustive, runner.source_paths()});
+    selection = select_points(swept->fault, runner.recordings(), runner.earlier_recordings(),
+                              {[&](const WorldPtr& world) { return oracle.outline_of(world); }, plan_.exhaustive,
+                               runner.source_paths(), [&](const WorldPtr& world) { return oracle.rows_of(world); }});
     std::map<std::uint64_t, std::uint64_t> repeats;
     for (const SelectedPoint& point : selection.chosen) tasks.push_back({&entry, point, repeats[point.group]++});
     for (Task& task : tasks) task.turn = far_apart(task.at->group, repeats.size());
@@ -193,7 +211,8 @@ std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
   // Checks that sweep the same run give a point to the same shard, so that they share its kill.
   const std::size_t elsewhere = std::erase_if(tasks, [&](const Task& task) {
     const std::uint64_t share = entry.place + (task.at ? task.at->group : 0);
-    return entry.round == Round::Planned && share % options_.shard.count != options_.shard.index - 1;
+    const bool is_dealt = entry.round == Round::Planned || entry.round == Round::Paired;
+    return is_dealt && share % options_.shard.count != options_.shard.index - 1;
   });
 
   const auto all = tally_.lock();
@@ -275,19 +294,22 @@ void Scheduler::judge(const Task& task) {
   if (!check.sees_variation) judge_for_others(task, *history, played);
 
   const bool is_charted = task.at && !entry.experiment.timeline.empty();
-  const bool is_followed = task.at && entry.round == Round::Planned && check.follow_up != nullptr &&
-                           judgement.is_judged() && judgement.violations.empty();
+  const bool is_followed =
+      task.at && !entry.experiment.follow_ups.empty() && judgement.is_judged() && judgement.violations.empty();
   const WorldPtr& struck = task.trace->steps[entry.swept].after;
-  const Digest outline = is_charted || is_followed ? oracle.outline_of(struck) : Digest();
+  const bool is_by_state =
+      is_charted || (is_followed && history->scenario.steps[entry.swept].fault.kind == FaultKind::Kill);
+  const Digest outline = is_by_state ? oracle.outline_of(struck) : Digest();
   const Stretch stretch = is_charted ? stretch_of(*task.at, *history, entry.swept, judgement, oracle) : Stretch();
   if (is_followed) {
     const auto leads = leads_.lock();
-    Lead& last = (*leads)[{check.id, entry.place, outline}];
+    Lead& last = (*leads)[{check.id, entry.place, is_by_state ? outline : Digest{0, task.at->number}}];
     if (last.at.number < task.at->number) last = {&entry, *task.at, history, task.trace->steps.back().view};
   }
 
   const auto all = tally_.lock();
   CheckTally& tally = all->checks[check.id];
+  if (task.at) ++tally.hits;
   tally.own_cases += entry.round == Round::Saved || !judgement.is_judged() ? 0 : 1;
   for (const auto& [shape, count] : entry.experiment.shapes) all->shapes[shape] += count;
   // An example in which one run simply waits for the other is the one to show and save.
@@ -305,6 +327,7 @@ void Scheduler::judge(const Task& task) {
 void Scheduler::note_miss(const Task& task) {
   const auto all = tally_.lock();
   CheckTally& tally = all->checks[task.entry->check->id];
+  invariant(tally.planned > 0, "a scenario that missed was planned");
   --tally.planned;
   if (task.at) ++tally.misses;
   if (task.entry->round == Round::Saved)
@@ -315,7 +338,9 @@ void Scheduler::judge_for_others(const Task& task, const History& history, const
   const auto owner = std::ranges::find(checks_, task.entry->check, &PlannedCheck::check) - checks_.begin();
   for (const PlannedCheck& other : checks_) {
     const Check& check = *other.check;
-    if (!check.judges_all || &check == task.entry->check || check.except == task.entry->check->id) continue;
+    if (check.also_judges == nullptr || &check == task.entry->check ||
+        !check.also_judges(task.entry->check->id, history.scenario))
+      continue;
     guarded(check, [&] {
       const Judgement judgement = check.judge(history, oracles_.of(check));
       if (!judgement.applies) return;

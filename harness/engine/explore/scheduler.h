@@ -29,8 +29,8 @@ class Scheduler {
             const PlanOptions& plan, Guarded<RunTally>& tally)
       : oracles_(oracles), checks_(checks), options_(options), plan_(plan), tally_(tally) {}
 
-  // The checks of this phase. The last one also follows up the kills. `goes_on`, if set, is asked after every few
-  // scenarios, with none under way; once it says no, the rest are not played.
+  // The checks of this phase. The last two also follow up the faults before them. `goes_on`, if set, is asked after
+  // every few scenarios, with none under way; once it says no, the rest are not played.
   void run(Phase phase, const std::string& title, const std::function<bool()>& goes_on = {});
 
  private:
@@ -64,10 +64,11 @@ class Scheduler {
   };
 
   void guarded(const Check& check, const std::function<void()>& work);
-  const CachedOracle& planning_oracle(const Check& check) const;
-  void plan(PlannedCheck& planned);
-  void add_entries(const PlannedCheck& planned);
+  const CachedOracle& planning_oracle(const Check& check, Round round) const;
+  void plan(const Check& check, const Planner& planner, const Oracle& oracle, Plan& made);
+  void add_entries(const Check& check, const Plan& plan, Round round);
   void add_follow_ups();
+  bool is_due(const FollowUp& follow_up, const Lead& lead) const;
   std::vector<Task> tasks_of(Entry& entry);
   void run_tasks(std::vector<Task>& tasks, const std::string& title, const std::function<bool()>& goes_on);
   void run_slice(std::span<Task> tasks, const std::function<void()>& count_a_run);
@@ -82,7 +83,7 @@ class Scheduler {
   const PlanOptions& plan_;
   Guarded<RunTally>& tally_;
   std::deque<Entry> entries_;
-  // For each check, experiment and state that its fault left, the last.
+  // For each check, experiment and state that its kill left, the last. Other faults have one for each point.
   Guarded<std::map<std::tuple<std::string, std::uint64_t, Digest>, Lead>> leads_;
 };
 

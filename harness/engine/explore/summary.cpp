@@ -13,6 +13,10 @@ namespace {
 std::optional<std::string> doubt_about(const Plan& plan, const CheckTally& tally) {
   if (!tally.doubt.empty()) return tally.doubt;
   if (tally.cut_short) return fmt::format("the budget ran out after {}", count_of(tally.cases, "scenario"));
+  if (tally.hits > 0 && tally.misses > tally.hits) {
+    return fmt::format("only {} of {} struck, since the pipeline's calls differ from run to run", tally.hits,
+                       count_of(tally.hits + tally.misses, "fault"));
+  }
   if (tally.own_cases > 0 || tally.other_shards > 0 || plan.unmet || tally.unmet) return std::nullopt;
   if (tally.not_judged > 0) return "no scenario could be judged: " + *tally.why_not_judged.begin();
   return plan.if_none_fires.empty() ? "no fault could be injected" : plan.if_none_fires;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "scenarios/invariant.h"
+
 namespace rerunproof {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr unsigned kRoundShift = 48;
 }  // namespace
 
 std::uint64_t order_of(Round round, std::uint64_t place, std::uint64_t point) {
+  invariant(place >> (kRoundShift - kPlaceShift) == 0 && point >> kPlaceShift == 0, "a scenario's order fits its bits");
   return static_cast<std::uint64_t>(round) << kRoundShift | place << kPlaceShift | point;
 }
 
@@ -34,6 +37,9 @@ void add_judgement(CheckTally& tally, const Judgement& judgement, const Experime
     if (!keys.insert(key).second) continue;
     Suspect& suspect = tally.suspects[key];
     ++suspect.scenarios;
+    suspect.keeps_row_count |= violation.expected && violation.actual &&
+                               relation_in(*violation.expected, violation.relation).rows ==
+                                   relation_in(*violation.actual, violation.relation).rows;
     suspect.relations.merge(relations_in(violation));
     const Reruns reruns = reruns_in(violation, experiment.scenario);
     suspect.reruns.after_first_run |= reruns.after_first_run;

@@ -13,7 +13,7 @@
 namespace rerunproof {
 
 // Of two scenarios with one finding, the one of the earlier round is the better example.
-enum class Round { Saved, Planned, FollowUp, Racy, Borrowed };
+enum class Round { Saved, Planned, FollowUp, Paired, Racy, Borrowed };
 
 // A round, then an experiment's place in its plan, then a point's number.
 std::uint64_t order_of(Round round, std::uint64_t place, std::uint64_t point);
@@ -23,6 +23,7 @@ struct Suspect {
   std::map<std::uint64_t, Experiment> examples;  // The first few, by their place in the plan.
   std::string summary;
   std::uint64_t scenarios = 0;
+  bool keeps_row_count = false;  // In some scenario only values differ, as they do when time has passed.
   std::map<std::string, std::set<std::uint64_t>> points;  // By timeline.
   RelationCauses relations;                               // Of all its scenarios.
   Reruns reruns;                                          // Of all its scenarios.
@@ -34,6 +35,7 @@ struct CheckTally {
   std::uint64_t not_judged = 0;
   std::uint64_t own_cases = 0;        // Of its own plan, as against other checks' histories.
   std::uint64_t other_shards = 0;     // Scenarios left to them.
+  std::uint64_t hits = 0;             // Faults at a recorded point that struck.
   std::uint64_t misses = 0;           // Faults at a recorded point that the real run never reached.
   std::uint64_t possible_points = 0;  // Of faults that strike only some points.
   std::uint64_t chosen_points = 0;

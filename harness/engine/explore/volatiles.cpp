@@ -22,7 +22,7 @@ std::vector<std::string> notes_on(const Volatiles& volatiles, const std::set<std
   return notes;
 }
 
-Variation find_variation(const std::shared_ptr<const CachedOracle>& unmasked) {
+Variation variation_of_two_runs(const std::shared_ptr<const CachedOracle>& unmasked) {
   Variation found{unmasked};
   Volatiles volatiles;
   for (const Violation& violation : differences_between_clean_runs(*unmasked)) {
@@ -48,14 +48,45 @@ Variation find_variation(const std::shared_ptr<const CachedOracle>& unmasked) {
   return found;
 }
 
+Variation find_variation(const std::shared_ptr<const CachedOracle>& unmasked, const std::set<std::string>& stamps) {
+  Variation found = variation_of_two_runs(unmasked);
+  found.with_stamps = found.oracle;
+  if (stamps.empty()) return found;
+  Volatiles volatiles = found.oracle->volatiles();
+  volatiles.names.insert(stamps.begin(), stamps.end());
+  found.columns.insert(stamps.begin(), stamps.end());
+  found.oracle = unmasked->masked(volatiles);
+  found.oracle->require_a_change();
+  found.notes = notes_on(volatiles, found.columns);
+  return found;
+}
+
 }  // namespace
 
 std::vector<Violation> differences_between_clean_runs(const CachedOracle& oracle) {
   return judge_variation(*oracle.history_of(oracle.second_clean_run()), oracle).violations;
 }
 
-Oracles::Oracles(std::shared_ptr<const CachedOracle> unmasked)
-    : unmasked_(std::move(unmasked)), variation_(std::async(std::launch::async, find_variation, unmasked_)) {}
+std::set<std::string> stamps_changed_since(const CachedOracle& oracle) {
+  std::set<std::string> stamps;
+  try {
+    for (const Violation& violation : judge_variation(oracle.fresh(false)->clean_run(), oracle).violations) {
+      if (violation.cause != Cause::ClockColumn) continue;
+      for (const std::string& column : violation.columns) stamps.insert(violation.relation + "." + column);
+    }
+  } catch (const Doubt&) {
+    // A clean run that fails shows no stamp, and confirmation has clean runs of its own to report.
+  }
+  return stamps;
+}
+
+const CachedOracle& Oracles::of(const Check& check) const {
+  if (check.sees_variation) return *unmasked_;
+  return check.moves_clock ? *variation().with_stamps : *variation().oracle;
+}
+
+Oracles::Oracles(std::shared_ptr<const CachedOracle> unmasked, const std::set<std::string>& stamps)
+    : unmasked_(std::move(unmasked)), variation_(std::async(std::launch::async, find_variation, unmasked_, stamps)) {}
 
 bool Oracles::have_failed() const {
   try {
