@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scenarios/records/render.h"
+#include "scenarios/records/generate/render.h"
 
 namespace rerunproof {
 namespace {

@@ -1,8 +1,8 @@
 #include "scenarios/generated_runs.h"
 
 #include "scenarios/mismatch.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
 
 namespace rerunproof {
 

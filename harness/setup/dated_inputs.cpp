@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "model/text.h"
-#include "scenarios/records/dated_path.h"
+#include "scenarios/records/learn/dated_path.h"
 
 namespace rerunproof {
 namespace {

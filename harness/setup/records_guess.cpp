@@ -6,9 +6,9 @@
 #include <set>
 
 #include "model/text.h"
-#include "scenarios/records/markers.h"
-#include "scenarios/records/samples.h"
-#include "scenarios/records/spelling.h"
+#include "scenarios/records/learn/markers.h"
+#include "scenarios/records/learn/samples.h"
+#include "scenarios/records/learn/spelling.h"
 
 namespace rerunproof {
 namespace {

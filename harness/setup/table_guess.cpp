@@ -8,9 +8,9 @@
 
 #include "model/text.h"
 #include "scenarios/mismatch.h"
-#include "scenarios/records/keyed_table.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/stories.h"
+#include "scenarios/records/answer/keyed_table.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/stories.h"
 
 namespace rerunproof {
 namespace {

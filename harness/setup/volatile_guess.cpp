@@ -5,7 +5,7 @@
 #include <set>
 
 #include "engine/explore/volatiles.h"
-#include "scenarios/records/spelling.h"
+#include "scenarios/records/learn/spelling.h"
 
 namespace rerunproof {
 namespace {

@@ -8,7 +8,7 @@
 #include "model/text.h"
 #include "scenarios/oracles/control.h"
 #include "scenarios/oracles/expectations.h"
-#include "scenarios/records/clock_change.h"
+#include "scenarios/records/answer/clock_change.h"
 #include "scenarios/workloads/struck_runs.h"
 
 namespace rerunproof::checks {

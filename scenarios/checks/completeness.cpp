@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "scenarios/mismatch.h"
-#include "scenarios/records/audit.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/lookback.h"
-#include "scenarios/records/render.h"
+#include "scenarios/records/answer/audit.h"
+#include "scenarios/records/answer/lookback.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -3,8 +3,8 @@
 #include "scenarios/mismatch.h"
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/render.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
 
 namespace rerunproof::checks {
 namespace {

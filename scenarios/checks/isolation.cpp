@@ -6,9 +6,9 @@
 
 #include "scenarios/mismatch.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/keyed_rows.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/answer/keyed_rows.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -7,8 +7,8 @@
 #include "scenarios/narration.h"
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/arrival.h"
-#include "scenarios/records/lookback.h"
+#include "scenarios/records/answer/arrival.h"
+#include "scenarios/records/answer/lookback.h"
 
 namespace rerunproof::checks {
 namespace {

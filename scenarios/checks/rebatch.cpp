@@ -8,14 +8,14 @@
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
-#include "scenarios/records/arrival.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/keyed_table.h"
-#include "scenarios/records/lookback.h"
-#include "scenarios/records/lost_keys.h"
-#include "scenarios/records/pile_up.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/answer/arrival.h"
+#include "scenarios/records/answer/keyed_table.h"
+#include "scenarios/records/answer/lookback.h"
+#include "scenarios/records/answer/lost_keys.h"
+#include "scenarios/records/answer/pile_up.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -6,7 +6,7 @@
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/keyed_rows.h"
+#include "scenarios/records/answer/keyed_rows.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -4,11 +4,11 @@
 #include <set>
 
 #include "scenarios/mismatch.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/keyed_table.h"
-#include "scenarios/records/lost_keys.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/answer/keyed_table.h"
+#include "scenarios/records/answer/lost_keys.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -8,9 +8,9 @@
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
 #include "scenarios/property.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/lookback.h"
-#include "scenarios/records/render.h"
+#include "scenarios/records/answer/lookback.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
 
 namespace rerunproof::checks {
 namespace {

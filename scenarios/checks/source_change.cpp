@@ -5,8 +5,8 @@
 #include "scenarios/narration.h"
 #include "scenarios/oracles/expectations.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
 
 namespace rerunproof::checks {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "model/error.h"
 #include "model/text.h"
-#include "scenarios/records/answer.h"
-#include "scenarios/records/directed.h"
-#include "scenarios/records/markers.h"
-#include "scenarios/records/render.h"
-#include "scenarios/records/source.h"
+#include "scenarios/records/answer/answer.h"
+#include "scenarios/records/generate/directed.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/generate/source.h"
+#include "scenarios/records/learn/markers.h"
 
 namespace rerunproof::records {
 namespace {

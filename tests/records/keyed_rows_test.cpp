@@ -1,4 +1,4 @@
-#include "scenarios/records/keyed_rows.h"
+#include "scenarios/records/answer/keyed_rows.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
-#include "scenarios/records/spelling.h"
+#include "scenarios/records/learn/spelling.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "scenarios/records/calendar.h"
+#include "scenarios/records/learn/calendar.h"
 
 namespace rerunproof::records {
 namespace {

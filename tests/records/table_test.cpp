@@ -1,4 +1,4 @@
-#include "scenarios/records/table.h"
+#include "scenarios/records/learn/table.h"
 
 #include <gmock/gmock.h>
 

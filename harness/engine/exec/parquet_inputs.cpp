@@ -6,7 +6,7 @@
 #include "engine/exec/inputs.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "scenarios/records/manifest.h"
+#include "scenarios/records/generate/manifest.h"
 #include "stores/formats/parquet_text.h"
 
 namespace rerunproof {

@@ -8,7 +8,7 @@
 #include "engine/explore/shrink.h"
 #include "scenarios/diagnosis.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/explanation.h"
+#include "scenarios/records/answer/explanation.h"
 #include "support/parallel.h"
 
 namespace rerunproof {
