@@ -100,7 +100,7 @@ constexpr Advice kAdvice[] = {
     {Cause::WrongShape, "wrong-shape",
      "Change keys, indexes and views in the same transaction as the rows, or set them, and any marker file, on every "
      "run, even one that finds its batch done. Give temporary files a name that starts with a dot, and remove old "
-     "ones."},
+     "ones. Write each report, workbook or branch anew, and put a row in the same file each time."},
     {Cause::MissingKeys, "missing-keys",
      "Records were sent, the run succeeded, and their keys are in no row. Look for a filter, a join or a cursor that "
      "passes them over. If they are left out on purpose, point `records.table` at a table that has them all."},

@@ -7,7 +7,6 @@
 #include "cli/case_folder.h"
 #include "cli/masked_report.h"
 #include "cli/progress.h"
-#include "engine/explore/uncompared_files.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "reports/baseline.h"
@@ -32,15 +31,6 @@ Proof prove_or_advise(const Config& config, const ProofOptions& options) {
   } catch (const Doubt& doubt) {
     throw Doubt(fmt::format("{}\nNext: {}", doubt.what(), next_step_after(doubt.what())));
   }
-}
-
-// It is done once the checks have run, so that their runs serve it too.
-void look_for_uncompared_files(ProofOptions& options) {
-  options.moments = [moments = options.moments](const Oracle& oracle, const std::vector<SavedCase>& cases) {
-    const auto& cached = dynamic_cast<const CachedOracle&>(oracle);
-    cached.runs().executor().notes().add_blind_spots(uncompared_files(cached));
-    return moments ? moments(oracle, cases) : decltype(moments)::result_type();
-  };
 }
 
 // With no config in which to name a database, it gets a throwaway server, and joins the targets.
@@ -79,7 +69,6 @@ Report run_project(const Project& project, const ProofOptions& given, const Outp
           fmt::format("{} finding{}: {}", check, excuse.empty() ? "" : " (" + excuse + ")", finding.summary));
     return !choices.fail_fast || !excuse.empty();
   };
-  if (!project.config.certify) look_for_uncompared_files(options);
   Proof proof = prove_or_advise(project.config, options);
   if (const std::optional<Project> wider = with_refused_databases(project, proof))
     return run_project(*wider, given, output, choices);

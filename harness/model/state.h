@@ -55,6 +55,7 @@ struct ShapePart {
   std::string relation;     // What it belongs to, named as in State::relations. A view is its own.
   std::string description;  // With no cell values, to follow "lacks" or "has an extra": "primary key (id)".
   Digest definition;        // Of whatever else must be equal.
+  std::string file;         // If it is the content of a file that is not data, or of a member of one.
 
   auto operator<=>(const ShapePart&) const = default;
 };

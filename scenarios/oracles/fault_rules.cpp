@@ -49,9 +49,11 @@ std::optional<Violation> judge_visibility(const Step& step, const StepResult& re
                      .summary = fmt::format("After {} the target cannot be read", fault),
                      .detail = *result.after->unreadable};
   }
-  if (seen != Seen::Partial) return std::nullopt;
+  std::optional<Violation> file = torn_file(result, oracle);
+  if (file) file->summary = fmt::format("After {} a reader finds {} half-written or gone", fault, file->summary);
+  if (seen != Seen::Partial) return file;
   const Contrast contrast = contrast_of(result, oracle);
-  if (contrast.torn.empty() && oracle.config().promises.atomic == Atomic::PerTable) return std::nullopt;
+  if (contrast.torn.empty() && oracle.config().promises.atomic == Atomic::PerTable) return file;
   auto violation = mismatch(result.unfaulted, result.after, contrast.torn.empty() ? contrast.not_new : contrast.torn);
   violation->cause = Cause::PartialState;
   const Names ahead = stored_only(contrast.not_old, result);

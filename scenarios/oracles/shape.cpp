@@ -86,6 +86,32 @@ std::vector<std::string> varying_shapes(const Oracle& oracle) {
   return {names.begin(), names.end()};
 }
 
+std::set<std::string> steady_files(const Oracle& oracle) {
+  const Variation variation = variation_of(oracle);
+  std::set<std::string> files;
+  for (const ShapePart& part : variation.steady) files.insert(part.file);
+  for (const ShapePart& part : variation.varying) files.erase(part.file);
+  files.erase("");
+  return files;
+}
+
+std::optional<Violation> torn_file(const StepResult& result, const Oracle& oracle) {
+  const auto by_file = [](const State& state) {
+    std::map<std::string, Parts> contents;
+    for (const ShapePart& part : state.shape) {
+      if (!part.file.empty()) contents[part.file].insert(part);
+    }
+    return contents;
+  };
+  auto before = by_file(*result.before);
+  auto after = by_file(*result.after);
+  for (const auto& [file, whole] : by_file(*result.unfaulted)) {
+    if (after[file] == whole || after[file] == before[file] || !steady_files(oracle).contains(file)) continue;
+    return Violation{.cause = Cause::PartialState, .summary = file, .relation = whole.begin()->relation};
+  }
+  return std::nullopt;
+}
+
 std::optional<Violation> with_shape(std::optional<Violation> violation, const State& expected, const State& actual,
                                     const std::string& who, const Oracle& oracle) {
   if (actual.unreadable || expected.unreadable || same_shape(expected, actual)) return violation;

@@ -37,5 +37,17 @@ TEST(FolderContent, AFileThatIsNotDataCountsWhereCleanRunsAgree) {
   EXPECT_THAT(doubled.finding("replay").summary, testing::EndsWith("out has a different version of out/total.txt."));
 }
 
+TEST(FolderContent, SuchAFileIsNoBlindSpotButMustBeWholeAfterAKill) {
+  const std::string rows = "printf 'id\\n1\\n' > out/.rows; mv out/.rows out/orders.csv\n";
+  const Checked sound = run_in_folder(rows + "echo 350 > out/.total; mv out/.total out/total.txt", "atomicity");
+  EXPECT_EQ(sound.status, 0) << sound.out;
+  EXPECT_THAT(sound.report.blind_spots, testing::IsEmpty());
+  const Checked torn = run_in_folder(rows + "echo 350 > out/total.txt", "atomicity");
+  EXPECT_THAT(torn.finding("atomicity").summary, testing::HasSubstr("out/total.txt half-written"));
+  const Checked varying = run_in_folder(rows + "date +%s%N > out/made.txt", "atomicity");
+  EXPECT_EQ(varying.status, 0) << varying.out;
+  EXPECT_THAT(varying.report.blind_spots, testing::SizeIs(1));
+}
+
 }  // namespace
 }  // namespace rerunproof::test

@@ -10,6 +10,7 @@
 #include "engine/explore/confirm.h"
 #include "engine/explore/selection.h"
 #include "engine/explore/summary.h"
+#include "engine/explore/uncompared_files.h"
 #include "engine/explore/volatiles.h"
 #include "model/target_kind.h"
 #include "model/text.h"
@@ -247,6 +248,9 @@ class Prover {
   void add_variation(const Variation& variation) {
     volatiles_ = variation.oracle->volatiles();
     varying_columns_ = variation.columns;
+    const std::set<std::string> compared = steady_files(*variation.oracle);
+    std::erase_if(blind_spots_, [&](const BlindSpot& spot) { return compared.contains(spot.name); });
+    if (!config_.certify) blind_spots_.merge(uncompared_files(*variation.oracle));
     for (const PlannedCheck& each : checks_) {
       CheckResult& result = result_of(each.check->id);
       if (result.cases > 0 && !each.check->sees_variation)

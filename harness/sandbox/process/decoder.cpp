@@ -388,12 +388,13 @@ Intent Decoder::execute(const Stop& stop) {
 // A real lock would hold up real programs, and the other jobs.
 Intent Decoder::lock(const Stop& stop) {
   const bool is_flock = stop.call.shape == Shape::Flock;
-  const auto request = is_flock ? std::nullopt : stop.tracee.read<struct flock>(stop.argument(2));
-  if (!is_flock && (!request || request->l_type == F_UNLCK)) return {};
+  const struct flock no_lock = {.l_type = F_UNLCK};
+  const int type = is_flock ? F_WRLCK : stop.tracee.read<struct flock>(stop.argument(2)).value_or(no_lock).l_type;
+  if (type == F_UNLCK) return {};
   Place file = locator_.of_descriptor(stop.thread(), stop.descriptor());
   if (file.kind == Place::Named && file.zone == Zone::Layered && file.entry.layer == Layer::Real) {
     // A real file is open only for reading. So fcntl can only share it, and no lock of the scenario's can conflict.
-    if (!is_flock) return {.answer = request->l_type == F_RDLCK ? 0 : -EBADF};
+    if (!is_flock) return {.answer = type == F_RDLCK ? 0 : -EBADF};
     if (launch_.locked && !launch_.locked->contains(file.path)) throw NeedsRedirection{file.path};
     return {.answer = 0};
   }

@@ -15,8 +15,7 @@ namespace fs = std::filesystem;
 
 // Every state that was ever read is kept, so a folder of very many files is summed up.
 constexpr std::size_t kMostNamedFiles = 1000;
-constexpr std::string_view kVersionOf = "version of ";
-constexpr const char* kFurtherVersions = "version of further files that are not data";
+constexpr const char* kFurtherFiles = "further files that are not data";
 
 bool has_another_role(const std::string& path, const Config& config) {
   const std::string absolute = (fs::path(config.folder) / path).lexically_normal().string();
@@ -35,7 +34,7 @@ std::vector<ShapePart> versions_in(const LooseFile& file, const std::string& nam
   std::vector<ShapePart> parts;
   for (const FileMember& member : members_of(file.file)) {
     const std::string inside = member.name.empty() ? "" : ", in its member " + steady_name(member.name);
-    parts.push_back({relation, std::string(kVersionOf) + name + inside, member.content});
+    parts.push_back({relation, "version of " + name + inside, member.content, name});
   }
   return parts;
 }
@@ -48,21 +47,11 @@ void add_versions(const std::map<ShapePart, std::uint64_t>& counts, const std::s
     if (++parts > kMostNamedFiles) {
       rest += definition;
     } else {
-      state.shape.insert({relation, part.description, definition});
+      state.shape.insert({relation, part.description, definition, part.file});
     }
   }
-  if (parts > kMostNamedFiles) state.shape.insert({relation, kFurtherVersions, rest});
-}
-
-// The parts that hold the content of a file, or that of further files.
-std::set<ShapePart> versions_of(const std::string& name, const State& state) {
-  const std::string whole = std::string(kVersionOf) + name;
-  std::set<ShapePart> parts;
-  for (const ShapePart& part : state.shape) {
-    if (part.description == whole || part.description.starts_with(whole + ", ") || part.description == kFurtherVersions)
-      parts.insert(part);
-  }
-  return parts;
+  if (parts > kMostNamedFiles)
+    state.shape.insert({relation, std::string("version of ") + kFurtherFiles, rest, kFurtherFiles});
 }
 
 }  // namespace
@@ -79,8 +68,8 @@ void add_loose_files(const std::vector<LooseFile>& files, const std::string& rel
     const std::string name = steady_name(with_bucket_urls(file.path));
     if (!file.is_marker && !file.is_empty && (counts.contains(name) || ++spots <= kMostNamedFiles)) {
       state.blind_spots.insert({name, BlindSpot::Kind::UnreadFile,
-                                "It lies in a target, but its name tells no format, so it is compared only by its "
-                                "bytes, and only where clean runs agree on them."});
+                                "It lies in a target, but its name tells no format, and clean runs do not agree on "
+                                "its bytes, so it is not compared in full."});
     }
     // Files whose names differ only by chance are told apart by their number.
     const Digest nth = DigestBuilder().add(name).add(++counts[name]).finish();
@@ -96,12 +85,6 @@ void add_loose_files(const std::vector<LooseFile>& files, const std::string& rel
   }
   if (parts > kMostNamedFiles) state.shape.insert({relation, "set of further files that are not data", rest});
   add_versions(versions, relation, state);
-}
-
-bool is_compared_by_content(const BlindSpot& spot, const State& one, const State& other) {
-  if (spot.kind != BlindSpot::Kind::UnreadFile) return false;
-  const std::set<ShapePart> versions = versions_of(spot.name, one);
-  return !versions.empty() && versions == versions_of(spot.name, other);
 }
 
 }  // namespace rerunproof

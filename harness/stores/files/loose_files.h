@@ -15,7 +15,4 @@ namespace rerunproof {
 void add_loose_files(const std::vector<LooseFile>& files, const std::string& relation, const Config& config,
                      State& state);
 
-// Whether a blind spot is a file on whose whole content these states of two clean runs agree, so that it is none.
-bool is_compared_by_content(const BlindSpot& spot, const State& one, const State& other);
-
 }  // namespace rerunproof
