@@ -36,6 +36,7 @@ std::string opening(const Scenario& scenario, std::size_t index) {
   const Step& step = scenario.steps[index];
   const std::string& id = scenario.batches[step.batch].id;
   if (step.stage == Stage::Rebuild) return step.kind == StepKind::Run ? "Run `rebuild`" : "Retry `rebuild`";
+  if (step.stage == Stage::Deliver) return fmt::format("Deliver batch {}, with no run", id);
   if (step.stage == Stage::Previous) return fmt::format("Run batch {} with `previous`", id);
   if (step.kind != StepKind::Run) return "Retry batch " + id;
   if (step.attempt == Attempt::Existing) return fmt::format("Extract batch {} again into the same attempt", id);
@@ -55,6 +56,7 @@ std::string sentence(const History& history, std::size_t index) {
   std::string text = opening(history.scenario, index);
   if (!result.ran) return text + " if it failed: it had not.";
   if (step.clock_shift != Duration::zero()) text += fmt::format(", {} later", format_duration(step.clock_shift));
+  for (const std::string& path : result.rotated) text += fmt::format(", after renaming {0} to {0}.1", path);
   if (!step.time_zone.empty()) text += ", in the time zone " + step.time_zone;
   if (step.damage) {
     text += ", with " + describe(step.damage.kind);

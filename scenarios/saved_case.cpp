@@ -150,6 +150,7 @@ Json to_json(const Step& step) {
   if (step.damage) json["damage"] = to_json(step.damage);
   if (step.fault) json["fault"] = to_json(step.fault);
   if (step.clock_shift != Duration::zero()) json["later"] = format_duration(step.clock_shift);
+  if (step.rotates) json["rotates"] = true;
   if (!step.time_zone.empty()) json["time_zone"] = step.time_zone;
   if (step.stage != Stage::Run) json["command"] = name_of(kStages, step.stage);
   return json;
@@ -165,6 +166,7 @@ Step step_from(const Json& json, std::size_t batches) {
             fault_from(json.value("fault", Json::object())),
             *later,
             json.value("time_zone", "")};
+  step.rotates = json.value("rotates", false);
   if (json.contains("command")) step.stage = named<Stage>(kStages, json, "command");
   if (std::max(step.batch, step.fault.other_batch) >= batches)
     throw UsageError("a step names a batch that is not listed");

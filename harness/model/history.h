@@ -50,6 +50,7 @@ struct StepResult {
   bool at_exit = false;                  // The fault's point is the exit of `run`, which would have succeeded.
   std::vector<std::string> litter;       // Files that a faulted run left and the unfaulted one would not have.
   std::vector<std::string> notices;      // Files under `side_effects` that the step added or changed.
+  std::vector<std::string> rotated;      // The files that Step::rotates renamed.
   std::vector<std::string> clock_blind;  // Programs that wrote data and would not see a moved clock.
 
   std::string raw;                      // The attempt's folder, with `extract`.

@@ -137,6 +137,8 @@ struct Step {
   Stage stage = Stage::Run;  // Previous and Rebuild take the place of `run`. With Deliver, the step ends after that.
   // Removed first, as by a person who follows a report's advice. No saved case has any.
   std::vector<std::string> clean_up;
+  // Each file that `deliver` would append to is first renamed to NAME.1, and an empty one takes its place.
+  bool rotates = false;
 
   bool operator==(const Step&) const = default;
 };

@@ -43,6 +43,8 @@ class Arrivals {
     const Step& step = history_.scenario.steps[index];
     const StepResult& result = history_.results[index];
     if (!result.ran) return true;
+    // Batches that wait, and a source that has lost its older part, are not input as the user made it.
+    if (step.stage == Stage::Deliver || step.rotates) return false;
     if (spoils_input(step)) return !result.exit.succeeded && result.before->whole == result.after->whole;
     published_.note_end(step.batch, result.exit.succeeded || refused_an_empty_batch(history_, index, oracle_));
     if (result.other_exit && result.other_exit->stage == Stage::Run)

@@ -13,6 +13,7 @@
 #include "scenarios/records/answer/lookback.h"
 #include "scenarios/records/answer/lost_keys.h"
 #include "scenarios/records/answer/pile_up.h"
+#include "scenarios/records/answer/rotation.h"
 #include "scenarios/records/generate/directed.h"
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/source.h"
@@ -96,6 +97,7 @@ Plan plan_rebatch(const Oracle& oracle, const PlanOptions& options) {
       if (!unkeyed && !keeps_order) add_large_cut(plan, source, oracle, options);
     }
     if (!unkeyed && !config.records->whole) add_page_of_nulls(plan, source, config);
+    if (std::optional<Experiment> rotated = rotation(oracle)) plan.experiments.push_back(std::move(*rotated));
     std::ranges::move(pile_ups(in_order, oracle), std::back_inserter(plan.experiments));
     for (const DraftSeries& draft : source.unrefused)
       plan.experiments.push_back(shrinkable_experiment(source.profile, draft, convert));
@@ -273,6 +275,7 @@ std::optional<Violation> lost_by_arrival(const History& history, const History& 
 
 Judgement judge_rebatch(const History& history, const Oracle& oracle) {
   const Scenario& scenario = history.scenario;
+  if (scenario.steps.back().rotates) return judge_rotation(history, oracle);
   if (is_pile_up(scenario)) return judge_pile_up(history, oracle);
   const auto reference = oracle.clean(scenario.reference);
   const auto profile = profile_of(oracle);

@@ -156,6 +156,7 @@ bool ScenarioRunner::deliver(std::size_t index) {
   // A publisher's `deliver` only converts the attempt, so its output must be there for each run, as an input is.
   const bool is_due = delivered_.insert(content).second || snapshot_->config.certify;
   if (!snapshot_->config.deliver || !is_due) return true;
+  if (step().rotates && !rotate(index)) return result().fired = false;
   const CachedRun delivery = run(world_, invocation(Stage::Deliver, index));
   world_ = delivery.after;
   if (snapshot_->config.promises.live_source) deliveries_.push_back(delivery);
@@ -163,6 +164,25 @@ bool ScenarioRunner::deliver(std::size_t index) {
   const Exit& exit = delivery.run().exit;
   if (!exit.succeeded) result() = {.exit = exit, .fired = false};
   return exit.succeeded;
+}
+
+// Tries the delivery to see which files it appends to. False if there is none.
+bool ScenarioRunner::rotate(std::size_t index) {
+  const WorldPtr before = world_;
+  const CachedRun trial = run(before, invocation(Stage::Deliver, index));
+  BlockStore& store = *snapshot_->store;
+  for_each_difference(
+      before->tree, trial.after->tree, [&](const std::string& in_tree, const Tree& was, const Tree& is) {
+        const bool grew =
+            was.kind() == Tree::Kind::File && is.kind() == Tree::Kind::File && was.size() > 0 && is.size() > was.size();
+        if (!grew || before->tree.at(in_tree + ".1") || !read_content(store, is).starts_with(read_content(store, was)))
+          return;
+        const std::string path = snapshot_->layout.paths().name_in_tree(in_tree);
+        put(path + ".1", was);
+        put(path, make_file(store, ""));
+        result().rotated.push_back(path);
+      });
+  return !result().rotated.empty();
 }
 
 std::set<std::string> ScenarioRunner::source_paths() {

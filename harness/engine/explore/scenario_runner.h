@@ -77,6 +77,7 @@ class ScenarioRunner {
   bool prepare(std::size_t index);
   bool place_input(std::size_t index);
   bool deliver(std::size_t index);
+  bool rotate(std::size_t index);
   bool extract(std::size_t index);
   bool damage();
   void list_data_files();

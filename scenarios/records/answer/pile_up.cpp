@@ -84,10 +84,10 @@ std::optional<Violation> fault_of(const History& history, const History& referen
 
 std::vector<Experiment> pile_ups(const Source& source, const Oracle& oracle) {
   const Config& config = oracle.config();
-  // A step that only delivers does not move the clock on to its batch's `at`, and `expect` would take it for a run.
+  // A step that only delivers does not move the clock on to its batch's `at`.
   const bool has_clock =
       std::ranges::any_of(config.batches, [](const BatchSpec& batch) { return batch.at.has_value(); });
-  if (!config.deliver || config.certify || has_clock || !config.expect.empty()) return {};
+  if (!config.deliver || config.certify || has_clock) return {};
   std::vector<Experiment> experiments;
   std::vector<Batch> samples = sample_batches(config);
   samples.resize(std::min(samples.size(), kMostPiledSamples));

@@ -43,7 +43,7 @@ class Events : public testing::Test {
 batches: [{id: 2026-03-01, input: in/2026-03-01.jsonl}, {id: 2026-03-02, input: in/2026-03-02.jsonl}]
 )");
     scratch_.shell("rm -rf out");
-    return {scratch_, "--depth light --cases 1 --only " + check};
+    return {scratch_, "--depth light --cases 1 --only " + check + (check == "expect" ? ",rebatch" : "")};
   }
 
   void expect_no_finding(const std::string& check, const std::string& script, const std::string& config) {
@@ -130,6 +130,36 @@ TEST_F(Events, APileMayTakeARunForEachBatchOrBeReplaced) {
   expect_no_finding("rebatch", "merge(read('inbox/%s.jsonl' % os.environ['RERUNPROOF_BATCH']))", kDelivered + rest);
   expect_no_finding("rebatch", "merge(read('now.jsonl'))",
                     "run: [python3, -S, load.py]\ndeliver: cp {input} now.jsonl\n" + rest);
+}
+
+TEST_F(Events, ARotatedLogIsNeitherReadAgainNorSkipped) {
+  const auto shipper = [](const char* files) {
+    return fmt::format(R"py(
+db.execute("create table if not exists lines (id, region, at)")
+db.execute("create table if not exists done (file primary key, count)")
+for path in sorted(glob.glob("{}")):
+    rows = read(path)
+    file = path if broken else rows[0]["id"]
+    count, = db.execute("select coalesce(max(count), 0) from done where file = ?", (file,)).fetchone()
+    db.executemany("insert into lines values (:id, :region, :at)", rows[count:])
+    db.execute("replace into done values (?, ?)", (file, len(rows))))py",
+                       files);
+  };
+  const std::string config =
+      "run: [python3, -S, load.py]\ndeliver: cat {input} >> app.log\n" + std::string(kKeyed) + kArrival;
+  EXPECT_THAT(flaw("rebatch", shipper("app.log*"), config), HasSubstr("loaded again"));
+  EXPECT_THAT(flaw("rebatch", shipper("app.log"), config), HasSubstr("were not loaded"));
+}
+
+TEST_F(Events, AFileThatStandsForATableMayBeReadWhole) {
+  expect_no_finding("rebatch", "db.execute('delete from t'); merge(read('all.jsonl'))",
+                    "run: [python3, -S, load.py]\ndeliver: cat {input} >> all.jsonl\n" + std::string(kKeyed));
+}
+
+TEST_F(Events, WaitingBatchesBreakNoExpectation) {
+  expect_no_finding(
+      "expect", "for path in glob.glob('inbox/*'): merge(read(path))",
+      kDelivered + std::string(kKeyed) + "expect: {empty: select 1 where not exists (select 1 from t)}\n");
 }
 
 TEST_F(Events, InOrderOfArrivalAPromisedLatenessIsStillTried) {
