@@ -254,7 +254,10 @@ with open("out/dump.sql.gz", "wb") as dump:
   EXPECT_EQ(packed("350", "2026").shape, one.shape);
   const State doubled = packed("700", "2025");
   EXPECT_EQ(one.blind_spots.size(), 3U);
-  for (const BlindSpot& spot : one.blind_spots) EXPECT_FALSE(is_compared_by_content(spot, one, doubled)) << spot.name;
+  for (const BlindSpot& spot : one.blind_spots) {
+    const auto has_changed = [&](const ShapePart& part) { return part.file == spot.name && !one.shape.contains(part); };
+    EXPECT_TRUE(std::ranges::any_of(doubled.shape, has_changed)) << spot.name;
+  }
   folder.write("out/book.xlsx", folder.read("out/book.xlsx").substr(0, 50));
   EXPECT_THAT(shape_of(read()), Contains("out: version of out/book.xlsx"));
 }
