@@ -59,7 +59,8 @@ def servers(folder: Path) -> None:
         if not shutil.which(job.program):
             not_measured(what, f"`{job.program}` is not on the PATH")
             continue
-        (folder / "rerunproof.yaml").write_text(json.dumps({"run": job.command, "targets": [{job.target: "throwaway"}]}))
+        config = {"run": job.command, "targets": [{job.target: "throwaway"}]}
+        (folder / "rerunproof.yaml").write_text(json.dumps(config))
         every, start = medians(3, partial(check, "--jobs 1 --depth full --skip atomicity", folder),
                                partial(check, "--jobs 1 --only determinism", folder))
         (client,) = medians(9, partial(cost_of, job.client, folder))

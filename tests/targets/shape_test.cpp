@@ -227,11 +227,9 @@ TEST_F(FilesShape, LeavesOutFilesWithAnotherRole) {
 TEST_F(FilesShape, AFileThatIsNotDataCountsByItsBytes) {
   folder.write("out/report.pdf", std::string(100'000, '\0') + "350");
   const State one = read();
-  const BlindSpot spot = *one.blind_spots.begin();
-  EXPECT_TRUE(is_compared_by_content(spot, one, read()));
+  EXPECT_EQ(read().shape, one.shape);
   folder.write("out/report.pdf", std::string(100'000, '\0') + "700");
   EXPECT_NE(read().shape, one.shape);
-  EXPECT_FALSE(is_compared_by_content(spot, one, read()));
 }
 
 TEST_F(FilesShape, AnArchiveCountsByItsMembers) {

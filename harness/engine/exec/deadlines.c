@@ -148,7 +148,8 @@ long syscall(long number, ...) {
   for (int i = 0; i < 6; ++i) words[i] = va_arg(given, long);
   va_end(given);
   struct timespec room;
-  if (number == SYS_futex && (words[1] & FUTEX_CLOCK_REALTIME) != 0 && (words[1] & FUTEX_CMD_MASK & 0xff) == FUTEX_WAIT_BITSET)
+  if (number == SYS_futex && (words[1] & FUTEX_CLOCK_REALTIME) != 0 &&
+      (words[1] & FUTEX_CMD_MASK & 0xff) == FUTEX_WAIT_BITSET)
     words[3] = (long)unmoved(CLOCK_REALTIME, (Deadline)words[3], &room);  // NOLINT(performance-no-int-to-ptr)
   return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
