@@ -109,7 +109,7 @@ TEST_F(StandIn, ASequenceThatIsLeftBehindItsIdsIsAFinding) {
   const std::string unless_done = "select exists (table t) as done \\gset\n\\if :done\n\\q\n\\endif\n";
   folder.write("load.sql", unless_done + insert + set);
   EXPECT_EQ(run("--only recovery"), 1) << said;
-  EXPECT_THAT(finding().summary, HasSubstr("lacks sequence t_id_seq"));
+  EXPECT_THAT(finding().summary, HasSubstr("t lacks sequence ahead of every id"));
   folder.write("load.sql", unless_done + set + insert);
   EXPECT_EQ(run("--only recovery"), 0) << said;
 }
