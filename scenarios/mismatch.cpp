@@ -38,7 +38,11 @@ bool has_unreadable_state(const History& history) {
 }
 
 std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Oracle& oracle) {
-  std::vector<std::string> names = differing_relations(expected, actual);
+  return without_staging(differing_relations(expected, actual), expected, actual, oracle);
+}
+
+std::vector<std::string> without_staging(std::vector<std::string> names, const State& expected, const State& actual,
+                                         const Oracle& oracle) {
   const auto& clean = oracle.clean_run().results;
   std::erase_if(names, [&](const std::string& name) {
     const auto holds_rows = [&](const StepResult& result) {

@@ -14,6 +14,8 @@ bool has_unreadable_state(const History& history);
 
 // The relations that differ, less staging tables: those that hold rows neither in the clean run nor in `expected`.
 std::vector<std::string> lasting_differences(const State& expected, const State& actual, const Oracle& oracle);
+std::vector<std::string> without_staging(std::vector<std::string> names, const State& expected, const State& actual,
+                                         const Oracle& oracle);
 
 // A violation about the most telling of `relations`, with the cause that their row counts suggest, or about `actual`
 // being unreadable. The rest of them are its `others`. Nothing if it is readable and `relations` is empty. The caller

@@ -33,7 +33,9 @@ struct Contrast {
 };
 
 Contrast contrast_of(const StepResult& result, const Oracle& oracle) {
-  Contrast contrast{lasting_differences(*result.before, *result.after, oracle),
+  // The state before may hold a dead run's staging table, so only the state that a whole run leaves can tell one.
+  const Names changed = differing_relations(*result.before, *result.after);
+  Contrast contrast{without_staging(changed, *result.unfaulted, *result.after, oracle),
                     lasting_differences(*result.unfaulted, *result.after, oracle)};
   std::set_intersection(contrast.not_old.begin(), contrast.not_old.end(), contrast.not_new.begin(),
                         contrast.not_new.end(), std::back_inserter(contrast.torn));

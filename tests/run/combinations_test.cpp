@@ -111,5 +111,16 @@ printf 'id,at\n1,2026-03-01 10:0%s\n' $([ "$(wc -l < "$TURNED/runs")" -gt 2 ] &&
   EXPECT_THAT(checked.check("interrupt").notes, Contains(HasSubstr("being volatile")));
 }
 
+TEST(RetryAtomicity, AStagingTableThatADeadRunLeftMayGo) {
+  const Project project;
+  project.write(
+      "load.sql",
+      "drop table if exists staging; create table staging as select 1 as id; begin; create table if not exists "
+      "t (id primary key); replace into t select * from staging; drop table staging; commit;");
+  const Checked checked = project.run_config("run: sqlite3 -bail app.db < load.sql\ntargets: [{sqlite: app.db}]",
+                                             "--depth full --only atomicity,recovery,sequences");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+}
+
 }  // namespace
 }  // namespace rerunproof::test

@@ -45,7 +45,7 @@ TEST_F(S3Run, AnUploadThatIsTriedAgainUnderANewNameIsCaught) {
 
 TEST_F(S3Run, TheUsersKeysAreHiddenAndLeftoversAreNamedByUrl) {
   write_job(R"(set -e; if env | grep users-own; then exit 9; fi
-               s3 PUT orders/a.tmp x; s3 PUT orders/a.csv "$rows")",
+               s3 PUT orders/a.tmp $(date +%s%N); s3 PUT orders/a.csv "$rows")",
             "env: {AWS_PROFILE: users-own, AWS_ENDPOINT_URL: users-own}\nstrict: false\n");
   run("replay", 0, "AWS_SECRET_ACCESS_KEY=users-own AWS_SESSION_TOKEN=users-own");
   EXPECT_EQ(report.blind_spots.at(0).name, "s3://lake/orders/a.tmp");

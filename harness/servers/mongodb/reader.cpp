@@ -75,7 +75,7 @@ Digest digest_of_definition(std::string_view document, Builder::Names except) {
 
 class ContentReader : public Reader {
  public:
-  ContentReader(Content content, bool names_databases, Period generated) : exact_(digest_of_content(content)) {
+  ContentReader(Content&& content, bool names_databases, Period generated) : exact_(digest_of_content(content)) {
     for (auto& [name, collection] : content) {
       if (!name.holds_accounts()) {
         relations_[names_databases ? name.text() : name.collection] = std::move(collection);

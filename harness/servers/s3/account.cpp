@@ -222,7 +222,7 @@ http::Message Account::answer_on_object(Request request) {
   if (request.method == "PUT" && asks_only_for(request, {})) return put(std::move(request));
   if (request.method == "DELETE" && asks_only_for(request, {})) return remove(request);
   if (!request.has("tagging") && !request.has("acl")) throw not_supported("this request on an object");
-  if (find(name) == nullptr) throw kNoSuchKey;
+  if (find(name) == nullptr) throw Refusal(kNoSuchKey);
   if (request.has("acl")) return with_no_body(200);  // The pipeline is the only user.
   http::Message reply = ask(std::move(request));
   if (reply.is_success()) keep(name, held_.at(name));
@@ -231,7 +231,7 @@ http::Message Account::answer_on_object(Request request) {
 
 http::Message Account::read(const Request& request) const {
   const Object* object = find({request.bucket, request.key});
-  if (object == nullptr) throw kNoSuchKey;
+  if (object == nullptr) throw Refusal(kNoSuchKey);
   if (request.has("attributes")) {
     return Document("GetObjectAttributesResponse", {{"ETag", object->etag},
                                                     {"StorageClass", object->storage_class()},

@@ -51,13 +51,13 @@ bool meets_conditions(const Request& request, const std::string& start, const Ob
   const std::string unwanted = request.header(start + "if-none-match");
   if (wanted.empty() ? is_newer_than(request.header(start + "if-unmodified-since"), object).value_or(false)
                      : !has_tag_in(wanted, object))
-    throw kFailed;
+    throw Refusal(kFailed);
   return unwanted.empty() ? is_newer_than(request.header(start + "if-modified-since"), object).value_or(true)
                           : !has_tag_in(unwanted, object);
 }
 
 void check_access(const Object* object, const std::string& key_digest, bool reads_content) {
-  if (object == nullptr) throw kNoSuchKey;
+  if (object == nullptr) throw Refusal(kNoSuchKey);
   const std::string needed = object->header("x-amz-" + kKeyDigest);
   if (needed.empty() != key_digest.empty())
     throw Refusal{400, "InvalidRequest", "The encryption parameters do not fit how the object was stored."};
@@ -128,11 +128,11 @@ void check_write(const Request& request, const Object* object) {
   if (request.headers.contains("if-none-match")) {
     if (request.header("if-none-match") != "*" || request.method == "DELETE")
       throw Refusal{501, "NotImplemented", "If-None-Match takes only *, and only on an upload or a copy."};
-    if (object != nullptr) throw kFailed;
+    if (object != nullptr) throw Refusal(kFailed);
   }
   if (!request.headers.contains("if-match")) return;
-  if (object == nullptr) throw kNoSuchKey;
-  if (!has_tag_in(request.header("if-match"), *object)) throw kFailed;
+  if (object == nullptr) throw Refusal(kNoSuchKey);
+  if (!has_tag_in(request.header("if-match"), *object)) throw Refusal(kFailed);
 }
 
 bool check_read(const Request& request, const Object* object) {
@@ -142,7 +142,7 @@ bool check_read(const Request& request, const Object* object) {
 
 void check_source_of_copy(const Request& request, const Object* source) {
   check_access(source, request.header("x-amz-copy-source-" + kKeyDigest), true);
-  if (!meets_conditions(request, "x-amz-copy-source-", *source)) throw kFailed;
+  if (!meets_conditions(request, "x-amz-copy-source-", *source)) throw Refusal(kFailed);
 }
 
 void check_copy_onto_itself(const Request& request) {

@@ -43,7 +43,7 @@ std::vector<LostKeys> lost_keys(const History& reference, const StatePtr& actual
   for (const auto& [family, members] : families_in(reference, *actual, oracle)) {
     const KeyedTable wanted = read_keyed_table(*expected, members, oracle);
     std::set<std::string> lost = keys_missing(wanted, read_keyed_table(*actual, members, oracle));
-    const auto drops_keys = [&](const StepResult& result) {
+    const auto drops_keys = [&, &members = members](const StepResult& result) {
       return !keys_missing(read_keyed_table(*result.before, members, oracle), wanted).empty();
     };
     if (lost.empty() || std::ranges::any_of(reference.results, drops_keys)) continue;

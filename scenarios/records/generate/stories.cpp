@@ -202,7 +202,7 @@ class Composer {
   bool chance() const { return static_cast<int>(pick_(100)) < percent_; }
 
   void tell(Subject subject, const std::vector<Beat>& beats, bool any_model = true) {
-    if (chance()) add(subject, beats, any_model);
+    if (chance()) add(std::move(subject), beats, any_model);
   }
 
   void add(Subject subject, const std::vector<Beat>& beats, bool any_model = true) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "model/error.h"
@@ -251,7 +250,7 @@ void unfit_late_models(const Profile& profile, std::vector<bool>& fit) {
     }
     const auto overlap = [](const auto& one, const auto& next) { return *next.second.begin() < *one.second.rbegin(); };
     if (offsets.empty() || std::ranges::adjacent_find(by_batch, overlap) != by_batch.end()) continue;
-    const Duration latest = std::ranges::max(offsets | std::views::values);
+    const Duration latest = std::ranges::max_element(offsets, {}, [](const auto& each) { return each.second; })->second;
     const bool is_alone = by_batch.size() == 1;
     if (is_alone && (!calendar.ids_are_times() || std::chrono::abs(latest) > calendar.step())) continue;
     // The later samples show how early in its period a record may be. With none, the period itself does.
