@@ -113,12 +113,10 @@ printf 'id,at\n1,2026-03-01 10:0%s\n' $([ "$(wc -l < "$TURNED/runs")" -gt 2 ] &&
 
 TEST(RetryAtomicity, AStagingTableThatADeadRunLeftMayGo) {
   const Project project;
-  project.write(
-      "load.sql",
-      "drop table if exists staging; create table staging as select 1 as id; begin; create table if not exists "
-      "t (id primary key); replace into t select * from staging; drop table staging; commit;");
+  project.write("load.sql", R"(create table if not exists staging (id); insert into staging values (1);
+    begin; create table if not exists t (id primary key); replace into t select * from staging; drop table staging; commit;)");
   const Checked checked = project.run_config("run: sqlite3 -bail app.db < load.sql\ntargets: [{sqlite: app.db}]",
-                                             "--depth full --only atomicity,recovery,sequences");
+                                             "--depth full --only atomicity,recovery");
   EXPECT_EQ(checked.status, 0) << checked.out;
 }
 

@@ -110,7 +110,8 @@ TEST(MysqlFramer, TakesOrRefusesDamagedBytes) {
 }
 
 TEST(MysqlFramer, ALongPacketComesInParts) {
-  const std::string payload(0xffffff, 'x');
+  std::string payload;
+  payload.resize(0xffffff, 'x');
   const std::string bytes = packets({payload}, 0);
   std::string_view rest = std::string_view(bytes).substr(0, bytes.size() - 1);
   EXPECT_FALSE(take_packet(rest));
