@@ -71,6 +71,7 @@ class DatabaseServer : public Store, public Server {
 
   void begin(Stage stage) override {
     *commits_.lock() = {};
+    committed_ = "";
     database_->begin(stage);
   }
 
@@ -99,8 +100,8 @@ class DatabaseServer : public Store, public Server {
   ServerWait wait() override { return database_->wait(); }
   std::set<BlindSpot> blind_spots() const override { return database_->blind_spots(); }
 
-  std::string save() override { return *(committed_ = database_->save()); }
-  void load(const std::string& name) override { database_->load(*(committed_ = name)); }
+  std::string save() override { return database_->save(); }
+  void load(const std::string& name) override { database_->load(name); }
 
   std::optional<std::string> save_committed(bool is_last) override {
     if (commits_.lock()->take_news(is_last)) committed_ = database_->save_committed(is_last);

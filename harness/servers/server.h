@@ -67,7 +67,7 @@ class Server : public Endpoint {
   virtual void load(const std::string& name) = 0;
 
   // During a run, while the pipeline waits at a point: the same for what a kill would leave now. Nothing if only a real
-  // kill can tell. `is_last` says that the pipeline is about to exit.
+  // kill can tell, and an empty name until the run first commits. `is_last` says that the pipeline is about to exit.
   virtual std::optional<std::string> save_committed(bool /*is_last*/) { return std::nullopt; }
 
   // At the very end: removes what save() has kept, after which nothing can be loaded or read. Throws Doubt, which

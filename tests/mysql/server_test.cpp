@@ -69,7 +69,7 @@ class MysqlStandIn : public testing::Test {
   // What a query gives in each state that is saved while a script runs, or "unknown".
   Texts committed_during(const std::string& script, const std::string& query) {
     std::vector<std::optional<std::string>> names;
-    server().save();
+    const std::string start = server().save();
     sql(script, [&](const Operation&) {
       if (const auto name = server().save_committed(false); names.empty() || name != names.back())
         names.push_back(name);
@@ -77,7 +77,7 @@ class MysqlStandIn : public testing::Test {
     });
     Texts answers;
     for (const auto& name : names) {
-      if (name) server().load(*name);
+      if (name) server().load(name->empty() ? start : *name);
       answers.emplace_back(name ? trim(sql(query)) : "unknown");
     }
     answers.erase(std::unique(answers.begin(), answers.end()), answers.end());

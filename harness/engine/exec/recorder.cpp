@@ -114,7 +114,7 @@ void Recorder::read_mapped_files() {
 void Recorder::read_servers(bool is_last) {
   for (std::size_t i = 0; committed_ && i < servers_.size(); ++i) {
     const std::optional<std::string> name = servers_[i]->save_committed(is_last);
-    if (name == committed_->at(i)) continue;
+    if (name == "" || name == committed_->at(i)) continue;
     if (!name || (recording_ == Recording::States && ++server_states_ > kMostStatesOfARetry)) return committed_.reset();
     committed_->at(i) = *name;
     changed_ = true;
