@@ -1,6 +1,7 @@
 """Checks that the sweep and --exhaustive agree, on each verdict and at each point. Start it with bench/agree."""
 import argparse
 import itertools
+import os
 import shlex
 import shutil
 import subprocess
@@ -10,9 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from growth import python_with
 from measure import ROOT, Checked, Failed, check
 
 QUICK_STACKS = ("sql", "duckdb", "delta", "psql", "mysql", "mongodb", "redis", "s3", "api")
+MODULES = {"mysql": "pymysql", "mongodb": "pymongo", "redis": "redis", "s3": "boto3"}  # No one Python has them all.
 CONFIG = "rerunproof.yaml"
 POINTS_NAMED = 3
 
@@ -52,6 +55,13 @@ def pipelines(names: list[str], folder: Path) -> Iterator[tuple[str, Path]]:
             yield name, Path(name)
         else:
             raise SystemExit(f"{name}: no such file or folder")
+
+
+def use_python_for(config: Path, path: str) -> None:
+    os.environ["PATH"] = path
+    module = MODULES.get(config.parent.name)
+    if module and (python := python_with(module)):
+        os.environ["PATH"] = f"{path.split(':')[0]}:{python.parent}:{path}"
 
 
 def causes(checked: Checked) -> dict[str, list[str]]:
@@ -131,6 +141,7 @@ def agrees(name: str, config: Path, limit: str | None) -> bool:
 
 
 def main() -> int:
+    path = os.environ["PATH"]
     parser = argparse.ArgumentParser(prog="bench/agree", description="Compares the sweep with --exhaustive.")
     parser.add_argument("pipelines", nargs="*", metavar="PIPELINE",
                         help="a config, a folder of projects, `twins` or `examples`; by default the last two")
@@ -147,6 +158,7 @@ def main() -> int:
             try:
                 if any(f"/{name}".endswith(f"/{skipped}") for skipped in options.skip):
                     raise LeftOut("--skip names it")
+                use_python_for(config, path)
                 results.append(agrees(name, config, options.limit))
             except LeftOut as why:
                 left_out.append(f"Left out {name}: {why}")

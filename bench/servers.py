@@ -34,21 +34,23 @@ def jobs_in(folder: Path) -> dict[str, Job]:
     """Each loads 1,000 rows in five commits, and is safe to rerun."""
     (folder / "postgres.sql").write_text(sql("insert into orders values {} on conflict do nothing"))
     (folder / "mysql.sql").write_text(sql("insert ignore into orders values {}"))
-    (folder / "redis.txt").write_text("".join(
-        "hset orders " + " ".join(f"{key} '{value}'" for key, value in rows_of(part)) + "\n"
-        for part in range(COMMITS)))
+    (folder / "hashes.py").write_text("""import json, redis
+cache = redis.Redis()
+for rows in json.load(open("rows.json")):
+    cache.hset("orders", mapping=dict(rows))
+""")
     (folder / "rows.json").write_text(json.dumps([rows_of(part) for part in range(COMMITS)]))
     (folder / "mongodb.py").write_text("""import json, os, pymongo
 orders = pymongo.MongoClient(os.environ["RERUNPROOF_DSN"]).shop.orders
 for rows in json.load(open("rows.json")):
     orders.bulk_write([pymongo.ReplaceOne({"_id": key}, {"customer": value}, True) for key, value in rows])
 """)
-    python = python_with("pymongo") or "python3"
+    python = python_with("pymongo, redis") or "python3"
     return {
         "PostgreSQL": Job("psql", "postgres", "psql -V", "psql -Xqf postgres.sql"),
         "MariaDB": Job("mariadb", "mysql", "mariadb -V", "mariadb -h 127.0.0.1 -u shop shop < mysql.sql"),
         "MongoDB": Job("mongod", "mongodb", f"{python} -c 'import pymongo'", f"{python} mongodb.py"),
-        "Redis": Job("redis-cli", "redis", "redis-cli -v", "redis-cli < redis.txt"),
+        "Redis": Job("redis-server", "redis", f"{python} -c 'import redis'", f"{python} hashes.py"),
     }
 
 
