@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "model/text.h"
-#include "reports/blind_spots.h"
+#include "reports/advice/blind_spots.h"
 #include "reports/damage.h"
 #include "reports/metric_diff.h"
 #include "reports/names.h"

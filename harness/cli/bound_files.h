@@ -6,7 +6,7 @@
 
 #include "model/config.h"
 #include "model/footprint.h"
-#include "reports/certificate.h"
+#include "reports/certificate/certificate.h"
 
 // The files that a certificate is about. These throw UsageError, naming the file, if one cannot be read.
 namespace rerunproof::cli {

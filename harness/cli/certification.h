@@ -3,8 +3,8 @@
 #include <string>
 
 #include "cli/run_project.h"
-#include "reports/certificate.h"
-#include "reports/certificate_envelope.h"
+#include "reports/certificate/certificate.h"
+#include "reports/certificate/envelope.h"
 
 // What `certify` and `verify` share. Bad usage and unreadable files are thrown as UsageError.
 namespace rerunproof::cli {

@@ -8,7 +8,7 @@
 #include "cli/masked_report.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/diff_table.h"
+#include "reports/render/diff_table.h"
 #include "reports/safe_text.h"
 
 namespace rerunproof::cli {

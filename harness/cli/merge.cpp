@@ -8,7 +8,7 @@
 #include "cli/publish_report.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/merge.h"
+#include "reports/gate/merge.h"
 #include "reports/safe_text.h"
 #include "support/files.h"
 

@@ -10,7 +10,7 @@
 
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/formats.h"
+#include "reports/render/formats.h"
 #include "reports/safe_text.h"
 
 namespace rerunproof::cli {

@@ -11,7 +11,7 @@
 #include "cli/case_folder.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/certificate_envelope.h"
+#include "reports/certificate/envelope.h"
 #include "reports/safe_text.h"
 #include "scenarios/check.h"
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "reports/time_left.h"
+#include "reports/render/time_left.h"
 
 namespace rerunproof::cli {
 

@@ -8,12 +8,12 @@
 #include "cli/console.h"
 #include "cli/masked_report.h"
 #include "model/error.h"
-#include "reports/annotations.h"
-#include "reports/baseline.h"
-#include "reports/formats.h"
+#include "reports/gate/baseline.h"
+#include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/redact.h"
-#include "reports/terminal.h"
+#include "reports/render/annotations.h"
+#include "reports/render/formats.h"
+#include "reports/render/terminal.h"
 #include "support/files.h"
 
 namespace rerunproof::cli {

@@ -8,8 +8,8 @@
 #include "cli/publish_report.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/formats.h"
-#include "reports/redact.h"
+#include "reports/gate/redact.h"
+#include "reports/render/formats.h"
 
 namespace rerunproof::cli {
 namespace {

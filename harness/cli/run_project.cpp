@@ -9,8 +9,8 @@
 #include "cli/progress.h"
 #include "model/error.h"
 #include "model/target_kind.h"
-#include "reports/baseline.h"
-#include "reports/next_step.h"
+#include "reports/advice/next_step.h"
+#include "reports/gate/baseline.h"
 #include "support/secrets.h"
 
 namespace rerunproof::cli {

@@ -10,7 +10,7 @@
 #include "cli/effort.h"
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/certificate_views.h"
+#include "reports/certificate/views.h"
 #include "reports/safe_text.h"
 #include "support/files.h"
 

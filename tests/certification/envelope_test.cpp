@@ -2,8 +2,8 @@
 
 #include "model/error.h"
 #include "model/text.h"
-#include "reports/certificate.h"
-#include "reports/certificate_envelope.h"
+#include "reports/certificate/certificate.h"
+#include "reports/certificate/envelope.h"
 #include "tests/support/optional_tool.h"
 #include "tests/support/scratch.h"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "reports/certificate_views.h"
+#include "reports/certificate/views.h"
 #include "tests/certification/mapping.h"
 
 namespace rerunproof::test {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "model/text.h"
-#include "reports/html.h"
+#include "reports/render/html.h"
 #include "tests/reports/samples.h"
 #include "tests/support/optional_tool.h"
 #include "tests/support/scratch.h"

@@ -1,8 +1,8 @@
-#include "reports/baseline.h"
+#include "reports/gate/baseline.h"
 
 #include <gmock/gmock.h>
 
-#include "reports/terminal.h"
+#include "reports/render/terminal.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

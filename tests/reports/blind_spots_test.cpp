@@ -1,17 +1,17 @@
-#include "reports/blind_spots.h"
+#include "reports/advice/blind_spots.h"
 
 #include <gmock/gmock.h>
 
-#include "reports/annotations.h"
-#include "reports/formats.h"
-#include "reports/html.h"
+#include "reports/advice/rerun_advice.h"
+#include "reports/gate/merge.h"
+#include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/junit.h"
-#include "reports/markdown.h"
-#include "reports/merge.h"
-#include "reports/redact.h"
-#include "reports/rerun_advice.h"
-#include "reports/terminal.h"
+#include "reports/render/annotations.h"
+#include "reports/render/formats.h"
+#include "reports/render/html.h"
+#include "reports/render/junit.h"
+#include "reports/render/markdown.h"
+#include "reports/render/terminal.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

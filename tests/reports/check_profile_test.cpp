@@ -1,5 +1,5 @@
 // Walks the checks, and names what one lacks.
-#include "reports/check_profile.h"
+#include "reports/advice/check_profile.h"
 
 #include <gmock/gmock.h>
 
@@ -12,7 +12,7 @@ namespace {
 TEST(CheckProfiles, EachCheckHasOneAndEachHasACheck) {
   std::vector<std::string> ids;
   for (const CheckProfile& profile : all_check_profiles()) ids.emplace_back(profile.id);
-  EXPECT_THAT(ids, testing::UnorderedElementsAreArray(check_ids())) << "see reports/check_profile.cpp";
+  EXPECT_THAT(ids, testing::UnorderedElementsAreArray(check_ids())) << "see reports/advice/check_profile.cpp";
 }
 
 TEST(CheckProfiles, EachAsksAQuestionAndWarnsIfItBearsOnARerun) {

@@ -1,17 +1,17 @@
-#include "reports/formats.h"
+#include "reports/render/formats.h"
 
 #include <gmock/gmock.h>
 
 #include <pugixml.hpp>
 
 #include "model/text.h"
-#include "reports/annotations.h"
-#include "reports/baseline.h"
-#include "reports/html.h"
+#include "reports/gate/baseline.h"
+#include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/junit.h"
-#include "reports/markdown.h"
-#include "reports/redact.h"
+#include "reports/render/annotations.h"
+#include "reports/render/html.h"
+#include "reports/render/junit.h"
+#include "reports/render/markdown.h"
 #include "reports/safe_text.h"
 #include "tests/reports/samples.h"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "reports/baseline.h"
-#include "reports/formats.h"
+#include "reports/gate/baseline.h"
+#include "reports/render/formats.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

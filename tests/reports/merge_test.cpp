@@ -1,4 +1,4 @@
-#include "reports/merge.h"
+#include "reports/gate/merge.h"
 
 #include <gmock/gmock.h>
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "reports/baseline.h"
-#include "reports/formats.h"
+#include "reports/advice/rerun_advice.h"
+#include "reports/gate/baseline.h"
+#include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/redact.h"
-#include "reports/rerun_advice.h"
-#include "reports/terminal.h"
+#include "reports/render/formats.h"
+#include "reports/render/terminal.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "model/text.h"
-#include "reports/formats.h"
+#include "reports/advice/next_step.h"
 #include "reports/metric_diff.h"
-#include "reports/next_step.h"
+#include "reports/render/formats.h"
+#include "reports/render/terminal.h"
 #include "reports/safe_text.h"
-#include "reports/terminal.h"
 #include "reports/wording.h"
 #include "tests/reports/samples.h"
 

@@ -1,8 +1,8 @@
-#include "reports/rerun_advice.h"
+#include "reports/advice/rerun_advice.h"
 
 #include <gmock/gmock.h>
 
-#include "reports/formats.h"
+#include "reports/render/formats.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

@@ -1,9 +1,9 @@
-#include "reports/terminal.h"
+#include "reports/render/terminal.h"
 
 #include <gmock/gmock.h>
 
 #include "model/text.h"
-#include "reports/diff_table.h"
+#include "reports/render/diff_table.h"
 #include "reports/safe_text.h"
 #include "tests/reports/samples.h"
 

@@ -1,4 +1,4 @@
-#include "reports/time_left.h"
+#include "reports/render/time_left.h"
 
 #include <gmock/gmock.h>
 

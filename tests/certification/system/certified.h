@@ -1,6 +1,6 @@
 #pragma once
 
-#include "reports/certificate.h"
+#include "reports/certificate/certificate.h"
 #include "tests/reference/system/copy.h"
 
 namespace rerunproof::test {

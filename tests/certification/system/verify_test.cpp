@@ -1,4 +1,4 @@
-#include "reports/certificate_envelope.h"
+#include "reports/certificate/envelope.h"
 #include "tests/certification/system/certified.h"
 #include "tests/support/optional_tool.h"
 

@@ -1,4 +1,4 @@
-#include "reports/rerun_advice.h"
+#include "reports/advice/rerun_advice.h"
 #include "scenarios/saved_case.h"
 #include "tests/reference/system/copy.h"
 

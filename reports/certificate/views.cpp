@@ -1,0 +1,220 @@
+#include "reports/certificate/views.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "reports/certificate/clauses.h"
+#include "reports/names.h"
+#include "reports/render/html.h"
+#include "reports/render/html_parts.h"
+#include "reports/safe_text.h"
+#include "reports/wording.h"
+
+namespace rerunproof {
+namespace {
+
+constexpr std::size_t kLongestClauseNote = 300;
+
+constexpr const char* kSignatureCommands =
+    "jq -r .payload certificate.json | base64 -d > statement.json\n"
+    "jq -r '.signatures[0].sig' certificate.json | base64 -d > signature\n"
+    "{ printf 'DSSEv1 28 application/vnd.in-toto+json %s ' \"$(wc -c < statement.json)\"; cat statement.json; } > "
+    "message\n"
+    "openssl pkeyutl -verify -pubin -inkey PUBLIC.pem -rawin -in message -sigfile signature";
+
+std::string shortfall_sentence(const Grade& grade) {
+  if (grade.shortfalls.empty() || grade.level == Level::Hardened) return "";
+  const auto next = static_cast<Level>(static_cast<int>(grade.level) + 1);
+  return fmt::format("It is not {}: {}.", name_of(next), join(grade.shortfalls, "; "));
+}
+
+std::string standing_of(const ClauseResult& clause) {
+  return clause.claimed ? std::string(name_of(clause.status)) : "not claimed";
+}
+
+Markup certificate_fact(const char* label, const Markup& value) {
+  return value.empty() ? Markup{} : markup("<dt>{}</dt><dd>{}</dd>\n", label, value);
+}
+
+Markup digest_markup(const FileDigest& file) {
+  return markup(R"(<p>{}<br><code class="quiet">{}</code></p>)", file.name, file.sha256);
+}
+
+Markup reasons_markup(const std::map<std::string, std::string>& reasons) {
+  Markup lines;
+  for (const auto& [name, why] : reasons) lines += markup("<p><code>{}</code>: {}</p>", name, why);
+  return lines.empty() ? markup("None") : lines;
+}
+
+Markup publisher_markup(const Certificate& certificate) {
+  constexpr std::size_t kMostUnfolded = 6;
+  Markup files;
+  for (const FileDigest& file : certificate.publisher) files += digest_markup(file);
+  if (certificate.publisher.size() <= kMostUnfolded) return files;
+  return markup(R"(<details class="aside"><summary>{}</summary>{}</details>)",
+                count_of(certificate.publisher.size(), "file"), files);
+}
+
+Markup scope_markup(const Certificate& certificate) {
+  std::uint64_t scenarios = 0;
+  for (const auto& [check, count] : certificate.scenarios) scenarios += count;
+  Markup sizes;
+  for (const std::string& phrase : size_phrases(certificate)) sizes += markup("<li>{}</li>", phrase);
+  Markup facts = certificate_fact(
+      "Sizes reached", sizes.empty() ? markup("None: the model check did not pass") : markup("<ul>{}</ul>", sizes));
+  facts += certificate_fact("Datasets", reasons_markup(certificate.columns));
+  facts += certificate_fact(
+      "Tested on",
+      markup("{}{}", join(certificate.targets, ", "),
+             certificate.is_delivered ? ", with input that the vendor's own deliver command converted" : ""));
+  facts += certificate_fact("Notifications", markup("{}", certificate.notices));
+  facts += certificate_fact("Coverage", markup("{}, {} of {} kill points, seed {}", count_of(scenarios, "scenario"),
+                                               with_commas(certificate.coverage.points_covered),
+                                               with_commas(certificate.coverage.points), certificate.seed));
+  facts += certificate_fact("Blind spots", reasons_markup(certificate.blind_spots));
+  facts += certificate_fact("Waivers", reasons_markup(certificate.waivers));
+  facts += certificate_fact("Ignored", reasons_markup(certificate.ignored));
+  facts += certificate_fact("Publisher (SHA-256)", publisher_markup(certificate));
+  facts += certificate_fact("Config", digest_markup(certificate.config));
+  facts += certificate_fact("Report", digest_markup(certificate.report));
+  facts += certificate_fact("Issued", markup("{}, by rerunproof {}", certificate.issued, certificate.harness_version));
+  return markup(R"(<dl class="card facts">{}</dl>)", facts);
+}
+
+Markup signature_markup(const Certificate& certificate, const std::string& key_id) {
+  if (key_id.empty()) {
+    return markup(R"(<p class="card">Nobody signed this certificate, so <code>rerunproof verify</code> refuses it. )"
+                  "<code>rerunproof certify --key</code> signs one.</p>");
+  }
+  const std::string verify =
+      fmt::format("rerunproof verify certificate.json --key PUBLIC.pem --level {}", name_of(certificate.grade.level));
+  Markup facts = certificate_fact(
+      "Signed by",
+      markup(
+          R"(<p>The vendor, or whoever else ran the certification, with their own Ed25519 key. No third party vouches for it.</p>
+<p><code>{}</code></p><p class="quiet">That is the SHA-256 of the public key, which you should get from the vendor by a route that you trust. This page is not signed; certificate.json is the record.</p>)",
+          key_id));
+  facts += certificate_fact(
+      "Check the signature alone",
+      markup(
+          R"(<pre>{}</pre><p class="quiet">This runs none of the vendor's code.</p><details class="aside"><summary>Without rerunproof</summary><pre>{}</pre></details>)",
+          verify, kSignatureCommands));
+  facts += certificate_fact(
+      "Check the claim",
+      markup(
+          R"(<pre>{} --rerun {}</pre><p><b>This runs the vendor's code on your machine</b>, with your rights, hundreds of times. Use a container or a machine that you can throw away.</p>)",
+          verify, shell_quote(certificate.config.name)));
+  return markup(R"(<dl class="card facts">{}</dl>)", facts);
+}
+
+Markup clauses_markup(const Grade& grade) {
+  Markup lists;
+  for (const Level level : {Level::ReplaySafe, Level::CrashSafe, Level::Hardened}) {
+    Markup rows;
+    for (const ClauseResult& clause : grade.clauses) {
+      if (clause.level != level) continue;
+      rows += markup("<li><span class=\"badge {}\">{}</span><span>{}. {}{}</span></li>\n",
+                     clause.claimed ? name_of(clause.status) : "waived", standing_of(clause), clause.number,
+                     clause.title, markup_if(R"(<br><span class="quiet">{}</span>)", clause.note));
+    }
+    lists += markup(R"(<div class="card clauses"><h3>For {}</h3><ul>{}</ul></div>)", name_of(level), rows);
+  }
+  return lists;
+}
+
+Markup capabilities_markup(const Certificate& certificate) {
+  const auto row = [](const char* label, const char* tone, const std::vector<std::string>& names) {
+    Markup badges;
+    for (const std::string& name : names) badges += markup(R"(<span class="badge {}">{}</span> )", tone, name);
+    return certificate_fact(label, badges.empty() ? markup("None") : badges);
+  };
+  if (certificate.contract_version < 2) return {};
+  // A claim is green only once it is borne out.
+  return markup(R"(<dl class="card facts">{}{}</dl>)",
+                row("Capabilities claimed", certificate.grade.level == Level::None ? "waived" : "pass",
+                    capabilities_in(certificate.grade, true)),
+                row("Not claimed, and not tested", "waived", capabilities_in(certificate.grade, false)));
+}
+
+HtmlCover cover_of(const Certificate& certificate, const Report& report, bool is_signed) {
+  const Grade& grade = certificate.grade;
+  const bool has_level = grade.level != Level::None;
+  const std::string word = has_level ? name_of(grade.level) : "No level earned";
+  const char* tone = !has_level ? "fail" : report.verdict == Verdict::Pass ? "pass" : "inconclusive";
+  return {
+      word,
+      markup(R"(<section id="verdict">
+<p><span class="badge {}">{}</span>{}</p>
+<h1>{}</h1>
+{}{}{}{}</section>
+)",
+             tone, word, is_signed ? Markup{} : markup(R"( <span class="badge inconclusive">not signed</span>)"),
+             level_sentence(certificate), markup_if("<p>{}</p>", shortfall_sentence(grade)),
+             markup_if(R"(<p class="quiet">{}</p>)", report.verdict == Verdict::Pass ? "" : verdict_sentence(report)),
+             output_markup(report.output, true), capabilities_markup(certificate))};
+}
+
+}  // namespace
+
+std::string level_sentence(const Certificate& certificate) {
+  const Level level = certificate.grade.level;
+  return fmt::format("{} earns {} under version {} of the publisher contract.", certificate.name,
+                     level == Level::None ? "no level" : "the level " + name_of(level), certificate.contract_version);
+}
+
+std::string claims_sentence(const Certificate& certificate) {
+  if (certificate.contract_version < 2) return "";
+  const auto listed = [&](bool claimed) {
+    const std::vector<std::string> names = capabilities_in(certificate.grade, claimed);
+    return names.empty() ? "none" : join(names, ", ");
+  };
+  return fmt::format("Capabilities claimed: {}. Not claimed: {}.", listed(true), listed(false));
+}
+
+std::vector<std::string> size_phrases(const Certificate& certificate) {
+  static const std::pair<const char*, const char*> kPhrases[] = {
+      {"batch_records", "a batch of {} records"},
+      {"killed_batch_records", "kills in a batch of {} records"},
+      {"batches", "a history of {} batches"},
+      {"text_characters", "text of {} characters"},
+      {"key_characters", "keys of {} characters"},
+      {"id_characters", "batch ids of {} characters"},
+      {"integer_bits", "the bounds of {}-bit integers"},
+      {"decimal_digits", "decimals of {} digits"},
+      {"years_apart", "times {} years apart"},
+      {"fraction_digits", "times with {} digits after the second"}};
+  std::vector<std::string> phrases;
+  for (const auto& [name, pattern] : kPhrases) {
+    if (const auto found = certificate.sizes.find(name); found != certificate.sizes.end())
+      phrases.push_back(fmt::format(fmt::runtime(pattern), with_commas(found->second)));
+  }
+  return phrases;
+}
+
+std::string render_clauses(const Certificate& certificate) {
+  std::string text;
+  Level level = Level::None;
+  for (const ClauseResult& clause : certificate.grade.clauses) {
+    if (clause.level != level) text += name_of(level = clause.level) + "\n";
+    text += fmt::format("  {:<12} {:>2}. {}\n", standing_of(clause), clause.number, printable(clause.title));
+    if (!clause.note.empty())
+      text += fmt::format("{:19}{}\n", "", without_log_commands(printable(clause.note, kLongestClauseNote)));
+  }
+  text += "\n";
+  const std::string sizes = join(size_phrases(certificate), "; ");
+  for (const std::string& sentence : {sizes.empty() ? "" : "Sizes reached: " + sizes + ".", level_sentence(certificate),
+                                      claims_sentence(certificate), shortfall_sentence(certificate.grade)}) {
+    if (!sentence.empty()) text += without_log_commands(printable(sentence)) + "\n";
+  }
+  return text;
+}
+
+std::string render_certificate_page(const Certificate& certificate, const Report& report, const std::string& key_id) {
+  return render_html(report,
+                     {{"certificate", "Clauses", clauses_markup(certificate.grade)},
+                      {"signature", "Signature", signature_markup(certificate, key_id)},
+                      {"scope", "What was certified", scope_markup(certificate)}},
+                     cover_of(certificate, report, !key_id.empty()));
+}
+
+}  // namespace rerunproof
