@@ -18,6 +18,8 @@ const char* what_is_lost(PowerLoss loss) {
       return "the unsynced contents of files";
     case PowerLoss::Names:
       return "unsynced changes to folders";
+    case PowerLoss::OtherFiles:
+      return "the unsynced contents of every file but the one that was written last";
     case PowerLoss::Everything:
       break;
   }

@@ -24,7 +24,7 @@ constexpr std::size_t kMostSteps = 10000;
 // Each list follows its enum, and is part of the stored format.
 const Names kDamageKinds = {"none", "delete", "cut", "alter", "drop-manifest", "stray"};
 const Names kStages = {"setup", "deliver", "extract", "run", "previous", "rebuild"};
-const Names kLosses = {"everything", "contents", "names"};
+const Names kLosses = {"everything", "contents", "names", "other-files"};
 const Names kStepKinds = {"run", "retry", "retry-if-failed"};
 const Names kAttempts = {"current", "new", "existing"};
 

@@ -66,10 +66,14 @@ struct SourceSpec {
   std::string variable() const;
 };
 
+// An input's files by their path below it. An input that is a single file has one entry, with an empty path.
+using Files = std::map<std::string, std::string>;
+
 struct BatchSpec {
   std::string id;
   std::string input;  // Normal; relative to the config's folder, or outside it (../x, /x); empty if there is none.
   std::optional<Instant> at;
+  std::optional<Files> files;  // If set, this is the input, and nothing is read from that path.
 };
 
 struct RecordsSpec {
@@ -82,6 +86,8 @@ struct RecordsSpec {
   std::map<std::string, std::string> deleted;
   bool whole = false;  // Each batch holds every live record, so a key that it lacks is gone.
   std::string table;   // The relation or metric that should hold each live key once. Empty if not given.
+  // A model of the pipeline supplies the awkward batches and says what is right, so nothing is inferred from samples.
+  bool has_model = false;
 };
 
 enum class Atomic { Together, PerTable };
@@ -104,6 +110,7 @@ struct Promises {
   bool live_source = false;         // The source changes while the pipeline reads it.
   // With BatchOrder::Arrival, the only relations that depend on it. Empty if any may.
   std::vector<std::string> by_arrival;
+  bool commits_before_notice = false;  // Even where a notice is sent at least once.
 };
 
 // How far a column that differs from run to run can still be compared.
@@ -112,8 +119,8 @@ enum class Volatility {
   Surrogate,  // Any unique values. A column that refers to it is compared through the row that it points to.
 };
 
-// How large the samples are that checks take. A sweep covers every point at any depth.
-enum class Depth { Full, Light, ByPace /* Light if runs are slow. */ };
+// How large the samples are that checks take. A sweep covers every point at any depth but Quick.
+enum class Depth { Full, Light, Quick, ByPace /* Light if runs are slow. */ };
 
 // A validated config. Paths are normal, and have no trailing slash. They are relative to `folder`, but an entry of
 // `scratch`, `side_effects` or `passthrough` that lies outside it is absolute.
@@ -159,7 +166,9 @@ struct Config {
 
   std::map<std::string, std::string> waive;  // check: why
 
-  // If set, the harness makes the batches' inputs itself, and the contract fixes `manifest` and `records`.
+  bool deliver_converts = false;   // `deliver` only turns the input into another form, so it comes before every run.
+  Files (*seal)(Files) = nullptr;  // Adds the `manifest` to an input, once its data is settled.
+  // The contract that scenarios/contract judges by. It also fixes the batches, `manifest`, `records` and the promises.
   std::optional<contract::Mapping> certify;
 };
 

@@ -12,9 +12,6 @@
 
 namespace rerunproof {
 
-// An input's files by their path below it. An input that is a single file has one entry, with an empty path.
-using Files = std::map<std::string, std::string>;
-
 enum class DamageKind {
   None,
   Delete,        // A data file.
@@ -89,7 +86,12 @@ enum class FaultKind {
 };
 
 // What a power cut takes, of all that was never synced.
-enum class PowerLoss { Everything, Contents, Names };
+enum class PowerLoss {
+  Everything,  // Names and contents.
+  Contents,    // Names are all there, but each file holds only what was synced.
+  Names,       // Contents are all there, under the names that were synced.
+  OtherFiles,  // As Contents, but the file that was written last has overtaken the others, and is whole.
+};
 
 // In a plan, a fault may stand for many points. The engine makes one scenario for each.
 enum class Aim {

@@ -91,7 +91,7 @@ FaultSample dropped_connections(const PlanOptions& options) {
 
 FaultSample power_cuts(const PlanOptions& options) {
   FaultSample sample;
-  for (const PowerLoss loss : {PowerLoss::Everything, PowerLoss::Contents, PowerLoss::Names}) {
+  for (const PowerLoss loss : {PowerLoss::Everything, PowerLoss::Contents, PowerLoss::Names, PowerLoss::OtherFiles}) {
     sample.faults.push_back({.kind = PowerCut, .aim = Aim::Everywhere, .loss = loss});
     sample.paired.emplace_back(at_a_few_points(PowerCut, options)).loss = loss;
   }

@@ -5,7 +5,7 @@
 
 namespace rerunproof {
 namespace {
-using Loss = DiskModel::Loss;
+using Loss = PowerLoss;
 
 class PowerCut : public testing::Test {
  protected:
@@ -53,6 +53,15 @@ TEST_F(PowerCut, ReplacingAFileNeedsBothSyncs) {
   EXPECT_EQ(left(Loss::Names), "data/a=new");
   sync("data/a");
   EXPECT_EQ(left(), "data/a=new");
+}
+
+TEST_F(PowerCut, ALaterFileCanOvertakeAnEarlierOne) {
+  write("data/a", "new");
+  create("done");
+  write("done", "yes");
+  EXPECT_EQ(left(Loss::OtherFiles), "data/a=old done=yes");
+  sync("data/a");
+  EXPECT_EQ(left(Loss::OtherFiles), "data/a=new done=yes");
 }
 
 TEST_F(PowerCut, SyncingANewFileKeepsItsNameAndFolders) {

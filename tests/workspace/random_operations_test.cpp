@@ -149,11 +149,11 @@ TEST_P(RandomOperations, FollowAgreesWithCaptureAndEverySnapshotComesBack) {
     snapshots.emplace_back(round % 2 == 0 ? captured : followed, description);
 
     // With every name kept, a power cut changes only what is in files.
-    for_each_difference(disk.after_power_cut(DiskModel::Loss::Contents), captured,
+    for_each_difference(disk.after_power_cut(PowerLoss::Contents), captured,
                         [](const std::string& path, const Tree& from, const Tree& to) {
                           EXPECT_TRUE(from.kind() == Tree::Kind::File && to.kind() == Tree::Kind::File) << path;
                         });
-    const Tree cut = disk.after_power_cut(DiskModel::Loss::Everything);
+    const Tree cut = disk.after_power_cut(PowerLoss::Everything);
     second.restore(cut);
     ASSERT_EQ(second.capture().digest(), cut.digest());
     remove_tree(ground.scratch / "outside");

@@ -51,6 +51,7 @@ enum class Recording {
   PowerCutOfEverything,
   PowerCutOfContents,
   PowerCutOfNames,
+  PowerCutOfOtherFiles,
 };
 
 Recording recording_for(const Fault& fault, const Snapshot& snapshot);

@@ -12,11 +12,6 @@ namespace {
 // Every retry is recorded, so saving each commit of a long one would cost the square of their number.
 constexpr std::size_t kMostStatesOfARetry = 16;
 
-DiskModel::Loss model_of(PowerLoss loss) {
-  if (loss == PowerLoss::Everything) return DiskModel::Loss::Everything;
-  return loss == PowerLoss::Contents ? DiskModel::Loss::Contents : DiskModel::Loss::Names;
-}
-
 }  // namespace
 
 Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Stage stage, Recording recording)
@@ -32,7 +27,7 @@ Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Sta
   if (servers_.empty() || recording == Recording::Kills || recording == Recording::States) committed_ = start.servers;
   if (const std::optional<PowerLoss> loss = loss_of(recording)) {
     disk_.emplace(start.tree);
-    loss_ = model_of(*loss);
+    loss_ = *loss;
   } else {
     view_ = worker.targets().follow(worker.workspace());
     start_key_ = key_ = view_->key();

@@ -46,7 +46,7 @@ class Recorder {
   PointNamer namer_;
   std::unique_ptr<CrashView> view_;
   std::optional<DiskModel> disk_;
-  DiskModel::Loss loss_ = DiskModel::Loss::Everything;
+  PowerLoss loss_ = PowerLoss::Everything;
 
   const std::vector<Server*>& servers_;
   const Recording recording_;

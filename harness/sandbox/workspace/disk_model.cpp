@@ -36,17 +36,19 @@ struct Inode {
   std::vector<Name> other_halves;
 };
 
-Tree render(const Inode* inode, DiskModel::Loss loss, std::vector<const Inode*>& above) {
+Tree render(const Inode* inode, PowerLoss loss, const Inode* last_written, std::vector<const Inode*>& above) {
   // Folders moved into each other, and synced in part, can form a loop.
   if (inode == nullptr || std::ranges::find(above, inode) != above.end()) return {};
   if (inode->durable.kind() != Tree::Kind::Folder) {
-    return loss == DiskModel::Loss::Names ? inode->current : inode->durable;
+    const bool is_whole = loss == PowerLoss::Names || (loss == PowerLoss::OtherFiles && inode == last_written);
+    return is_whole ? inode->current : inode->durable;
   }
   Node folder = *inode->durable.node();
   folder.mode = inode->current.node()->mode;
   above.push_back(inode);
-  for (const auto& [name, entry] : loss == DiskModel::Loss::Contents ? inode->live : inode->synced) {
-    folder.entries = folder.entries.with(name, render(entry, loss, above));
+  const bool keeps_names = loss == PowerLoss::Contents || loss == PowerLoss::OtherFiles;
+  for (const auto& [name, entry] : keeps_names ? inode->live : inode->synced) {
+    folder.entries = folder.entries.with(name, render(entry, loss, last_written, above));
   }
   above.pop_back();
   return seal(std::move(folder));
@@ -79,9 +81,11 @@ void sync_file(Inode& file) {
 
 struct DiskModel::Parts {
   std::deque<Inode> inodes;  // The first is the root.
+  const Inode* last_written = nullptr;
 
   void start_from(const Tree& tree) {
     inodes.clear();
+    last_written = nullptr;
     add(tree ? tree : empty_folder());
     for (const auto& [key, names] : hard_links_of(tree)) {
       Inode* shared = add(tree.at(names.front()));
@@ -151,6 +155,7 @@ struct DiskModel::Parts {
     Inode* inode = find(path);
     const Tree now = after.at(path);
     if (inode == nullptr || now.kind() != inode->current.kind()) return;
+    if (now.kind() == Tree::Kind::File && now.digest() != inode->current.digest()) last_written = inode;
     inode->current = now;
     if (!sync) return;
     if (now.kind() != Tree::Kind::Folder) return sync_file(*inode);
@@ -202,9 +207,9 @@ void DiskModel::adopt(const std::string& path, const Tree& after) {
   if (bound.folder != nullptr) bound.folder->synced[bound.name] = bound.inode;
 }
 
-Tree DiskModel::after_power_cut(Loss loss) const {
+Tree DiskModel::after_power_cut(PowerLoss loss) const {
   std::vector<const Inode*> above;
-  return render(&parts_->inodes.front(), loss, above);
+  return render(&parts_->inodes.front(), loss, parts_->last_written, above);
 }
 
 }  // namespace rerunproof

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/operation.h"
+#include "model/scenario.h"
 #include "sandbox/workspace/tree.h"
 
 namespace rerunproof {
@@ -18,13 +18,6 @@ namespace rerunproof {
 //  - sync and syncfs make everything durable.
 class DiskModel {
  public:
-  // What is lost of all that is not yet durable.
-  enum class Loss {
-    Everything,  // Names and contents.
-    Contents,    // Names are all there, but each file holds only what was synced.
-    Names,       // Contents are all there, under the names that were synced.
-  };
-
   explicit DiskModel(const Tree& start);
   ~DiskModel();
 
@@ -35,7 +28,7 @@ class DiskModel {
   void adopt(const std::string& path, const Tree& after);
 
   // What the disk holds if the power fails now. The cost follows what the run touched, not the tree's size.
-  Tree after_power_cut(Loss loss) const;
+  Tree after_power_cut(PowerLoss loss) const;
 
  private:
   struct Parts;

@@ -17,7 +17,7 @@ Digest digest_of_sources(const Oracle& oracle) {
   DigestBuilder digest;
   digest.add(config.manifest).add(config.extract ? 1U : 0U);
 
-  const auto& [key, version, partition, nullable, tie_breakers, deleted, whole, table] = *config.records;
+  const auto& [key, version, partition, nullable, tie_breakers, deleted, whole, table, has_model] = *config.records;
   add_names(digest, key);
   add_names(digest, nullable);
   add_names(digest, tie_breakers);
@@ -30,7 +30,7 @@ Digest digest_of_sources(const Oracle& oracle) {
   digest.add(static_cast<std::uint64_t>(promises.order));
   digest.add(promises.max_lateness ? std::to_string(promises.max_lateness->count()) : "");
 
-  for (const auto& [id, input, at] : config.batches) {
+  for (const auto& [id, input, at, given] : config.batches) {
     const Files files = input.empty() ? Files() : oracle.sample_files(id, max_sample_bytes);
     digest.add(id).add(input).add(at ? format_instant(*at) : "").add(files.size());
     for (const auto& [path, content] : files) digest.add(path).add(digest_of(content));
