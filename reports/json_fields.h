@@ -72,6 +72,7 @@ void list(auto& io, Is<CheckResult> auto& check) {
   io.required("status", check.status);
   io("reason", check.reason);
   io("enable", check.enable);
+  io("next_step", check.next_step);
   io("cases", check.cases);
   io("not_judged", check.not_judged);
   io("planned", check.planned);
@@ -137,6 +138,7 @@ void list(auto& io, Is<Coverage> auto& coverage) {
   io("pipeline_runs", coverage.pipeline_runs);
   io("exhaustive", coverage.exhaustive);
   io("light", coverage.light);
+  io("quick", coverage.quick);
   io("cut_short", coverage.cut_short);
   io("generated_cases", coverage.generated_cases);
 }

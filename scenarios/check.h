@@ -124,6 +124,12 @@ struct Unmet {
   std::string enable;  // The config line, or the command, that would enable it.
 };
 
+// Why a check that ran has no verdict.
+struct Unsettled {
+  std::string reason;
+  std::string next_step;  // Whole sentences. Empty if there is none but to remove the cause.
+};
+
 // A judge's answer: the rule held, it was violated, or the history does not tell.
 struct Judgement {
   std::vector<Violation> violations;
@@ -179,7 +185,7 @@ struct Abilities {
 struct Plan {
   std::vector<Experiment> experiments;
   std::optional<Unmet> unmet;  // A need that shows only in the clean run or the samples: skipped, unless it fails.
-  std::string if_none_fires;   // The reason to give if the check is inconclusive because nothing could be tried.
+  Unsettled if_none_fires;     // What to say if nothing could be tried.
   std::vector<std::string> notes;
 };
 

@@ -50,7 +50,7 @@ bool kills_a_retry(std::string_view owner, const Scenario& scenario) {
 Planner rows(std::vector<Combination> table, std::string if_none_fires = {}) {
   return [table = std::move(table), if_none_fires = std::move(if_none_fires)](const Oracle& oracle,
                                                                               const PlanOptions& options) {
-    Plan plan{.if_none_fires = if_none_fires};
+    Plan plan{.if_none_fires = {if_none_fires}};
     for (const Combination& row : table) combine(plan, row, oracle, options);
     return plan;
   };

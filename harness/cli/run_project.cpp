@@ -29,7 +29,7 @@ Proof prove_or_advise(const Config& config, const ProofOptions& options) {
   try {
     return prove(config, options);
   } catch (const Doubt& doubt) {
-    throw Doubt(fmt::format("{}\nNext: {}", doubt.what(), next_step_after(doubt.what())));
+    throw Doubt(fmt::format("{}\nNext: {}", doubt.what(), *doubt.remedy != '\0' ? doubt.remedy : kUsualNextStep));
   }
 }
 

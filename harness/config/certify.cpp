@@ -9,6 +9,7 @@
 #include "config/paths.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "scenarios/contract/attempts.h"
 
 namespace rerunproof {
 namespace {
@@ -212,7 +213,7 @@ RecordsSpec records_of(const std::vector<Dataset>& datasets) {
     return std::pair(std::ranges::count_if(datasets, holds_key) == 1, !dataset.partition.empty());
   };
   const Dataset& best = *std::ranges::max_element(datasets, {}, merit);
-  RecordsSpec records{.key = best.key, .version = best.version, .partition = best.partition};
+  RecordsSpec records{.key = best.key, .version = best.version, .partition = best.partition, .has_model = true};
   for (const Column& column : best.columns) {
     if (column.nullable) records.nullable.push_back(column.name);
   }
@@ -252,7 +253,10 @@ void read_certify(const Field& top, Config& config) {
     mapping.ledger = relation_for(*ledger, "contract_ledger", config);
   mapping.signals = read_signals(certify, config);
   read_publisher(certify, mapping, config);
+  for (std::size_t i = 0; i < config.batches.size(); ++i) config.batches[i].files = sample_files(mapping, i);
   config.manifest = kManifest;
+  config.seal = sealed;
+  config.deliver_converts = config.promises.commits_before_notice = true;
   if (mapping.version > 1 && !config.side_effects.empty() && !config.promises.notices)
     config.promises.notices = Delivery::AtLeastOnce;
   config.records = records_of(mapping.datasets);

@@ -35,7 +35,7 @@ inline const Words kColumnTypes = {"integer", "text", "date", "instant", "decima
 inline const Words kAtomic = {"together", "per-table"};
 inline const Words kOnReuse = {"reject", "replace"};
 inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.
-inline const Words kDepth = {"full", "light"};            // In the order of Depth.
+inline const Words kDepth = {"full", "light", "quick"};   // In the order of Depth.
 inline const Words kOnLate = {"apply", "reject"};
 inline const Words kOrder = {"any", "arrival"};  // In the order of BatchOrder.
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "config/shell_script.h"
+#include "model/text.h"
 
 namespace rerunproof {
 namespace {
@@ -17,11 +18,7 @@ std::string value_of(std::string_view name, const Placeholders& values) {
 
 }  // namespace
 
-std::string variable_of(std::string_view name) {
-  std::string variable = "RERUNPROOF_";
-  for (const char letter : name) variable += static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return variable;
-}
+std::string variable_of(std::string_view name) { return "RERUNPROOF_" + upper_case(std::string(name)); }
 
 std::map<std::string, std::string> environment_of(const Placeholders& values) {
   std::map<std::string, std::string> environment;

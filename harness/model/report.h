@@ -95,6 +95,7 @@ struct CheckResult {
   std::vector<Finding> findings;      // A waived check keeps its findings.
   std::vector<std::string> notes;
   std::vector<std::string> untried;  // Those of the notes that say what the check left out.
+  std::string next_step;             // What would settle its doubt, if the run could tell.
 };
 
 enum class Seen { Untested, Before, After, Partial, Unreadable };
@@ -158,6 +159,7 @@ struct Coverage {
   bool light = false;            // The checks that take samples took small ones.
   bool cut_short = false;        // The budget ran out.
   unsigned generated_cases = 0;  // How many generated scenarios a check tried. 0 if the report does not say.
+  bool quick = false;            // Only a few scenarios of each check were played.
 };
 
 struct Shard {

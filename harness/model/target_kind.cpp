@@ -108,11 +108,7 @@ bool is_in_a_bucket(const TargetSpec& target) { return target.location.starts_wi
 
 bool is_on_disk(const TargetSpec& target) { return kind_of(target).is_on_disk() && !is_in_a_bucket(target); }
 
-std::string SourceSpec::variable() const {
-  std::string text = "RERUNPROOF_SOURCE_" + replace_all(name, "-", "_");
-  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return text;
-}
+std::string SourceSpec::variable() const { return "RERUNPROOF_SOURCE_" + upper_case(replace_all(name, "-", "_")); }
 
 std::vector<std::string> disk_paths(const TargetSpec& target) {
   return is_on_disk(target) ? std::vector{target.location} : target.paths;

@@ -12,6 +12,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::vector<std::string> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 // "1 row", "1,200 rows". Give `plural` where adding an s is wrong.

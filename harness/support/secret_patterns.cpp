@@ -6,6 +6,7 @@
 #include <boost/regex.hpp>
 
 #include "model/text.h"
+#include "model/urls.h"
 
 namespace rerunproof {
 namespace {
@@ -69,13 +70,6 @@ const std::vector<PlacePattern>& place_patterns() {
     };
   }();
   return patterns;
-}
-
-std::string percent_decoded(const std::string& text) {
-  static const boost::regex escape("%([[:xdigit:]]{2})");
-  return boost::regex_replace(text, escape, [](const boost::smatch& match) {
-    return std::string(1, static_cast<char>(std::stoi(match.str(1), nullptr, 16)));
-  });
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "model/report.h"
 
@@ -11,7 +10,8 @@ namespace rerunproof {
 // Empty unless the verdict is inconclusive.
 std::string next_step(const Report& report);
 
-// For doubt about a whole run, from its message.
-std::string next_step_after(std::string_view reason);
+// For doubt about a whole run that has no remedy of its own.
+inline constexpr const char* kUsualNextStep =
+    "Remove that cause and run again. `rerunproof doctor` shows what this machine lacks.";
 
 }  // namespace rerunproof

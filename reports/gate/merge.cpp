@@ -77,7 +77,7 @@ void add_check(CheckResult& sum, CheckResult&& share) {
   constexpr std::array kWeakestFirst = {Status::Skipped, Status::Pass, Status::Waived, Status::Inconclusive,
                                         Status::Fail};
   const auto weight = [&](Status status) { return std::ranges::find(kWeakestFirst, status); };
-  if (!sum.reason) sum.reason = share.reason;
+  if (!sum.reason) std::tie(sum.reason, sum.next_step) = std::tie(share.reason, share.next_step);
   if (sum.enable.empty()) sum.enable = share.enable;
   // A shard that skipped the check, for want of a package say, left its share of the cases untried.
   const bool partly_skipped = (sum.status == Status::Skipped) != (share.status == Status::Skipped);
@@ -85,6 +85,7 @@ void add_check(CheckResult& sum, CheckResult&& share) {
   if (partly_skipped && sum.status != Status::Waived) {
     sum.status = std::ranges::max(sum.status, Status::Inconclusive, {}, weight);
     sum.reason = "only some shards ran it" + (sum.reason ? ": " + *sum.reason : "");
+    sum.next_step = fmt::format("Give every shard the same packages, so that each can run {}.", sum.id);
   }
   sum.cases += share.cases;
   sum.not_judged += share.not_judged;
@@ -95,7 +96,9 @@ void add_check(CheckResult& sum, CheckResult&& share) {
 }
 
 void add_doubt(Report& report, const std::string& reason) {
-  if (!report.reason) report.reason = reason;
+  if (report.reason) return;
+  report.reason = reason;
+  report.next_step = "Run it without `--shard`.";
 }
 
 void add_coverage(Coverage& sum, const Coverage& share) {
@@ -166,6 +169,7 @@ Report merge_shards(std::vector<ShardReport> shards) {
     if (check.status != Status::Pass || check.cases > 0) continue;
     check.status = Status::Inconclusive;
     check.reason = "no shard judged any case";
+    check.next_step = fmt::format("Run `--only {}` without `--shard`.", check.id);
   }
   if (merged.coverage.points_covered > merged.coverage.points)
     add_doubt(merged, "the shards' shares of the kill points overlap");

@@ -72,9 +72,10 @@ void add_much_less(Plan& plan, const Oracle& oracle) {
 }
 
 Plan plan_id_reuse(const Oracle& oracle, const PlanOptions& /*options*/) {
-  Plan plan{.if_none_fires =
+  Plan plan{.if_none_fires = {
                 "no other content counts: neither a changed copy of an input nor another batch's input is accepted "
-                "and gives other data; add a batch"};
+                "and gives other data; add a batch",
+                "Add a batch with other content to `batches`, or leave the check out with `--skip id-reuse`."}};
   const std::size_t count = oracle.config().batches.size();
   const Promises& promises = oracle.config().promises;
   add_reuses(plan, oracle, 1, 0);

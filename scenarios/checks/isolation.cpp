@@ -6,6 +6,7 @@
 
 #include "scenarios/mismatch.h"
 #include "scenarios/planning.h"
+#include "scenarios/records/answer/answer.h"
 #include "scenarios/records/answer/keyed_rows.h"
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/source.h"
@@ -69,6 +70,12 @@ Plan plan_isolation(const Oracle& oracle, const PlanOptions& /*options*/) {
   });
 }
 
+// A time belongs to its day's partition.
+std::string partition_named(const ColumnProfile& column, std::string_view text) {
+  const std::string plain = plain_form(column, text);
+  return column.time ? plain.substr(0, plain.find('T')) : plain;
+}
+
 class PartitionJudge {
  public:
   PartitionJudge(const History& history, const Oracle& oracle)
@@ -79,7 +86,7 @@ class PartitionJudge {
     for (const SampleRecord& record : profile_->samples.records) {
       const std::string partition = partition_of(record.values);
       sampled_.insert(partition);
-      homes_[comparable_key(*profile_, record.values)].insert(partition);
+      homes_[plain_key(*profile_, record.values)].insert(partition);
     }
   }
 
@@ -104,15 +111,15 @@ class PartitionJudge {
  private:
   std::string partition_of(const std::vector<RecordValue>& values) const {
     const RecordValue& value = values[*profile_->partition];
-    return comparable(column_, value.is_null() ? "" : value.text);
+    return partition_named(column_, value.is_null() ? "" : value.text);
   }
 
   // Its records' partitions, those that their keys may be moving out of, and the one that its id names.
   Partitions mentioned_by(const Batch& batch) const {
-    Partitions mentioned{comparable(column_, batch.id)};
+    Partitions mentioned{partition_named(column_, batch.id)};
     for (const std::vector<RecordValue>& values : records_in(batch, profile_->samples, oracle_)) {
       mentioned.insert(partition_of(values));
-      const auto home = homes_.find(comparable_key(*profile_, values));
+      const auto home = homes_.find(plain_key(*profile_, values));
       if (home != homes_.end()) mentioned.insert(home->second.begin(), home->second.end());
     }
     return mentioned;
@@ -121,7 +128,7 @@ class PartitionJudge {
   RowFilter rows_in(Partitions partitions) const {
     return [column = column_, partitions = std::move(partitions)](const Names& columns, const Row& row) {
       const std::optional<std::size_t> cell = find_column(columns, column.name);
-      return cell && partitions.contains(comparable(column, row[*cell].text));
+      return cell && partitions.contains(partition_named(column, row[*cell].text));
     };
   }
 
@@ -131,7 +138,7 @@ class PartitionJudge {
     oracle_.scan(state, relation, [&](const Names& columns, const Row& row) {
       const std::optional<std::size_t> cell = find_column(columns, column_.name);
       if (!cell) return;
-      if (std::string partition = comparable(column_, row[*cell].text); sampled_.contains(partition))
+      if (std::string partition = partition_named(column_, row[*cell].text); sampled_.contains(partition))
         found.insert(std::move(partition));
     });
     return found;

@@ -27,7 +27,7 @@ std::set<std::size_t> files_to_damage(std::size_t count, DamageKind kind, const 
 }
 
 Plan plan_raw_damage(const Oracle& oracle, const PlanOptions& options) {
-  Plan plan{.if_none_fires = "no input holds a data file to damage", .notes = notes_on_struck_runs(oracle, options)};
+  Plan plan{.if_none_fires = {"no input holds a data file to damage"}, .notes = notes_on_struck_runs(oracle, options)};
   for (const StruckRun& run : struck_runs(oracle, options)) {
     if (run.kind == StruckRun::Kind::Replay) continue;
     const std::size_t count = oracle.clean_run().results[run.batch()].data_files.size();

@@ -8,7 +8,9 @@
 #include "model/text.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/narration.h"
+#include "scenarios/records/answer/answer.h"
 #include "scenarios/records/answer/arrival.h"
+#include "scenarios/records/answer/key_places.h"
 #include "scenarios/records/answer/keyed_table.h"
 #include "scenarios/records/answer/lookback.h"
 #include "scenarios/records/answer/lost_keys.h"
@@ -241,17 +243,17 @@ std::size_t newest_values_in(const State& state, const Violation& violation, con
   std::map<std::string, std::vector<RecordValue>> newest;
   for (const Batch& batch : scenario.reference) {
     if (!batch.sample.empty()) continue;
-    for (const auto& values : records_in(batch, profile.samples, oracle))
-      newest[comparable_key(profile, values)] = values;
+    for (const auto& values : records_in(batch, profile.samples, oracle)) newest[plain_key(profile, values)] = values;
   }
   std::size_t count = 0;
   oracle.scan(state, violation.relation, [&](const Names& columns, const Row& row) {
-    const auto record = newest.find(comparable_key(profile, columns, row));
+    const auto key = places_of(oracle.config().records->key, columns);
+    const auto record = key ? newest.find(plain_key(profile, row, *key)) : newest.end();
     for (std::size_t cell = 0; cell < row.size() && record != newest.end(); ++cell) {
       const std::optional<std::size_t> column = find_column(profile.samples.columns, columns[cell]);
       if (!column) continue;
-      const RecordValue& value = record->second[*column];
-      if (without_zero_fraction(row[cell].text) == (value.is_null() ? "" : without_zero_fraction(value.text))) ++count;
+      const ColumnProfile& kind = profile.columns[*column];
+      if (plain_form(kind, std::string_view(row[cell].text)) == plain_form(kind, record->second[*column])) ++count;
     }
   });
   return count;

@@ -12,7 +12,9 @@ std::optional<Unmet> needs_of_side_effect(const Config& config, const Abilities&
 }
 
 Plan plan_side_effect(const Oracle& oracle, const PlanOptions& options) {
-  Plan plan{.if_none_fires = "the pipeline writes nothing under `side_effects`"};
+  Plan plan{
+      .if_none_fires = {"the pipeline writes nothing under `side_effects`",
+                        "List the paths that the pipeline really writes under `side_effects`, or remove that key."}};
   combine(plan, {{struck_runs}, failed_side_effects, retry}, oracle, options);
   combine(plan, {{only_usual_run}, failed_side_effects, retry_then_next_batch}, oracle, options);
   if (!oracle.config().certify) return plan;

@@ -51,7 +51,7 @@ DraftSeries changes_behind_the_reader(const Source& source, int count) {
 
 Plan plan_source_change(const Oracle& oracle, const PlanOptions& options) {
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
-  Plan plan{.if_none_fires = "the pipeline reads no file that `deliver` changes, and no server"};
+  Plan plan{.if_none_fires = {"the pipeline reads no file that `deliver` changes, and no server"}};
   for (std::size_t count = 2; count <= std::min<std::size_t>(samples.size(), 3); ++count) {
     const std::vector<Batch> some(samples.begin(), samples.begin() + static_cast<std::ptrdiff_t>(count));
     plan.experiments.push_back({with_last_arriving_early(some, options)});

@@ -18,7 +18,8 @@ std::optional<Unmet> needs_of_watermark(const Config& config, const Abilities& /
 }
 
 Plan plan_watermark(const Oracle& oracle, const PlanOptions& options) {
-  Plan plan{.if_none_fires = "the watermark query gives no bound after the clean run"};
+  Plan plan{.if_none_fires = {"the watermark query gives no bound after the clean run",
+                              "Correct the `watermark` query, so that it gives a row after the clean run."}};
   if (!has_watermark(*oracle.clean_run().last_state())) return plan;
   const std::size_t count = oracle.config().batches.size();
   const Scenario clean = after_batches(oracle, count);

@@ -139,7 +139,8 @@ Judgement judge_early_notices(FaultKind fault, const StepResult& result, const O
   Notices to_come = compare_notices(due, notices_beyond(*result.sent, *result.sent_before)).lost;
   std::sort(to_come.begin(), to_come.end());
   // Sending first is the usual way to send at least once. The publisher contract allows it in no case.
-  const bool is_forbidden = promises_other_than(Delivery::AtLeastOnce, oracle) || oracle.config().certify;
+  const bool is_forbidden =
+      promises_other_than(Delivery::AtLeastOnce, oracle) || oracle.config().promises.commits_before_notice;
   add_sighting(judgement, {Cause::NoticeSentEarly, "had been sent before the commit", is_forbidden},
                notices_beyond(due, to_come), fault, oracle);
   return judgement;

@@ -30,8 +30,16 @@ TEST(OneFlaw, ThatSeveralChecksSeeIsShownInFullOnce) {
 
 TEST(NextStep, EndsEveryInconclusiveRun) {
   const std::vector<std::pair<void (*)(Report&), std::string>> doubts = {
-      {[](Report& report) { report.reason = "the clean run failed (exited 1)"; }, "by hand"},
-      {[](Report& report) { report.reason = "the clean run failed (timed out)"; }, "timeout"},
+      {[](Report& report) {
+         report.reason = "the clean run failed";
+         report.next_step = "Run it by hand.";
+       },
+       "by hand"},
+      {[](Report& report) {
+         report.checks[0].status = Status::Inconclusive;
+         report.checks[0].next_step = "Add a batch.";
+       },
+       "Add a batch"},
       {[](Report& report) { report.reason = "cannot start a process"; }, "rerunproof doctor"},
       {[](Report& report) { report.coverage.cut_short = true; }, "--budget"},
       {[](Report& report) { report.coverage.points_covered = 1; }, "same order"},

@@ -14,7 +14,14 @@ std::string with_refusals(const std::string& reason, const RunNotes& notes) {
 
 }  // namespace
 
-FailedRun::FailedRun(const std::string& reason, std::string last_output, const RunNotes& notes)
-    : Doubt(with_refusals(reason, notes)), output(std::move(last_output)), next_step(notes.advice_on_refusals()) {}
+FailedRun::FailedRun(const std::string& reason, std::string last_output, const RunNotes& notes,
+                     const char* usual_remedy)
+    : Doubt(with_refusals(reason, notes), usual_remedy),
+      output(std::move(last_output)),
+      next_step(notes.advice_on_refusals()) {}
+
+const char* remedy_for(const Exit& exit, const char* otherwise) {
+  return exit.timed_out ? "Raise `timeout` in the config, or give the pipeline smaller batches." : otherwise;
+}
 
 }  // namespace rerunproof

@@ -7,7 +7,6 @@
 
 #include "model/error.h"
 #include "model/text.h"
-#include "scenarios/contract/attempts.h"
 #include "scenarios/damage.h"
 
 namespace rerunproof {
@@ -46,11 +45,8 @@ std::string path_below(const std::string& folder, const std::string& below) {
 Inputs::Inputs(const Config& config, std::shared_ptr<BlockStore> store, Tree project)
     : config_(config), store_(std::move(store)), project_(std::move(project)) {
   for (const BatchSpec& batch : config.batches) {
-    if (config.certify) {
-      const Files files = contract::sample_files(*config.certify, samples_.size());
-      samples_[batch.id] = with_files({}, files);
-    }
-    if (config.certify || batch.input.empty()) continue;
+    if (batch.files) samples_[batch.id] = with_files({}, *batch.files);
+    if (batch.files || batch.input.empty()) continue;
     const Tree inside = place_of(batch.input) == batch.input ? project_.at(batch.input) : Tree();
     const bool is_plain = inside && inside.kind() != Tree::Kind::Symlink;
     const fs::path real = fs::weakly_canonical(fs::path(config.folder) / batch.input);
@@ -88,7 +84,7 @@ std::optional<Tree> Inputs::content_of(const Batch& batch) const {
   if (!files) return std::nullopt;
   const Tree content = with_files(batch.sample.empty() ? Tree() : touched(sample(batch.sample)), *files);
   const std::optional<Tree> edited = batch.edit ? damaged(content, batch.edit) : content;
-  return edited && config_.certify ? as_attempt(*edited) : edited;
+  return edited && config_.seal != nullptr ? sealed(*edited) : edited;
 }
 
 Tree Inputs::with_files(Tree input, const Files& files) const {
@@ -96,10 +92,10 @@ Tree Inputs::with_files(Tree input, const Files& files) const {
   return input;
 }
 
-Tree Inputs::as_attempt(const Tree& input) const {
+Tree Inputs::sealed(const Tree& input) const {
   Files files;
   input.for_each_file([&](const std::string& path, const Tree& file) { files[path] = read_content(*store_, file); });
-  return with_files(input, {{contract::kManifest, contract::sealed(files).at(contract::kManifest)}});
+  return with_files(input, {{config_.manifest, config_.seal(files).at(config_.manifest)}});
 }
 
 Files Inputs::sample_files(const std::string& id, std::uint64_t limit) const {

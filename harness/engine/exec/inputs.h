@@ -41,8 +41,7 @@ class Inputs {
  private:
   const Tree& sample(const std::string& id) const;
   Tree with_files(Tree input, const Files& files) const;
-  // Under `certify` the harness is the producer, so it adds the manifest once the data is settled.
-  Tree as_attempt(const Tree& input) const;
+  Tree sealed(const Tree& input) const;
 
   const Config& config_;
   std::shared_ptr<BlockStore> store_;

@@ -38,7 +38,7 @@ ParquetInputs::ParquetInputs(const Config& config, std::shared_ptr<BlockStore> s
                              const std::map<std::string, Tree>& samples)
     : manifest_(config.manifest), store_(std::move(store)) {
   for (const BatchSpec& batch : config.batches) {
-    if (config.certify || !samples.contains(batch.id)) continue;
+    if (batch.files || !samples.contains(batch.id)) continue;
     const auto add = [&](const std::string& path, const Tree& file) {
       if (file.kind() == Tree::Kind::File) samples_.push_back({batch.id, path_below(batch.input, path), file});
     };

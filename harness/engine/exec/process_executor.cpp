@@ -61,7 +61,7 @@ void require_redirection_if_written_elsewhere(const Layout& layout, const Tree& 
 }  // namespace
 
 ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& options)
-    : table_(config, options.is_shard) {
+    : table_(config, options.is_shard), keeps_footprint_(options.keeps_footprint) {
   const Instant started = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   // A server that the harness starts as root runs as another user, and must reach the scenario's files.
   if (::geteuid() == 0) fs::permissions(root_.path(), fs::perms::others_exec, fs::perm_options::add);
@@ -174,13 +174,11 @@ Launch ProcessExecutor::launch_of(Worker& worker, const RunRequest& request, Rec
 }
 
 Outcome ProcessExecutor::launch(const Launch& launch, Stage stage, Observer& observer) {
-  // A certificate binds every file that any run reads, even one that is only needed after a fault.
-  const bool is_publisher = snapshot_->config.certify.has_value();
   Launch watched = launch;
   watched.locked = *locked_.lock();
-  watched.watch.reads |= is_publisher || launch.substitute;
+  watched.watch.reads |= keeps_footprint_ || launch.substitute;
   Outcome outcome = supervise_masked(std::move(watched), observer, command_of(snapshot_->config, stage));
-  if (is_publisher) notes_.add_footprint(outcome.footprint);
+  if (keeps_footprint_) notes_.add_footprint(outcome.footprint);
   return outcome;
 }
 

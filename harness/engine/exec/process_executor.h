@@ -19,6 +19,7 @@ struct ExecutorOptions {
   unsigned jobs = 0;                 // 0: one for each core.
   std::vector<std::string> skipped;  // Absolute paths under the config's folder that are not copied.
   bool is_shard = false;
+  bool keeps_footprint = false;  // Of every run, even one that is only made after a fault.
 };
 
 // Runs the pipeline's real processes, on workers in a scratch folder of its own. The main thread must not use it.
@@ -58,6 +59,7 @@ class ProcessExecutor : public Executor {
   TempFolder root_;
   RunNotes notes_;
   RouteTable table_;
+  const bool keeps_footprint_;
   unsigned jobs_ = 1;
   std::optional<WorkerPool> workers_;
   std::optional<Snapshot> snapshot_;

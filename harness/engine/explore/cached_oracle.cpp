@@ -45,9 +45,13 @@ void require_success(const Trace& clean, const RunNotes& notes) {
     const Exit& exit = clean.steps[step].result.exit;
     if (exit.succeeded) continue;
     const std::string which = clean.scenario.batches.size() == 1 ? "" : " of batch " + clean.scenario.batches[step].id;
+    const char* remedy = clean.scenario.apart ? "Look for something that the first run changed and the harness cannot "
+                                                "reset, such as a server, and make it a target."
+                                              : "Make the command succeed when you run it by hand in a copy of the "
+                                                "folder. If that status means success, add it to `ok_exit`.";
     throw FailedRun(
         fmt::format("the {}clean run{} failed ({})", clean.scenario.apart ? "second " : "", which, describe(exit)),
-        exit.output, notes);
+        exit.output, notes, remedy_for(exit, remedy));
   }
 }
 
@@ -119,7 +123,10 @@ void CachedOracle::read_clean_run() {
   clean_run_ = std::make_shared<History>(history_of(clean_->first));
   for (const StepResult& result : clean_run_->results) {
     for (const StatePtr& state : {result.after, result.before}) {
-      if (state->unreadable) throw Doubt("in the clean run a target cannot be read: " + *state->unreadable);
+      if (state->unreadable) {
+        throw Doubt("in the clean run a target cannot be read: " + *state->unreadable,
+                    "Check the kind and the path of that entry in `targets`, and any query that reads it.");
+      }
     }
   }
 }
@@ -211,7 +218,10 @@ void CachedOracle::require_a_change() const {
           ? "the clean run changes only what is ignored or volatile, so nothing is left to compare"
           : "the clean run changes no rows in any target; check the target's path, and that it does not hold "
             "this batch already",
-      clean_run_->results.back().exit.output, runs().executor().notes());
+      clean_run_->results.back().exit.output, runs().executor().notes(),
+      changes_masked_data ? "Take the data that matters out of `ignore` and `volatile`."
+                          : "Point `targets` at what the pipeline writes, and start from a folder that does not hold "
+                            "the batch yet. `rerunproof init` can find the targets.");
 }
 
 RowDiff CachedOracle::diff_of(const Violation& violation) const {

@@ -149,14 +149,18 @@ bool Confirmer::confirm_new(const RunTally& tally) {
   parallel_for(count, oracles_.unmasked().runs().executor().jobs(), [&](std::size_t i) {
     Confirmation& confirmation = confirmations_[first + i];
     const Suspect& suspect = tally.checks.at(confirmation.check->id).suspects.at(confirmation.key);
-    confirmation.doubt = "this was seen, and the run stopped before it was confirmed: " + suspect.summary;
+    confirmation.doubt = {"this was seen, and the run stopped before it was confirmed: " + suspect.summary,
+                          stopped_early().next_step};
     for (std::size_t round = 0; round < kRounds && !confirmation.confirmed && goes_on_; ++round) {
       // A run that fails here, even a clean one, costs this suspect one try and no other suspect anything.
       try {
         try_once(confirmation, suspect, round);
-        confirmation.doubt = fmt::format("this was seen once, but not in {} more tries: {}", kRounds, suspect.summary);
+        confirmation.doubt = {
+            fmt::format("this was seen once, but not in {} more tries: {}", kRounds, suspect.summary),
+            fmt::format("The flaw may depend on timing: run `--only {} --exhaustive` to look for it again.",
+                        confirmation.check->id)};
       } catch (const Doubt& doubt) {
-        confirmation.doubt = doubt.what();
+        confirmation.doubt = {doubt.what(), doubt.remedy};
       }
     }
     if (options_.progress) options_.progress("Confirming findings", ++done, count);

@@ -45,7 +45,7 @@ class Confirmer {
     const Check* check;
     std::string key;
     std::optional<Confirmed> confirmed;
-    std::string doubt;
+    Unsettled doubt;
     const CachedOracle* real = nullptr;  // The oracle that confirmed it.
   };
 

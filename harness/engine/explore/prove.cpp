@@ -96,7 +96,7 @@ class Prover {
       if (result.status == Status::Inconclusive && !result.reason) result.reason = "it did not get to run";
       insist_on_named(result, options_);
     }
-    std::ranges::copy(executor_.notes().notes(report().next_step.empty()), std::back_inserter(report().notes));
+    std::ranges::copy(executor_.notes().notes(!has_advised_on_refusals_), std::back_inserter(report().notes));
     proof_.refused_databases = executor_.notes().refused_databases();
     report().masks = masks_of(config_, volatiles_, varying_columns_);
     blind_spots_.merge(executor_.notes().blind_spots());
@@ -117,10 +117,12 @@ class Prover {
       work();
     } catch (const FailedRun& failure) {
       report().reason = failure.what();
-      report().next_step = failure.next_step;
+      has_advised_on_refusals_ = !failure.next_step.empty();
+      report().next_step = has_advised_on_refusals_ ? failure.next_step : failure.remedy;
       report().output = failure.output;
     } catch (const Doubt& doubt) {
       report().reason = doubt.what();
+      report().next_step = doubt.remedy;
     }
   }
 
@@ -240,7 +242,7 @@ class Prover {
       CheckResult& result = result_of(check.id);
       CheckTally& own = tally.checks[check.id];
       const bool has_work_left = !each.plan || check.plan_pairs != nullptr || check.also_judges != nullptr;
-      if (!is_whole && has_work_left && own.doubt.empty()) own.doubt = kStoppedEarly;
+      if (!is_whole && has_work_left && !own.doubt) own.doubt = stopped_early();
       if (each.plan || !is_whole || !result.findings.empty()) settle(result, each.plan.value_or(Plan()), own, config_);
     }
   }
@@ -250,7 +252,7 @@ class Prover {
     varying_columns_ = variation.columns;
     const std::set<std::string> compared = steady_files(*variation.oracle);
     std::erase_if(blind_spots_, [&](const BlindSpot& spot) { return compared.contains(spot.name); });
-    if (!config_.certify) blind_spots_.merge(uncompared_files(*variation.oracle));
+    blind_spots_.merge(uncompared_files(*variation.oracle));
     for (const PlannedCheck& each : checks_) {
       CheckResult& result = result_of(each.check->id);
       if (result.cases > 0 && !each.check->sees_variation)
@@ -273,6 +275,7 @@ class Prover {
   std::set<std::string> varying_columns_;
   std::set<std::string> stamps_;
   std::set<BlindSpot> blind_spots_;
+  bool has_advised_on_refusals_ = false;
   Proof proof_;
 };
 
@@ -318,7 +321,8 @@ Proof prove(const Config& config, const ProofOptions& options) {
   Proof proof;
   off_the_main_thread([&] {
     const Clock::time_point started = Clock::now();
-    ProcessExecutor executor(config, {options.jobs, options.uncopied, options.shard.count > 1});
+    ProcessExecutor executor(
+        config, {options.jobs, options.uncopied, options.shard.count > 1, options.on_footprint != nullptr});
     proof = Prover(executor, options, started).prove();
   });
   return proof;

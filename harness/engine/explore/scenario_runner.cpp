@@ -35,7 +35,11 @@ ScenarioRunner::ScenarioRunner(RunCache& runs, Scenario scenario, RunnerOptions 
   const CachedRun setup =
       run(world_, {.stage = Stage::Setup, .clock_offset = offset_to(config.batches.front().at, *snapshot_)});
   const Exit& exit = setup.run().exit;
-  if (!exit.succeeded) throw FailedRun("`setup` " + describe(exit), exit.output, runs.executor().notes());
+  if (!exit.succeeded) {
+    throw FailedRun(
+        "`setup` " + describe(exit), exit.output, runs.executor().notes(),
+        remedy_for(exit, "Make `setup` succeed when you run it by hand in a copy of the folder, and run again."));
+  }
   world_ = setup.after;
 }
 
@@ -153,8 +157,7 @@ bool ScenarioRunner::place_input(std::size_t index) {
 
 bool ScenarioRunner::deliver(std::size_t index) {
   const Digest content = digest_of(batch(index));
-  // A publisher's `deliver` only converts the attempt, so its output must be there for each run, as an input is.
-  const bool is_due = delivered_.insert(content).second || snapshot_->config.certify;
+  const bool is_due = delivered_.insert(content).second || snapshot_->config.deliver_converts;
   if (!snapshot_->config.deliver || !is_due) return true;
   if (step().rotates && !rotate(index)) return result().fired = false;
   const CachedRun delivery = run(world_, invocation(Stage::Deliver, index));

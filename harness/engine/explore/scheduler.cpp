@@ -71,7 +71,7 @@ void Scheduler::guarded(const Check& check, const std::function<void()>& work) {
   } catch (const Cancelled&) {
     throw;
   } catch (const std::exception& error) {
-    tally_.lock()->checks[check.id].doubt = error.what();
+    tally_.lock()->checks[check.id].doubt = Unsettled{error.what()};
   }
 }
 
@@ -121,7 +121,7 @@ void Scheduler::plan(const Check& check, const Planner& planner, const Oracle& o
   } catch (const OutOfTime&) {
     tally_.lock()->checks[check.id].cut_short = true;
   } catch (const Doubt& doubt) {
-    tally_.lock()->checks[check.id].doubt = doubt.what();
+    tally_.lock()->checks[check.id].doubt = Unsettled{doubt.what(), doubt.remedy};
   }
 }
 
@@ -245,7 +245,7 @@ void Scheduler::run_tasks(std::vector<Task>& tasks, const std::string& title, co
     run_slice(left.first(count), count_a_run);
     left = left.subspan(count);
   }
-  for (const Task& task : left) tally_.lock()->checks[task.entry->check->id].doubt = kStoppedEarly;
+  for (const Task& task : left) tally_.lock()->checks[task.entry->check->id].doubt = stopped_early();
 }
 
 // Until the masks are known nothing can be judged, but the scenarios that cost runs can be played.

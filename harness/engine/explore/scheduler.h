@@ -14,7 +14,7 @@
 
 namespace rerunproof {
 
-inline constexpr const char* kStoppedEarly = "the run stopped at its first finding";
+inline Unsettled stopped_early() { return {"the run stopped at its first finding", "Run it without `--fail-fast`."}; }
 
 struct PlannedCheck {
   const Check* check = nullptr;

@@ -51,6 +51,7 @@ void insist_on_named(CheckResult& result, const ProofOptions& options) {
   if (result.status == Status::Waived && lists(options.require, result.id)) {
     result.status = result.findings.empty() ? Status::Inconclusive : Status::Fail;
     result.reason = "it is required, but the config waives it";
+    result.next_step = fmt::format("Take {} out of `waive`, or out of `--require`.", result.id);
   }
 }
 

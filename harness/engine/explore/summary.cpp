@@ -10,16 +10,16 @@
 namespace rerunproof {
 namespace {
 
-std::optional<std::string> doubt_about(const Plan& plan, const CheckTally& tally) {
-  if (!tally.doubt.empty()) return tally.doubt;
-  if (tally.cut_short) return fmt::format("the budget ran out after {}", count_of(tally.cases, "scenario"));
+std::optional<Unsettled> doubt_about(const Plan& plan, const CheckTally& tally) {
+  if (tally.doubt) return tally.doubt;
+  if (tally.cut_short) return Unsettled{fmt::format("the budget ran out after {}", count_of(tally.cases, "scenario"))};
   if (tally.hits > 0 && tally.misses > tally.hits) {
-    return fmt::format("only {} of {} struck, since the pipeline's calls differ from run to run", tally.hits,
-                       count_of(tally.hits + tally.misses, "fault"));
+    return Unsettled{fmt::format("only {} of {} struck, since the pipeline's calls differ from run to run", tally.hits,
+                                 count_of(tally.hits + tally.misses, "fault"))};
   }
   if (tally.own_cases > 0 || tally.other_shards > 0 || plan.unmet || tally.unmet) return std::nullopt;
-  if (tally.not_judged > 0) return "no scenario could be judged: " + *tally.why_not_judged.begin();
-  return plan.if_none_fires.empty() ? "no fault could be injected" : plan.if_none_fires;
+  if (tally.not_judged > 0) return Unsettled{"no scenario could be judged: " + *tally.why_not_judged.begin()};
+  return plan.if_none_fires.reason.empty() ? Unsettled{"no fault could be injected"} : plan.if_none_fires;
 }
 
 std::vector<std::string> untried_in(const Plan& plan, const CheckTally& tally) {
@@ -48,7 +48,9 @@ void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, cons
     result.notes.push_back(fmt::format("A failure shrank to a scenario of `{}`, and is reported there.", owner));
   }
 
-  result.reason = doubt_about(plan, tally);
+  const std::optional<Unsettled> doubt = doubt_about(plan, tally);
+  result.reason = doubt ? std::optional(doubt->reason) : std::nullopt;
+  result.next_step = doubt ? doubt->next_step : "";
   const bool failed = !result.findings.empty() || !tally.reported_under.empty();
   if (const auto waiver = config.waive.find(result.id); waiver != config.waive.end()) {
     result.status = Status::Waived;

@@ -40,7 +40,7 @@ struct CheckTally {
   std::uint64_t possible_points = 0;  // Of faults that strike only some points.
   std::uint64_t chosen_points = 0;
   bool cut_short = false;
-  std::string doubt;
+  std::optional<Unsettled> doubt;
   std::vector<std::string> notes;
   std::set<std::string> why_not_judged;
   std::optional<Unmet> unmet;               // A need that showed only in a scenario.

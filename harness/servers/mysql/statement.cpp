@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/text.h"
 #include "servers/relay/sql_text.h"
 
 namespace rerunproof::mysql {

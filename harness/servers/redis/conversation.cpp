@@ -27,7 +27,7 @@ bool takes_away(const std::string& name) {
 }
 
 std::string label_of(std::string name, const Traits& traits, const Words& command) {
-  for (char& letter : name) letter = letter == '|' ? ' ' : static_cast<char>(std::toupper(letter));
+  name = upper_case(replace_all(name, "|", " "));
   if (traits.first_key == 0 || traits.first_key >= command.size()) return name;
   return name + " " + relation_of(command[traits.first_key], traits.marks.contains("@string"));
 }

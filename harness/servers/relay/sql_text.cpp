@@ -42,9 +42,4 @@ std::string stable_name(const std::string& name) {
   return join(parts, "_");
 }
 
-std::string upper_case(std::string word) {
-  for (char& letter : word) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return word;
-}
-
 }  // namespace rerunproof

@@ -16,6 +16,5 @@ bool mentions(std::string_view sql, std::initializer_list<std::string_view> word
 
 // A name without its schema, as a point's label has it. Temporary tables are often named by a time or a random number.
 std::string stable_name(const std::string& name);
-std::string upper_case(std::string word);
 
 }  // namespace rerunproof

@@ -8,15 +8,15 @@
 namespace rerunproof::records {
 namespace {
 
-std::string plain_number(std::string_view text) {
-  const std::size_t point = text.find_first_of(".,");
-  const bool is_decimal = point != std::string_view::npos &&
-                          text.find_first_of(".,", point + 1) == std::string_view::npos &&
-                          text.find_first_not_of("-0123456789.,") == std::string_view::npos;
-  text = without_zero_fraction(text);
-  while (is_decimal && text.size() > point + 2 && text.ends_with('0')) text.remove_suffix(1);
-  while (text.size() > 1 && text.starts_with('0')) text.remove_prefix(1);
-  return is_decimal ? replace_all(std::string(text), ",", ".") : std::string(text);
+std::string plain_number(const ColumnProfile& column, std::string text) {
+  const bool is_number = text.find_first_not_of("-0123456789.,") == std::string::npos;
+  if (is_number && text.find(',') != std::string::npos)
+    text = column.has_decimal_comma ? replace_all(replace_all(text, ".", ""), ",", ".") : replace_all(text, ",", "");
+  const bool is_decimal = is_number && std::ranges::count(text, '.') == 1;
+  std::string_view plain = without_zero_fraction(text);
+  while (is_decimal && plain.find('.') != std::string_view::npos && plain.ends_with('0')) plain.remove_suffix(1);
+  while (plain.size() > 1 && plain.starts_with('0')) plain.remove_prefix(1);
+  return std::string(plain);
 }
 
 // Where the samples have both a7 and A07, a pipeline that keeps them apart is right.
@@ -51,7 +51,7 @@ std::string plain_form(const ColumnProfile& column, std::string_view text) {
   const std::string lower = lower_case(text);
   if (lower == "null") return "";
   if (lower == "true" || lower == "false") return lower == "true" ? "1" : "0";
-  return plain_number(lower);
+  return plain_number(column, lower);
 }
 
 std::string plain_form(const ColumnProfile& column, const RecordValue& value) {

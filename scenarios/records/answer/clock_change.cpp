@@ -37,7 +37,7 @@ RowDiff departure_from_one_row(const History& history, const std::string& relati
 
 std::vector<Experiment> clock_change_experiments(const Oracle& oracle, const PlanOptions& options) {
   const Config& config = oracle.config();
-  if (!config.records || config.certify) return {};
+  if (!config.records || config.records->has_model) return {};
   std::vector<Experiment> experiments;
   try {
     const Source source = source_for(oracle);

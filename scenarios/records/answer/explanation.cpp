@@ -119,7 +119,7 @@ bool depends_on_arrival(const Violation& violation, const History& history, cons
 
 void explain_by_records(Violation& violation, const History& history, const Oracle& oracle) {
   const Config& config = oracle.config();
-  if (!violation.fix.empty() || config.certify) return;
+  if (!violation.fix.empty() || (config.records && config.records->has_model)) return;
   try {
     if (depends_on_arrival(violation, history, oracle)) {
       violation.fix =

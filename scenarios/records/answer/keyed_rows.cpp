@@ -162,34 +162,4 @@ bool agree_in(const State& one, const State& other, const Names& relations, cons
   return left.digest() == right.digest() || same_rows(left.all(), right.all(), tolerance, kFloatNoise);
 }
 
-std::string comparable(const ColumnProfile& column, std::string_view text) {
-  text = trim(text);
-  if (column.time) {
-    std::optional<Instant> time = column.time->read(text);
-    if (!time) time = parse_instant(text);
-    if (time) return format_instant(round_down(*time, one_day));
-  }
-  if (text == "true" || text == "false") return text == "true" ? "1" : "0";
-  text = without_zero_fraction(text);
-  while (text.size() > 1 && text.starts_with('0')) text.remove_prefix(1);
-  return lower_case(text);
-}
-
-std::string comparable_key(const Profile& profile, const std::vector<RecordValue>& values) {
-  std::string key;
-  for (const std::size_t index : profile.key) {
-    key += comparable(profile.columns[index], values[index].is_null() ? "" : values[index].text) + '\0';
-  }
-  return key;
-}
-
-std::string comparable_key(const Profile& profile, const Names& columns, const Row& row) {
-  std::string key;
-  for (const std::size_t index : profile.key) {
-    const std::optional<std::size_t> cell = find_column(columns, profile.columns[index].name);
-    key += comparable(profile.columns[index], cell ? row[*cell].text : "") + '\0';
-  }
-  return key;
-}
-
 }  // namespace rerunproof::records

@@ -31,11 +31,4 @@ Names loading_columns(const Profile& profile, const std::vector<Batch>& batches,
 bool agree_in(const State& one, const State& other, const Names& relations, const Names& unseen,
               const RowFilter& filter, const Oracle& oracle);
 
-// A form in which a record's value equals the cell that a pipeline made of it: 007 is 7, and a time is its day.
-std::string comparable(const ColumnProfile& column, std::string_view text);
-
-// That form of a record's key, and of a row's.
-std::string comparable_key(const Profile& profile, const std::vector<RecordValue>& values);
-std::string comparable_key(const Profile& profile, const Names& columns, const Row& row);
-
 }  // namespace rerunproof::records

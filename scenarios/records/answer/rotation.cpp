@@ -9,7 +9,7 @@ namespace rerunproof::records {
 
 std::optional<Experiment> rotation(const Oracle& oracle) {
   const Config& config = oracle.config();
-  if (!config.deliver || config.certify || config.batches.size() < 2) return std::nullopt;
+  if (!config.deliver || config.deliver_converts || config.batches.size() < 2) return std::nullopt;
   Scenario scenario = oracle.clean_run().scenario;
   scenario.steps.back().rotates = true;
   if (!oracle.history_of(scenario)->fired()) return std::nullopt;

@@ -133,7 +133,7 @@ std::optional<DraftSeries> cut_in_two(const Profile& profile, const DraftBatch& 
 }
 
 bool allows_directed(const Source& source, const Config& config, int count) {
-  return !config.certify && !source.unusable &&
+  return !source.unusable && !config.records->has_model &&
          source.profile->columns.size() * static_cast<std::size_t>(count) <= kMostLargeValues;
 }
 
@@ -151,7 +151,7 @@ Experiment sized_experiment(int count, const std::function<Experiment(int)>& mak
 
 std::optional<std::size_t> large_batch_in(const Scenario& scenario, const Oracle& oracle) {
   const auto is_generated = [](const Batch& batch) { return batch.sample.empty() && !batch.files.empty(); };
-  if (oracle.config().certify || std::ranges::none_of(scenario.batches, is_generated)) return std::nullopt;
+  if (std::ranges::none_of(scenario.batches, is_generated) || oracle.config().records->has_model) return std::nullopt;
   const std::shared_ptr<const Profile> profile = profile_of(oracle);
   const auto is_carried = [&](const SampleRecord& record) {
     return profile->whole && record.batch + 1 == profile->batches.size();

@@ -26,6 +26,16 @@ std::vector<std::string_view> texts_in(const Samples& samples, std::size_t colum
   return texts;
 }
 
+// As 1,5 and 0,250 and 1.200,500 must, but not 1,200.
+bool must_have_decimal_comma(std::string_view text) {
+  text = trim(text);
+  const std::size_t comma = text.rfind(',');
+  if (comma == std::string_view::npos || text.find_first_not_of("-0123456789.,") != std::string_view::npos)
+    return false;
+  if (const std::size_t point = text.rfind('.'); point != std::string_view::npos) return point < comma;
+  return text.size() - comma != 4 || text.starts_with("0,") || text.starts_with("-0,");
+}
+
 // Of two readings, such as day first and month first, the one that puts records nearer to their batches.
 std::optional<TimeSpelling> nearest_reading(const std::vector<TimeSpelling>& readings, const Profile& profile,
                                             std::size_t column) {
@@ -67,6 +77,7 @@ std::optional<TimeSpelling> time_spelling_of(const Profile& profile, std::size_t
 ColumnProfile column_of(const Profile& profile, std::size_t index, const RecordsSpec& spec) {
   ColumnProfile column{.name = profile.samples.columns[index], .time = time_spelling_of(profile, index)};
   column.in_key = std::ranges::count(profile.key, index) != 0;
+  column.has_decimal_comma = std::ranges::any_of(texts_in(profile.samples, index), must_have_decimal_comma);
   column.nullable = find_column(spec.nullable, column.name).has_value();
   column.null.kind = RecordValue::Kind::Null;
   const bool is_json = profile.samples.parts.begin()->second.dialect.format != Format::Delimited;

@@ -30,8 +30,9 @@ struct ColumnProfile {
   bool nullable = false;
   bool changes = false;  // An update may give it another value.
   bool holds_id = false;
-  bool spans_period = false;  // A time of day that is not the version, and may lie anywhere in its batch's period.
-  bool takes_suffix = false;  // Text that tells keys or partitions apart.
+  bool spans_period = false;       // A time of day that is not the version, and may lie anywhere in its batch's period.
+  bool takes_suffix = false;       // Text that tells keys or partitions apart.
+  bool has_decimal_comma = false;  // Else a comma in a number only groups its digits.
   std::optional<TimeSpelling> time;
   RecordValue null;          // How it spells NULL.
   RecordValue highest;       // The value with the greatest number in it; absent if it is always NULL.
