@@ -75,6 +75,7 @@ Draft without_its_secrets(Draft draft) {
   SecretReferences references(config.folder);
   references.hide(config);
   for (auto& [key, notes] : draft.notes) std::ranges::transform(notes, notes.begin(), without_secrets);
+  for (auto& [label, text] : draft.account) text = without_secrets(text);
   // In these names, stars match any text.
   for (auto* reasons : {&config.blind_spots, &config.ignore}) {
     for (const auto& [name, why] : std::exchange(*reasons, {}))
@@ -98,6 +99,7 @@ std::string summary_of(const Draft& draft) {
       found["batches"].push_back(batch.input.empty() ? batch.id : batch.input);
   }
   if (config.records) found["records"].push_back("key " + join(config.records->key, " and "));
+  if (config.promises.atomic == Atomic::PerTable) found["promises"].emplace_back("atomic: per-table");
   if (config.promises.order == BatchOrder::Arrival) found["promises"].emplace_back("order: arrival");
   if (config.depth == Depth::Light) found["depth"].emplace_back("light");
   for (const auto& [name, why] : config.blind_spots) found["blind_spots"].push_back(name);
@@ -114,6 +116,8 @@ std::string summary_of(const Draft& draft) {
     for (std::size_t i = 0; i < lines.size(); ++i)
       text += fmt::format("  {:<14}{}\n", i == 0 ? key : "", printable(lines[i]));
   }
+  text += "\n";
+  for (const auto& [label, line] : draft.account) text += fmt::format("  {:<14}{}\n", label, printable(line));
   return text + "\nCheck its guesses, then run: rerunproof run\n";
 }
 

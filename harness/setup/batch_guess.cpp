@@ -6,13 +6,16 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <regex>
 #include <set>
+#include <tuple>
 
 #include "config/paths.h"
 #include "engine/exec/layout.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "setup/dated_inputs.h"
+#include "setup/input_files.h"
 
 namespace rerunproof {
 namespace fs = std::filesystem;
@@ -62,8 +65,8 @@ struct NameParts {
   std::string before, id, after;
 
   explicit NameParts(const std::string& name) {
-    const std::string stem =
-        has_a_data_extension(name) || name.ends_with(".json") ? fs::path(name).stem().string() : name;
+    static const std::regex extension(R"((\.[A-Za-z][A-Za-z0-9]{0,7})+$)");
+    const std::string stem = std::regex_replace(name, extension, "");
     const bool has_digits = stem.find_first_of(kDateDigits) != std::string::npos;
     const std::size_t start = has_digits ? stem.find_first_of(kDateDigits) : 0;
     const std::size_t end = has_digits ? stem.find_last_of(kDateDigits) + 1 : stem.size();
@@ -79,9 +82,9 @@ struct Candidate {
   std::string token;               // Empty if the command gives only the id.
   std::vector<BatchSpec> batches;  // In order.
   std::size_t named = 0;           // The one that the command names.
-  bool is_surely_data = false;
+  bool is_read = false;            // As data.
 
-  auto rank() const { return std::pair(batches.size() > 1, is_surely_data); }
+  auto rank() const { return std::pair(batches.size() > 1, is_read); }
 };
 
 std::vector<BatchSpec> siblings_of(const fs::path& input, const fs::path& folder) {
@@ -101,7 +104,7 @@ bool holds_any(const std::string& folder, const Names& paths) {
   return std::ranges::any_of(paths, [&](const std::string& path) { return is_within(path, folder); });
 }
 
-std::optional<Candidate> candidate_for(const std::string& token, const fs::path& folder, const Names& written) {
+std::optional<Candidate> candidate_for(const std::string& token, const fs::path& folder, const Survey& survey) {
   Candidate candidate{token};
   std::string input;
   try {
@@ -109,25 +112,24 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
   } catch (const UsageError&) {
     return std::nullopt;
   }
-  const bool is_folder = fs::is_directory(folder / input);
-  candidate.is_surely_data =
-      is_folder ? std::ranges::any_of(entries_of(folder / input), has_a_data_extension) : has_a_data_extension(input);
-  if (holds_any(input, written) || !(candidate.is_surely_data || input.ends_with(".json"))) return std::nullopt;
+  if (holds_any(input, survey.written)) return std::nullopt;
+  candidate.is_read = holds_any(input, survey.inputs);
   candidate.batches = siblings_of(input, folder);
-  std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, written); });
+  std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, survey.written); });
   candidate.named = static_cast<std::size_t>(std::ranges::find(candidate.batches, input, &BatchSpec::input) -
                                              candidate.batches.begin());
-  // A lone JSON file is as likely to be settings.
-  const std::string name = lower_case(fs::path(input).filename().string());
-  for (const char* word : {"config", "setting", "schema", "catalog", "state", "credential", "secret"}) {
-    if (!candidate.is_surely_data && name.find(word) != std::string::npos) return std::nullopt;
-  }
-  return candidate;
+  // The run may have skipped a batch that it had loaded before, and the survey knows no file far outside the folder.
+  const bool is_data =
+      fs::is_directory(folder / input)
+          ? std::ranges::any_of(entries_of(folder / input), has_a_data_extension)
+          : has_a_data_extension(input) || (input.ends_with(".json") && !is_named_like_settings(input) &&
+                                            (survey.inputs.empty() || candidate.batches.size() > 1));
+  return candidate.is_read || is_data ? std::optional(candidate) : std::nullopt;
 }
 
 std::optional<Candidate> candidate_by_id(const std::string& id, const std::string& folder, const Survey& survey) {
   for (const std::string& path : survey.read) {
-    Candidate candidate{.batches = batches_named_like(path, id, folder), .is_surely_data = has_a_data_extension(path)};
+    Candidate candidate{.batches = batches_named_like(path, id, folder), .is_read = holds_any(path, survey.inputs)};
     std::erase_if(candidate.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, survey.written); });
     candidate.named =
         static_cast<std::size_t>(std::ranges::find(candidate.batches, id, &BatchSpec::id) - candidate.batches.begin());
@@ -145,7 +147,7 @@ std::optional<Candidate> best_candidate(const Config& config, const Survey& surv
   const auto consider = [&best](std::optional<Candidate> candidate) {
     if (candidate && (!best || candidate->rank() > best->rank())) best = std::move(candidate);
   };
-  for (const std::string& token : tokens) consider(candidate_for(token, config.folder, survey.written));
+  for (const std::string& token : tokens) consider(candidate_for(token, config.folder, survey));
   if (best && best->batches.size() > 1) return best;
   for (const std::string& token : tokens) consider(candidate_by_id(token, config.folder, survey));
   return best;
@@ -181,35 +183,97 @@ Draft with_batches(Draft draft, const Candidate& candidate, std::size_t first, s
   return with_portable_paths(std::move(draft));
 }
 
-}  // namespace
+// The files or folders that arrive in a folder which the pipeline lists.
+struct Inbox {
+  std::vector<BatchSpec> batches;
+  bool is_numbered = false;
+  bool holds_folders = false;
 
-std::optional<Draft> with_arriving_files(Draft draft, const std::set<std::string>& patterns, const Names& written) {
-  for (const fs::path pattern : patterns) {
-    Names names = entries_of(draft.config.folder / pattern.parent_path());
-    std::erase_if(names, [&](const std::string& name) { return !matches_wildcard(pattern.filename().string(), name); });
-    if (names.empty()) continue;
-    const auto files = candidate_for(pattern.parent_path() / std::ranges::max(names), draft.config.folder, written);
-    if (!files || files->batches.size() < 2) continue;
-    const auto count = static_cast<std::ptrdiff_t>(std::min(files->batches.size(), kMostBatches));
-    draft.config.batches.assign(files->batches.end() - count, files->batches.end());
-    draft.config.deliver = {{"true"}, false};
-    draft.notes["deliver"].push_back(fmt::format(
-        "The source is {}. Each batch's file appears there by itself, so this has nothing to do.", pattern.string()));
-    return with_portable_paths(std::move(draft));
+  auto rank() const { return std::tuple(is_numbered && batches.size() > 1, batches.size() > 1, holds_folders); }
+};
+
+std::optional<Inbox> best_inbox(const fs::path& folder, const Survey& survey) {
+  std::optional<Inbox> best;
+  std::set<std::string> seen;
+  for (const std::string& input : survey.inputs) {
+    for (fs::path entry = input; !entry.empty(); entry = entry.parent_path()) {
+      if (!survey.inboxes.contains(entry.parent_path()) || seen.contains(entry)) continue;
+      Inbox inbox{siblings_of(entry, folder), NameParts(entry.filename()).is_numbered(), entry != input};
+      // What dbt lists and does not number are its seeds.
+      if (!inbox.is_numbered && (inbox.holds_folders || survey.dbt)) continue;
+      if (inbox.batches.size() == 1 && !inbox.holds_folders) {
+        inbox.batches.clear();
+        for (const fs::path other : std::set(survey.inputs.begin(), survey.inputs.end())) {
+          if (other.parent_path() == entry.parent_path()) inbox.batches.push_back({other.stem(), other});
+        }
+        if (inbox.batches.size() == 1) inbox.batches = siblings_of(entry, folder);
+        inbox.is_numbered = inbox.is_numbered && inbox.batches.size() == 1;
+      }
+      for (const BatchSpec& batch : inbox.batches) seen.insert(batch.input);
+      std::erase_if(inbox.batches, [&](const BatchSpec& batch) { return holds_any(batch.input, survey.written); });
+      if (!inbox.batches.empty() && (!best || inbox.rank() > best->rank())) best = std::move(inbox);
+    }
   }
-  return std::nullopt;
+  return best;
 }
+
+// The newest are the batches, and any older ones are there from the start.
+Draft with_arrivals(Draft draft, const std::vector<BatchSpec>& batches) {
+  const auto count = static_cast<std::ptrdiff_t>(std::min(batches.size(), kMostBatches));
+  draft.config.batches.assign(batches.end() - count, batches.end());
+  draft.config.deliver = {{"true"}, false};
+  draft.notes["deliver"].emplace_back(
+      "The pipeline takes what it finds. Each batch's input appears by itself, so this has nothing to do.");
+  return with_portable_paths(std::move(draft));
+}
+
+// What the pipeline opens by name: the folder of its data files if that holds nothing else that it uses, or else the
+// largest of them. Empty if there is none.
+std::string fixed_input(const Survey& survey) {
+  Names named = survey.inputs;
+  std::erase_if(named, [&](const fs::path& path) { return survey.inboxes.contains(path.parent_path()); });
+  if (named.empty()) return "";
+  const std::string folder = fs::path(named.front()).parent_path();
+  const auto count_in = [&](const Names& paths) {
+    return std::ranges::count_if(paths, [&](const std::string& path) { return is_within(path, folder); });
+  };
+  const bool is_shared =
+      count_in(named) > 1 && count_in(named) == count_in(survey.read) && count_in(survey.written) == 0;
+  return is_shared && !folder.empty() && !folder.starts_with("..") ? folder : named.front();
+}
+
+// A folder in the command is an inbox, unless its name or its manifest makes it one batch.
+bool outranks(const Candidate& named, const Inbox& inbox, const fs::path& folder) {
+  const fs::path input = named.batches[named.named].input;
+  if (named.batches.size() > 1 || NameParts(input.filename()).is_numbered()) return true;
+  if (fs::is_directory(folder / input)) return fs::exists(folder / input / "manifest.json");
+  return !std::get<0>(inbox.rank());
+}
+
+}  // namespace
 
 std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey) {
   std::vector<Draft> guesses;
-  if (const std::optional<Candidate> best = best_candidate(draft.config, survey)) {
-    const std::size_t count = std::min(best->batches.size(), kMostBatches);
+  const std::optional<Candidate> named = best_candidate(draft.config, survey);
+  const std::optional<Inbox> inbox = best_inbox(draft.config.folder, survey);
+  const std::string fixed = fixed_input(survey);
+  std::vector<BatchSpec> days = days_given_to(draft.config.run);
+  if (named && (!inbox || outranks(*named, *inbox, draft.config.folder))) {
+    const std::size_t count = std::min(named->batches.size(), kMostBatches);
     if (count > 1)
-      guesses.push_back(with_batches(draft, *best, std::min(best->named, best->batches.size() - count), count));
-    guesses.push_back(with_batches(draft, *best, best->named, 1));
-  } else if (const std::vector<BatchSpec> days = days_given_to(draft.config.run); !days.empty()) {
+      guesses.push_back(with_batches(draft, *named, std::min(named->named, named->batches.size() - count), count));
+    guesses.push_back(with_batches(draft, *named, named->named, 1));
+  } else if (!named && !days.empty()) {
+    for (BatchSpec& day : days) day.input = fixed.starts_with("..") ? "" : fixed;
     guesses.push_back(with_batches(draft, {.batches = days}, 0, days.size()));
     guesses.back().notes["batches"].emplace_back("No file is named after the day, so the second day is a guess.");
+  } else if (inbox && (fixed.empty() || inbox->batches.size() > 1)) {
+    guesses.push_back(with_arrivals(draft, inbox->batches));
+  } else if (!fixed.empty() && survey.takes_inputs_away) {
+    guesses.push_back(with_arrivals(draft, {{"1", fixed}}));
+  } else if (!fixed.empty() && !fixed.starts_with("..")) {
+    guesses.push_back(with_batches(draft, {.batches = {{"1", fixed}}}, 0, 1));
+    guesses.back().notes["batches"].emplace_back("The pipeline always reads this path, so each batch is put there.");
   }
   guesses.push_back(with_portable_paths(draft));
   return guesses;

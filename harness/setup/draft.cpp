@@ -76,6 +76,7 @@ Lines records_lines(const Config& config) {
 
 Lines promise_lines(const Config& config) {
   Lines lines;
+  if (config.promises.atomic == Atomic::PerTable) lines.emplace_back("atomic: per-table");
   if (config.promises.order == BatchOrder::Arrival) lines.emplace_back("order: arrival");
   return lines;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/config.h"
@@ -13,6 +14,8 @@ struct Draft {
   Config config;
   // By top-level key: what was found and needs a person's eye, written as comments above that key.
   std::map<std::string, std::vector<std::string>> notes;
+  // What the pipeline was seen to do and what will not be tested, as a label and a text for each line.
+  std::vector<std::pair<std::string, std::string>> account;
 };
 
 // One command that runs both. Either may be unset.

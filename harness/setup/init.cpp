@@ -14,6 +14,7 @@
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "scenarios/generated.h"
+#include "setup/account.h"
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
@@ -21,6 +22,7 @@
 #include "setup/presets.h"
 #include "setup/project_text.h"
 #include "setup/records_guess.h"
+#include "setup/scratch_guess.h"
 #include "setup/server_guess.h"
 #include "setup/table_guess.h"
 #include "setup/volatile_guess.h"
@@ -35,7 +37,6 @@ using Names = std::vector<std::string>;
 constexpr Duration kFirstRunTimeout = 10min;
 constexpr int kTimeoutInRuns = 10;
 constexpr std::size_t kMostRelationsNoted = 20;
-constexpr std::size_t kMostScratchParts = 16;
 
 // Once the executor has gone, so has what it saw the sandbox refuse, which is often the reason for a failure.
 template <typename Work>
@@ -128,32 +129,6 @@ void add_records(Draft& draft, Config& config, const CachedOracle& oracle, const
   }
 }
 
-// The parts of a scratch entry that no later run reads.
-Names unread_parts(const std::string& entry, const Tree& files, const std::set<std::string>& read) {
-  if (std::ranges::none_of(read, [&](const std::string& path) { return is_within(path, entry); })) return {entry};
-  Names parts;
-  for (const std::string& name : read.contains(entry) ? Names() : files.names()) {
-    std::ranges::copy(unread_parts(entry + "/" + name, files.at(name), read), std::back_inserter(parts));
-  }
-  return parts;
-}
-
-// A log that a rerun reads is a ledger, and must be struck like any other state.
-void keep_only_true_scratch(Draft& draft, const CachedOracle& oracle) {
-  const Names guessed = std::exchange(draft.config.scratch, {});
-  if (guessed.empty()) return;
-  Scenario replayed = oracle.clean_run().scenario;
-  replayed.steps.push_back(replayed.steps.back());
-  const Tree last = oracle.trace_of(replayed).steps.back().after->tree;
-  const Paths& paths = oracle.snapshot().layout.paths();
-  for (const std::string& written : guessed) {
-    const std::string entry = paths.name(written);
-    const Names parts =
-        unread_parts(entry, last.at(paths.in_tree(entry)), oracle.runs().executor().notes().scratch_read());
-    if (parts.size() <= kMostScratchParts) std::ranges::copy(parts, std::back_inserter(draft.config.scratch));
-  }
-}
-
 void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
   std::set<BlindSpot> spots = oracle.runs().executor().notes().blind_spots();
   spots.merge(std::set(oracle.clean_run().last_state()->blind_spots));
@@ -161,24 +136,37 @@ void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
 }
 
 // Runs the draft as its text reads, and adds what only running can show.
-Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
+Draft tried(Draft first, const Survey& survey, const InitOptions& options) {
+  Draft draft = first;
+  if (draft.config.targets.size() > 1 && draft.config.promises.atomic == Atomic::Together) {
+    draft.config.promises.atomic = Atomic::PerTable;
+    draft.notes["promises"].emplace_back(
+        "Separate targets cannot change at one moment, so each table is judged alone.");
+  }
   Config config = parse_config(yaml_of(draft), "", options.folder, {});
-  return with_an_executor(config, options, [&](Executor& executor) {
+  const std::vector<TargetSpec> unfit = with_an_executor(config, options, [&](Executor& executor) {
     const CachedOracle oracle(executor, Policy::Exact);
     oracle.require_a_change();
     draft.config.depth = depth_for(oracle);
-    guess_volatiles(draft, oracle);
+    const std::shared_ptr<const CachedOracle> steady = guess_volatiles(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, oracle, survey);
     guess_order(draft, survey, oracle);
     keep_only_true_scratch(draft, oracle);
+    const auto forgetful = options.targets.empty() ? files_of_the_last_batch(*steady) : std::vector<TargetSpec>();
     executor.finish();
     note_blind_spots(draft, oracle);
     for (const std::string& note : executor.notes().notes()) {
       if (!note.starts_with("Listed under `scratch`")) draft.notes["run"].push_back(note);
     }
-    return draft;
+    give_account(draft, parse_config(yaml_of(draft), "", options.folder, {}), survey, executor.notes());
+    return forgetful;
   });
+  for (const TargetSpec& target : unfit) {
+    std::erase(first.config.targets, target);
+    first.notes["targets"].push_back(target.location + " holds the last batch alone, so it is not compared.");
+  }
+  return unfit.empty() ? draft : tried(first, survey, options);
 }
 
 // For a project whose targets hold the batches already. Nothing if none of them exists.
@@ -200,18 +188,13 @@ std::optional<Draft> starting_empty(Draft draft) {
   return draft;
 }
 
-std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::string& text) {
+std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::string& text, const InitOptions& options) {
   Config& config = first.config;
   config.timeout = std::max<Duration>(1min, std::chrono::ceil<std::chrono::minutes>(survey.took * kTimeoutInRuns));
   std::vector<Draft> drafts;
-  std::vector<Draft> guesses = batch_guesses(first, survey);
-  if (survey.dbt && guesses.front().config.batches.front().input.empty()) {
-    if (const auto arriving = with_arriving_files(first, survey.dbt->file_patterns, survey.written))
-      guesses.insert(guesses.begin(), *arriving);
-  }
-  for (Draft& draft : guesses) {
+  for (Draft& draft : batch_guesses(first, survey)) {
     add_written_servers(draft.config, survey);
-    guess_outputs(draft, survey);
+    guess_outputs(draft, survey, options.targets.empty());
     add_other_servers(draft, survey, text);
     name_buckets(draft, survey.written, text);
     if (draft.config.targets.empty() && survey.failure) throw FailedRun(*survey.failure);
@@ -266,15 +249,19 @@ Draft first_that_runs(const InitOptions& options) {
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;
-  for (Draft& draft : drafts_for(first, survey, text)) {
-    if (!dropped.empty() && draft.config.batches.size() == 1) draft.notes["batches"].push_back(dropped);
+  std::pair<std::size_t, std::string> dropped_batches;
+  for (Draft& draft : drafts_for(first, survey, text, options)) {
+    const std::pair batches(draft.config.batches.size(), draft.config.batches.front().input);
+    if (!dropped.empty() && batches != dropped_batches) draft.notes["batches"].push_back(dropped);
     try {
       return tried(draft, survey, options);
     } catch (const std::runtime_error& error) {
       // The last draft with no `setup` of init's own is the user's command, whose failure is the one to tell of.
       if (draft.config.setup != config.setup) continue;
       failure = std::current_exception();
-      if (draft.config.batches.size() > 1) dropped = fmt::format("More batches were tried, but {}", error.what());
+      dropped_batches = batches;
+      dropped = fmt::format("{} tried, but {}", batches.first > 1 ? "More batches were" : batches.second + " was",
+                            error.what());
     }
   }
   std::rethrow_exception(failure);

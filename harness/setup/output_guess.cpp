@@ -10,7 +10,9 @@
 #include "config/paths.h"
 #include "engine/exec/layout.h"
 #include "model/text.h"
-#include "setup/batch_guess.h"
+#include "scenarios/records/generate/render.h"
+#include "scenarios/records/learn/spelling.h"
+#include "setup/account.h"
 #include "setup/presets.h"
 
 namespace rerunproof {
@@ -18,7 +20,6 @@ namespace fs = std::filesystem;
 namespace {
 using Names = std::vector<std::string>;
 
-constexpr std::size_t kMostNoted = 8;
 constexpr std::string_view kDigits = "0123456789";
 
 const std::set<std::string> kNotices = {"outbox", "notifications", "notices", "audit"};
@@ -46,7 +47,7 @@ std::string scratch_for(const std::string& path, const Survey& survey) {
     return names;
   }();
   const std::string folder = up_to_any(path, litter);
-  return folder.empty() && path.ends_with(".log") ? path : folder;
+  return folder.empty() && is_named_like_a_log(path) ? path : folder;
 }
 
 // The harness knows these by itself.
@@ -56,14 +57,17 @@ bool needs_no_mention(const std::string& path) {
 }
 
 // The folder above any partitions. Where that holds more than results, the file, with a * for what varies by batch.
-std::string files_location(const fs::path& file, const Config& config) {
+std::string files_location(const fs::path& file, const Config& config, const Survey& survey) {
   fs::path folder;
   for (const fs::path& part : file.parent_path()) {
     if (part.string().find('=') != std::string::npos || part.string().find_first_of(kDigits) == 0) break;
     folder /= part;
   }
   const auto holds_input = [&](const BatchSpec& batch) { return is_within(batch.input, folder.string()); };
-  if (!folder.empty() && std::ranges::none_of(config.batches, holds_input)) return folder;
+  const auto holds_database = [&](const TargetSpec& each) { return is_within(each.location, folder.string()); };
+  if (!folder.empty() && std::ranges::none_of(config.batches, holds_input) &&
+      std::ranges::none_of(survey.databases, holds_database))
+    return folder;
   Names parts = split(file.string(), '/');
   for (std::string& part : parts) {
     const std::size_t equals = part.find('=');
@@ -72,6 +76,15 @@ std::string files_location(const fs::path& file, const Config& config) {
     if (first != std::string::npos) part = part.substr(0, first) + "*" + part.substr(end);
   }
   return join(parts, "/");
+}
+
+// Beside a database, these files differ after a sound rerun. `run` still calls one a blind spot if it grows.
+bool is_no_result(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  return records::has_word(path, {"tmp", "temp", "staging", "stage", "staged", "cache", "backup", "backups", "log",
+                                  "ledger", "runs", "state", "checkpoint", "watermark", "cursor", "manifest"}) ||
+         (without_stamps(name) != name &&
+          records::has_word(path, {"report", "reports", "summary", "rejected", "rejects", "errors", "metrics"}));
 }
 
 struct Outputs {
@@ -89,12 +102,15 @@ Outputs outputs_among(const Names& paths, const Survey& survey, const Config& co
     // A catalog stands for its tables.
     if (std::ranges::count(survey.databases, table.kind, &TargetSpec::kind) == 0) outputs.stores.push_back(table);
   }
-  const bool has_rows = !outputs.stores.empty() || std::ranges::any_of(paths, has_a_data_extension);
+  const bool has_a_store = !outputs.stores.empty() || !config.targets.empty();
+  const auto is_exported = [&](const std::string& path) { return survey.exported.contains(path); };
+  const bool has_rows = has_a_store || std::ranges::any_of(paths, is_exported);
   for (const std::string& path : paths) {
     const auto holds_it = [&](const TargetSpec& target) { return is_within(path, target.location); };
     if (std::ranges::any_of(outputs.stores, holds_it) || std::ranges::any_of(config.targets, holds_it)) continue;
-    if (has_a_data_extension(path) || (!has_rows && path.ends_with(".json"))) {
-      add_once(outputs.files, {"files", files_location(path, config)});
+    if (has_rows ? is_exported(path) && !(has_a_store && is_no_result(path))
+                 : path.ends_with(".json") || has_a_data_extension(path)) {
+      add_once(outputs.files, {"files", files_location(path, config, survey)});
     } else {
       outputs.others.push_back(path);
     }
@@ -117,17 +133,15 @@ void note_leftovers(Draft& draft, const Outputs& outputs) {
     }
   }
   leftovers.insert(leftovers.end(), outputs.others.begin(), outputs.others.end());
-  if (leftovers.empty()) return;
-  if (leftovers.size() > kMostNoted) {
-    leftovers[kMostNoted] = fmt::format("and {} more", leftovers.size() - kMostNoted);
-    leftovers.resize(kMostNoted + 1);
-  }
-  draft.notes["targets"].push_back(fmt::format("Also written, and not compared: {}.", join(leftovers, ", ")));
+  if (!leftovers.empty())
+    draft.notes["targets"].push_back(fmt::format("Also written, and not compared: {}.", some_of(leftovers)));
 }
 
 }  // namespace
 
-void guess_outputs(Draft& draft, const Survey& survey) {
+bool is_named_like_a_log(const std::string& path) { return (path + ".").find(".log.") != std::string::npos; }
+
+void guess_outputs(Draft& draft, const Survey& survey, bool takes_targets) {
   Config& config = draft.config;
   Names rest;
   for (const std::string& path : survey.written) {
@@ -149,9 +163,33 @@ void guess_outputs(Draft& draft, const Survey& survey) {
     }
   }
   const Outputs outputs = outputs_among(rest, survey, config);
-  // Files beside a database are more often staging than results, and could not change atomically with it.
-  if (config.targets.empty()) config.targets = outputs.stores.empty() ? outputs.files : outputs.stores;
+  for (const auto* targets : {&outputs.stores, &outputs.files}) {
+    if (takes_targets) config.targets.insert(config.targets.end(), targets->begin(), targets->end());
+  }
   note_leftovers(draft, outputs);
+}
+
+std::vector<TargetSpec> files_of_the_last_batch(const Oracle& oracle) {
+  const std::vector<TargetSpec>& targets = oracle.config().targets;
+  const auto is_files = [](const TargetSpec& target) { return target.kind == "files"; };
+  if (std::ranges::all_of(targets, is_files) || std::ranges::none_of(targets, is_files)) return {};
+  std::vector<Batch> batches = oracle.clean_run().scenario.batches;
+  if (batches.size() == 1 && oracle.config().records) {
+    const std::shared_ptr<const records::Profile> profile = records::profile_of(oracle);
+    batches.push_back(records::batch_of(*profile, records::ordinary_batch(*profile, 1, 2)));
+  }
+  const auto all = oracle.clean(batches), last = oracle.clean({batches.back()});
+  if (!all->succeeded() || !last->succeeded()) return {};
+  const Names remembering = differing_relations(*all->last_state(), *last->last_state());
+  const Names changed = differing_relations(*all->results.back().before, *all->last_state());
+  std::vector<TargetSpec> forgetful;
+  for (const TargetSpec& target : targets) {
+    const auto is_its_own = [&](const std::string& name) { return name.starts_with(target.location + "/"); };
+    if (is_files(target) && !remembering.empty() && std::ranges::none_of(remembering, is_its_own) &&
+        std::ranges::any_of(changed, is_its_own))
+      forgetful.push_back(target);
+  }
+  return forgetful;
 }
 
 }  // namespace rerunproof

@@ -33,6 +33,26 @@ void for_each_source_file(const std::string& folder,
   }
 }
 
+std::string repository_of(const std::string& folder) {
+  std::error_code unreadable;
+  for (std::filesystem::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (std::filesystem::exists(above / ".git", unreadable)) return above;
+  }
+  return folder;
+}
+
+std::vector<std::string> files_around(const std::string& folder) {
+  const std::filesystem::path top = repository_of(folder);
+  std::vector<std::string> paths;
+  if (top == folder) return paths;
+  for_each_source_file(top, [&](const std::string& path, const std::string& /*text*/) {
+    std::error_code unreadable;
+    if (!is_within((top / path).native(), folder) && std::filesystem::is_regular_file(top / path, unreadable))
+      paths.push_back((top / path).lexically_relative(folder));
+  });
+  return paths;
+}
+
 std::string project_text(const Config& config) {
   std::string all = "\n" + join(config.run.words, " ") + " \n" + join(config.setup.words, " ") + " \n";
   for_each_source_file(config.folder, [&](const std::string& path, const std::string& text) {

@@ -27,9 +27,7 @@ std::map<std::string, std::string> init_scripts(const std::string& compose, cons
   return scripts;
 }
 
-}  // namespace
-
-std::vector<std::string> schema_files(const std::string& folder) {
+std::vector<std::string> schema_files_below(const std::string& folder) {
   std::vector<std::string> sql_files;
   std::map<std::string, std::string> compose_files;
   std::pair<std::size_t, std::string> most_tables;
@@ -47,6 +45,17 @@ std::vector<std::string> schema_files(const std::string& folder) {
     if (!files.empty()) return files;
   }
   return most_tables.first > 0 ? std::vector{most_tables.second} : files;
+}
+
+}  // namespace
+
+std::vector<std::string> schema_files(const std::string& folder) {
+  const std::filesystem::path top = repository_of(folder);
+  for (std::filesystem::path above = folder;; above = above.parent_path()) {
+    std::vector<std::string> files = schema_files_below(above);
+    for (std::string& file : files) file = (above / file).lexically_relative(folder);
+    if (!files.empty() || above == top) return files;
+  }
 }
 
 }  // namespace rerunproof

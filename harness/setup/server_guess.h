@@ -15,7 +15,7 @@ Config with_postgres_if_mentioned(Config config, const std::string& text);
 // Gives each database that a run was refused a throwaway server. False if there was none.
 bool add_refused_databases(Config& config, const RunNotes& notes);
 
-// Adds the servers that the run wrote to as targets. That comes before the guess at files, which are then no targets.
+// Adds the servers that the run wrote to as targets.
 void add_written_servers(Config& config, const Survey& survey);
 // Adds the other servers that it used, and the URLs that it sent notices to, if the project's `text` names them.
 void add_other_servers(Draft& draft, const Survey& survey, const std::string& text);

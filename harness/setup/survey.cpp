@@ -1,7 +1,9 @@
 #include "setup/survey.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "engine/exec/failed_run.h"
 #include "engine/exec/layout.h"
@@ -9,8 +11,9 @@
 #include "model/text.h"
 #include "model/urls.h"
 #include "scenarios/narration.h"
-#include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
+#include "setup/input_files.h"
+#include "setup/project_text.h"
 #include "setup/server_guess.h"
 #include "stores/table_formats.h"
 #include "support/files.h"
@@ -96,7 +99,7 @@ void read_dbt_output(Survey& survey, const fs::path& workspace) {
   }
 }
 
-Run run_once(Executor& executor, const World& world, Stage stage) {
+Run try_once(Executor& executor, const World& world, Stage stage) {
   const Config& config = executor.snapshot().config;
   Invocation invocation{stage};
   if (stage == Stage::Run) invocation.values = {{"batch", config.batches.front().id}, {"attempt", "1"}};
@@ -104,20 +107,88 @@ Run run_once(Executor& executor, const World& world, Stage stage) {
   RunRequest request{world, invocation, reading, config.timeout};
   request.looks_at_every_file = true;
   request.takes_footprint = stage == Stage::Run;
-  Run run = executor.run(request);
+  return executor.run(request);
+}
+
+Run run_once(Executor& executor, const World& world, Stage stage) {
+  Run run = try_once(executor, world, stage);
   if (run.exit.succeeded) return run;
   throw FailedRun((stage == Stage::Run ? "the command" : "--setup") + (" failed (" + describe(run.exit) + ")"),
                   run.exit.output, executor.notes());
 }
 
-Names files_read(const Paths& paths, const Tree& before, const Run& run) {
-  Names read;
+TouchedFile touched_file(const Snapshot& snapshot, const std::string& path, const Tree& file) {
+  return {path, file.size(), [&snapshot, file] { return read_content(*snapshot.store, file); }};
+}
+
+void add_files(Survey& survey, const Snapshot& snapshot, const Tree& before, const Run& run) {
+  const Paths& paths = snapshot.layout.paths();
+  const auto asked = [&](const std::string& path, Aspect aspect) {
+    return run.footprint->has(paths.absolute(paths.name(path)), aspect);
+  };
+  std::vector<TouchedFile> read, passed_over;
+  std::map<std::string, Digest> taken;
   paths.workspace_of(before).for_each_file([&](const std::string& path, const Tree& file) {
     const Tree now = paths.workspace_of(run.after->tree).at(path);
-    const bool is_kept = now.digest() == file.digest() && now.modified() == file.modified();
-    if (is_kept && run.footprint->has(paths.absolute(path), Aspect::Content)) read.push_back(path);
+    if (file.kind() != Tree::Kind::File ||
+        (now && (now.digest() != file.digest() || now.modified() != file.modified())))
+      return;
+    if (asked(path, Aspect::Content)) {
+      read.push_back(touched_file(snapshot, path, file));
+      if (!now) taken[path] = file.digest();
+    } else if (now && path.find('/') != std::string::npos && run.footprint->lists(paths.absolute(path))) {
+      passed_over.push_back(touched_file(snapshot, path, file));
+    }
   });
-  return read;
+  for (const std::string& path : files_around(snapshot.config.folder)) {
+    const fs::path real = paths.absolute(paths.name(path));
+    if (asked(path, Aspect::Content) && std::ranges::count(survey.written, path) == 0)
+      read.push_back({path, fs::file_size(real), [real] { return read_file(real); }});
+  }
+  for (const TouchedFile& file : read) survey.read.push_back(file.path);
+  survey.inputs = data_among(read, survey.written);
+  // A pipeline that has loaded all of its inbox only lists it.
+  std::erase_if(passed_over, [](const TouchedFile& file) { return !has_a_data_extension(file.path); });
+  if (survey.inputs.empty() && std::ranges::none_of(survey.written, has_a_data_extension))
+    survey.inputs = data_among(passed_over, {});
+  std::erase_if(taken, [&](const auto& entry) { return std::ranges::count(survey.inputs, entry.first) == 0; });
+  survey.takes_inputs_away = !taken.empty();
+
+  for (const std::string& path : survey.written) {
+    const Tree file = run.after->tree.at(paths.in_tree(paths.name(path)));
+    const bool is_put_away = std::ranges::any_of(taken, [&](const auto& each) { return each.second == file.digest(); });
+    // JSON that it looked for first is its own state.
+    const bool is_export = path.ends_with(".json") && !asked(path, Aspect::Content) && !asked(path, Aspect::Size) &&
+                           surely_holds_records(touched_file(snapshot, path, file));
+    if (!is_put_away && (has_a_data_extension(path) || is_export)) survey.exported.insert(path);
+  }
+}
+
+// A listing alone proves little, since Python lists its script's folder. But a pipeline that finds its files by one
+// does not ask for them by name once they are gone.
+std::set<std::string> inboxes_of(const Survey& survey, Executor& executor, const World& before, const Run& run) {
+  const Layout& layout = executor.snapshot().layout;
+  const Paths& paths = layout.paths();
+  std::set<std::string> inboxes, entries;
+  for (const std::string& input : survey.inputs) {
+    bool is_nearest = true;
+    for (fs::path entry = input; !entry.empty() && !input.starts_with(".."); entry = entry.parent_path()) {
+      const bool may_vary =
+          entry == input || entry.filename().string().find_first_of("0123456789") != std::string::npos;
+      if (!may_vary || !run.footprint->lists(paths.absolute(entry))) continue;
+      inboxes.insert(entry.parent_path());
+      if (std::exchange(is_nearest, false)) entries.insert(entry);
+    }
+  }
+  if (entries.empty()) return {};
+  Tree tree = before.tree;
+  for (const std::string& entry : entries) tree = tree.with(paths.in_tree(entry), {});
+  const Run without = try_once(executor, layout.successor(before, tree, before.time_marks), Stage::Run);
+  for (const fs::path entry : entries) {
+    const auto asked = [&](Aspect aspect) { return without.footprint->has(paths.absolute(entry), aspect); };
+    if (asked(Aspect::Name) || asked(Aspect::Size) || asked(Aspect::Content)) inboxes.erase(entry.parent_path());
+  }
+  return inboxes;
 }
 
 void add_servers(Survey& survey, Executor& executor, const World& before, const World& after) {
@@ -154,7 +225,7 @@ Survey survey_run(Executor& executor) {
   copy.restore(run.after->tree);
   const fs::path workspace = copy.root() / snapshot.layout.paths().in_tree(".");
   survey.written = files_written(snapshot.layout, before->tree, run.after->tree, workspace);
-  survey.read = files_read(snapshot.layout.paths(), before->tree, run);
+  add_files(survey, snapshot, before->tree, run);
   survey.databases = databases_among(survey.written, workspace);
   survey.tables = tables_above(survey.written, workspace);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, has_a_data_extension)) {
@@ -168,6 +239,7 @@ Survey survey_run(Executor& executor) {
   if (failure.next_step.empty()) failure.next_step = advice_on_tables(snapshot.config, executor.notes());
   if (!failure.next_step.empty()) survey.failure = failure;
   read_dbt_output(survey, workspace);
+  survey.inboxes = inboxes_of(survey, executor, *before, run);
   return survey;
 }
 

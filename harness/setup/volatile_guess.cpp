@@ -76,7 +76,7 @@ bool is_surrogate(const Varying& varying, const Values& values) {
 
 }  // namespace
 
-void guess_volatiles(Draft& draft, const CachedOracle& oracle) {
+std::shared_ptr<const CachedOracle> guess_volatiles(Draft& draft, const CachedOracle& oracle) {
   Volatiles listed;
   std::vector<std::string> notes;
   for (const auto& [name, varying] : what_varies(oracle)) {
@@ -95,7 +95,9 @@ void guess_volatiles(Draft& draft, const CachedOracle& oracle) {
   if (!listed.names.empty())
     notes.emplace_back("These differed between two clean runs. Keep one here only if no result depends on its value.");
   if (!notes.empty()) draft.notes["volatile"] = notes;
-  oracle.masked(listed)->require_a_change();
+  std::shared_ptr<const CachedOracle> steady = oracle.masked(listed);
+  steady->require_a_change();
+  return steady;
 }
 
 }  // namespace rerunproof

@@ -8,6 +8,7 @@ namespace rerunproof {
 // Runs the batches a second time, lists each column that follows the clock or is a generated id as volatile, and
 // tolerates each that only rounds differently. Whatever else varies is noted, and left to fail `determinism`.
 // Throws FailedRun if the second run fails, or if nothing would be left to compare.
-void guess_volatiles(Draft& draft, const CachedOracle& oracle);
+// Gives the oracle with those columns masked.
+std::shared_ptr<const CachedOracle> guess_volatiles(Draft& draft, const CachedOracle& oracle);
 
 }  // namespace rerunproof

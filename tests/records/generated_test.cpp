@@ -416,7 +416,7 @@ TEST(Generated, BadSamplesAreExplained) {
       ThrowsMessage<UsageError>(HasSubstr("in/a.csv:2: in 'day', 01/03/2026 could have the day or the month first")));
   EXPECT_THAT(profile_with("order_id,day\n1,soon\n"),
               ThrowsMessage<CannotGenerate>(HasSubstr("neither counters nor times")));
-  EXPECT_THAT(profile_with(std::string("\xFF\xFEo\0r\0", 6)), ThrowsMessage<CannotGenerate>(HasSubstr("UTF-16")));
+  EXPECT_THAT(profile_with(std::string("o\0r\0", 4)), ThrowsMessage<CannotGenerate>(HasSubstr("is not JSON Lines")));
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "formats/csv.h"
@@ -52,21 +54,61 @@ struct HeaderPlace {
   std::size_t rows_above = 0;
 };
 
-// The row and the delimiter that give the most of the wanted names, and then the most columns.
+// Without the empty fields with which a spreadsheet pads a title.
+std::size_t filled_width(const std::vector<std::string>& row) {
+  const auto is_filled = [](const std::string& text) { return !trim(text).empty(); };
+  return static_cast<std::size_t>(row.rend() - std::find_if(row.rbegin(), row.rend(), is_filled));
+}
+
+// The first rows, as one delimiter parts them.
+struct Opening {
+  std::vector<std::vector<std::string>> rows;
+  std::size_t width = 1;      // Of most rows that have the delimiter at all,
+  std::size_t even_rows = 0;  // and how many those are.
+
+  Opening(std::string_view content, char delimiter) {
+    CsvReader reader(formats::lines_of(content.substr(0, 1 << 20)), delimiter, max_columns);
+    std::map<std::size_t, std::size_t> by_width;
+    while (rows.size() <= 3 * max_title_rows && next_filled(reader)) {
+      const std::size_t size = rows.emplace_back(texts_of(reader.row())).size();
+      if (size > 1) std::tie(even_rows, width) = std::max(std::pair(even_rows, width), {++by_width[size], size});
+    }
+  }
+
+  bool has_figures(std::size_t row) const {
+    const auto is_figure = [](const std::string& text) { return text.find_first_of("0123456789") == 0; };
+    return row < rows.size() && std::ranges::any_of(rows[row], is_figure);
+  }
+
+  // A title leaves empty the columns that most rows below it fill.
+  bool is_title(std::size_t row) const {
+    const auto is_wider = [&](const auto& other) { return filled_width(other) > filled_width(rows[row]); };
+    const auto below = rows.begin() + static_cast<std::ptrdiff_t>(row) + 1;
+    return std::count_if(below, rows.end(), is_wider) * 2 > rows.end() - below;
+  }
+
+  bool may_be_header(std::size_t row) const {
+    if (rows[row][0].starts_with("sep=") || is_title(row)) return false;
+    // Above another row of words, these are a comment and a title that holds the delimiter.
+    const bool is_odd = rows[row][0].starts_with('#') || filled_width(rows[row]) > width;
+    return !is_odd || has_figures(row + 1);
+  }
+};
+
+// The row and the delimiter that give the most of the wanted names. After that, the shape of the table decides.
 HeaderPlace find_header(std::string_view content, const std::vector<std::string>& wanted) {
   HeaderPlace best;
-  std::pair<std::ptrdiff_t, std::size_t> best_score;
+  std::tuple<std::ptrdiff_t, std::size_t, std::size_t, bool> best_score;
   for (const char delimiter : formats::kCsvSeparators) {
-    CsvReader reader(formats::lines_of(content.substr(0, 1 << 20)), delimiter, max_columns);
-    for (std::size_t above = 0; above <= max_title_rows && next_filled(reader); ++above) {
-      const std::vector<std::string> names = texts_of(reader.row());
-      const std::pair score(
-          std::ranges::count_if(wanted, [&](const std::string& name) { return find_column(names, name).has_value(); }),
-          names.size());
-      if (score > best_score && (above == 0 || score.first > best_score.first)) {
-        best = {delimiter, above};
-        best_score = score;
-      }
+    const Opening opening(content, delimiter);
+    for (std::size_t above = 0; above <= max_title_rows && above < opening.rows.size(); ++above) {
+      const std::vector<std::string>& names = opening.rows[above];
+      const auto is_there = [&](const std::string& name) { return find_column(names, name).has_value(); };
+      const std::tuple score(std::ranges::count_if(wanted, is_there), opening.even_rows, opening.width,
+                             opening.may_be_header(above));
+      if (score <= best_score) continue;
+      best = {delimiter, above};
+      best_score = score;
     }
   }
   return best;

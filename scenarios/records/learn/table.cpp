@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-std::string extension_of(const std::string& name) {
+std::string extension_of(std::string name) {
+  if (name.ends_with(".gz")) name.erase(name.rfind('.'));
   const std::size_t dot = name.find_last_of("./");
   return dot != std::string::npos && name[dot] == '.' ? lower_case(name.substr(dot + 1)) : "";
 }
@@ -38,6 +39,8 @@ std::optional<Table> read_any(const std::string& name, std::string_view content,
   const bool looks_like_json = first != std::string_view::npos && (content[first] == '{' || content[first] == '[');
   if (looks_like_json || is_among(extension, {"json", "jsonl", "ndjson"})) return read_json(name, content);
 
+  if (wanted.empty() && is_among(extension, {"txt", "dat"})) return read_delimited(name, content, wanted);
+
   // Under any other name, only its header shows that a file is a table.
   const std::string start = lower_case(content.substr(0, std::min<std::size_t>(content.find('\n'), 65'536)));
   const auto is_named = [&](const std::string& column) { return start.find(lower_case(column)) != std::string::npos; };
@@ -60,8 +63,11 @@ void refuse_past_limits(const std::string& name, std::size_t line, std::size_t c
   }
 }
 
-std::optional<Table> read_table(const std::string& name, std::string_view content,
+std::optional<Table> read_table(const std::string& name, std::string_view stored,
                                 const std::vector<std::string>& wanted) {
+  Encoding encoding;
+  const std::string text = decoded(name, stored, encoding);
+  std::string_view content = text;
   if (content.substr(0, 4096).find('\0') != std::string_view::npos) return std::nullopt;
   const bool marked = content.starts_with(byte_order_mark);
   if (marked) content.remove_prefix(byte_order_mark.size());
@@ -69,6 +75,7 @@ std::optional<Table> read_table(const std::string& name, std::string_view conten
   if (!table) return table;
 
   Dialect& dialect = table->dialect;
+  dialect.encoding = encoding;
   if (marked) dialect.preamble.insert(0, byte_order_mark);
   if (const std::size_t end = content.find_first_of("\r\n"); end != std::string_view::npos && content[end] == '\r') {
     dialect.newline = content.substr(end).starts_with("\r\n") ? "\r\n" : "\r";
@@ -82,7 +89,7 @@ std::string write_table(const Table& table) {
   const Dialect& dialect = table.dialect;
   std::string text = dialect.format == Format::Delimited ? write_delimited(table) : write_json(table);
   if (!dialect.final_newline && !text.empty()) text.resize(text.size() - dialect.newline.size());
-  return dialect.preamble + text;
+  return encoded(dialect.preamble + text, dialect.encoding);
 }
 
 std::optional<std::size_t> find_column(const std::vector<std::string>& columns, std::string_view name) {

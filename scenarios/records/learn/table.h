@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "scenarios/records/learn/encoding.h"
+
 // One file of records, read so that another can be written in just the same way.
 namespace rerunproof::records {
 
@@ -44,6 +46,7 @@ struct Dialect {
   bool quoted_header = false;
   bool spaced = true;         // JSON has a space after each comma and colon.
   bool escapes_text = false;  // JSON spells non-ASCII text as \uXXXX.
+  Encoding encoding;
 };
 
 struct Table {
@@ -53,8 +56,8 @@ struct Table {
 };
 
 // Nothing if the file is in none of the formats. A delimited file's header is the first row that has all of `wanted`,
-// or else its first row. Throws UsageError with `name`, the line and the cause.
-std::optional<Table> read_table(const std::string& name, std::string_view content,
+// or else the first that is as wide as the table. Throws UsageError with `name`, the line and the cause.
+std::optional<Table> read_table(const std::string& name, std::string_view stored,
                                 const std::vector<std::string>& wanted);
 
 std::string write_table(const Table& table);
