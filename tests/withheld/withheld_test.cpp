@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 #include <sys/file.h>
 
+#include <filesystem>
 #include "model/text.h"
 #include "reports/json.h"
+#include "tests/support/optional_tool.h"
 #include "tests/support/scratch.h"
 
 namespace rerunproof::test {
@@ -124,6 +126,15 @@ TEST_P(Withheld, NoLockIsTakenOnARealFileOrFolder) {
 TEST_P(Withheld, EveryWaitEndsAtItsDeadlineUnderAMovedClock) {
   for (const std::string at : {"2020-03-09", "2090-03-09"})
     EXPECT_EQ(check(shell_quote(WAITER) + kFill, "batches: [{id: a, at: " + at + "T12:00:00Z}]"), 0) << said_;
+}
+
+TEST_P(Withheld, AProgramWithItsOwnAllocatorStartsUnderAMovedClock) {
+  NEEDS_TOOL(std::filesystem::exists("/usr/bin/redis-cli"),
+             "Debian's redis-cli, which uses jemalloc, is not installed");
+  EXPECT_EQ(check(std::string("/usr/bin/redis-cli --version") + kFill,
+                  "batches: [{id: a, at: 2090-03-09T12:00:00Z}]"),
+            0)
+      << said_;
 }
 
 }  // namespace

@@ -35,6 +35,22 @@ static void* find_original(const char* name) {
 #define ORIGINAL(name) ONCE(name, find_original(#name))
 #define NEXT(name) ONCE(name, dlsym(RTLD_NEXT, #name))
 
+static _Atomic int has_started;
+
+__attribute__((constructor)) static void start(void) { has_started = 1; }
+
+// An allocator such as jemalloc calls these two as it starts. libfaketime would then start too, allocate, and hang.
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  const int is_monotonic = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE;
+  return is_monotonic && !has_started ? (int)syscall(SYS_clock_gettime, clock, time) : NEXT(clock_gettime)(clock, time);
+}
+
+int pthread_cond_init(pthread_cond_t* condition, const pthread_condattr_t* attributes) {
+  if (attributes != NULL) return NEXT(pthread_cond_init)(condition, attributes);
+  *condition = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  return 0;
+}
+
 // The clock is moved by whole seconds.
 static time_t offset(void) {
   struct timespec moved;
