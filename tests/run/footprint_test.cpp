@@ -34,6 +34,21 @@ TEST(Footprint, WhateverTheRetryLooksAtTellsStatesApart) {
   }
 }
 
+TEST(Footprint, ARetryThatUsesTheLengthOfWhatItAppendsToIsTriedAtEachLength) {
+  const Project project;
+  project.write("job.py", R"(import os
+with open("progress", "a", buffering=1) as progress:
+    start = progress.tell() // 2
+    open("count", "w").write(str(start))
+    for _ in range(start, 6):
+        progress.write("x\n")
+open(".next", "w").write("id\n%d\n" % (start == int(os.sys.argv[1])))
+os.replace(".next", "out.csv"))");
+  const std::string command = "--only recovery --jobs 1 --target out.csv -- python3 job.py ";
+  EXPECT_EQ(project.run(command + "4").check("recovery").status, Status::Fail);
+  EXPECT_EQ(project.run(command + "9").check("recovery").status, Status::Pass);
+}
+
 TEST(Footprint, WhatARetryOnlyAppendedToIsRightForTheNextBatch) {
   const Project project;
   project.write("job.sh", R"sh(set -e

@@ -131,6 +131,29 @@ bool Equivalence::agree(const World& one, const World& other, const Footprint& f
          std::ranges::none_of(other.time_marks, differs_in_time);
 }
 
+bool Equivalence::have_same_lengths(const World& one, const World& other, const Footprint& footprint) const {
+  return !any_difference(one.tree, other.tree, [&](const std::string& in_tree) {
+    return footprint.has(Paths::absolute_in_tree(in_tree), Aspect::Emptiness) && !is_beyond_footprints(in_tree) &&
+           one.tree.at(in_tree).size() != other.tree.at(in_tree).size();
+  });
+}
+
+bool Equivalence::left_alike(const World& one, const World& other, const Footprint& footprint) const {
+  const auto lines_in = [&](const Tree& file) {
+    return std::ranges::count(read_content(*snapshot_.store, file), '\n');
+  };
+  return !any_difference(one.tree, other.tree, [&](const std::string& in_tree) {
+    const Tree mine = one.tree.at(in_tree);
+    const Tree theirs = other.tree.at(in_tree);
+    // A file that only one has may be named at random.
+    if (mine.kind() != Kind::File || theirs.kind() != Kind::File || is_beyond_footprints(in_tree) ||
+        layout_.is_in_a_target(layout_.paths().name_in_tree(in_tree))) {
+      return false;
+    }
+    return !footprint.has(Paths::absolute_in_tree(in_tree), Aspect::Emptiness) || lines_in(mine) != lines_in(theirs);
+  });
+}
+
 Digest Equivalence::view_of(const World& world, const Footprint& footprint) const {
   std::set<std::string> changed = world.time_marks;
   for_each_difference(layout_.start(), world.tree,

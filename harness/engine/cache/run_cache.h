@@ -68,7 +68,7 @@ class RunCache {
   Equivalence equivalence_;
   Budget budget_;
   std::shared_ptr<StateCache> states_;
-  RunIndex index_{equivalence_};
+  RunIndex index_{equivalence_, *states_};
   Memo<CachedRun> answers_;
   std::atomic<std::uint64_t> serials_ = 0;
   Guarded<std::vector<Adoptable>> adoptable_;

@@ -28,10 +28,32 @@ KnownRunPtr RunIndex::if_it_stands_for(const Entry& entry, const Query& query) c
                                                                                                         : nullptr;
 }
 
+bool RunIndex::took_one_course(const KnownRun& one, const KnownRun& other) const {
+  const Footprint& footprint = *one.run.footprint;
+  const WorldPtr foreseen = equivalence_.carried_over(*one.found, one.run.after, *other.found, &footprint);
+  const StatePtr expected = states_.state_of(foreseen, equivalence_);
+  const StatePtr actual = states_.state_of(other.run.after, equivalence_);
+  return one.run.exit.status == other.run.exit.status && expected->unreadable == actual->unreadable &&
+         differing_relations(*expected, *actual).empty() &&
+         equivalence_.left_alike(*foreseen, *other.run.after, footprint);
+}
+
+// Two runs that differ only in a length show whether it matters. Once it has, it is taken to matter in every state.
+bool RunIndex::ignores_lengths(const Digest& command, const std::vector<KnownRunPtr>& runs) {
+  const KnownRun& first = *runs.front();
+  if (!equivalence_.have_same_lengths(*first.found, *runs.back()->found, *first.run.footprint)) {
+    const bool is_same = took_one_course(first, *runs.back());
+    contents_.lock()->ignores_lengths.try_emplace(command, true).first->second &= is_same;
+  }
+  const auto contents = contents_.lock();
+  return contents->ignores_lengths.contains(command) && contents->ignores_lengths.at(command);
+}
+
 KnownRunPtr RunIndex::find_or_run(const Query& query, const std::function<Run()>& run) {
   const Digest group = DigestBuilder().add(query.command).add(query.key.stores).finish();
   std::promise<KnownRunPtr> promise;
   std::size_t tried = 0;
+  std::vector<KnownRunPtr> at_other_lengths;
   for (;;) {
     std::vector<EntryPtr> untried;
     {
@@ -45,14 +67,21 @@ KnownRunPtr RunIndex::find_or_run(const Query& query, const std::function<Run()>
     }
     tried += untried.size();
     for (const EntryPtr& entry : untried) {
-      if (KnownRunPtr known = entry ? if_it_stands_for(*entry, query) : nullptr) return known;
+      KnownRunPtr known = entry ? if_it_stands_for(*entry, query) : nullptr;
+      if (!known) continue;
+      if (entry->query.key.files == query.key.files ||
+          equivalence_.have_same_lengths(*known->found, *query.world, *known->run.footprint)) {
+        return known;
+      }
+      at_other_lengths.push_back(std::move(known));
     }
+    if (!at_other_lengths.empty() && ignores_lengths(query.command, at_other_lengths)) return at_other_lengths[0];
   }
 
   try {
     auto known = std::make_shared<KnownRun>(KnownRun{query.world, run()});
     const auto& footprint = known->run.footprint;
-    const bool has_a_view = footprint && equivalence_.goes_by_footprint();
+    const bool has_a_view = footprint && equivalence_.goes_by_footprint() && at_other_lengths.size() < 2;
     known->view = DigestBuilder()
                       .add(group)
                       .add(has_a_view ? equivalence_.view_of(*query.world, *footprint) : query.key.files)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/cache/equivalence.h"
+#include "engine/cache/state_cache.h"
 #include "support/guarded.h"
 
 namespace rerunproof {
@@ -30,7 +31,7 @@ class RunIndex {
     bool takes_footprint = false;  // If it has to be run.
   };
 
-  explicit RunIndex(const Equivalence& equivalence) : equivalence_(equivalence) {}
+  RunIndex(const Equivalence& equivalence, StateCache& states) : equivalence_(equivalence), states_(states) {}
 
   // Calls `run` unless another run will do. An exception reaches all who waited, and is not remembered.
   KnownRunPtr find_or_run(const Query& query, const std::function<Run()>& run);
@@ -44,11 +45,15 @@ class RunIndex {
   struct Contents {
     std::map<Digest, std::vector<EntryPtr>> groups;             // By command and stores. Null: it failed.
     std::map<Digest, std::shared_ptr<const Footprint>> latest;  // By command.
+    std::map<Digest, bool> ignores_lengths;  // By command, once it has been tried.
   };
 
   KnownRunPtr if_it_stands_for(const Entry& entry, const Query& query) const;
+  bool ignores_lengths(const Digest& command, const std::vector<KnownRunPtr>& runs);
+  bool took_one_course(const KnownRun& one, const KnownRun& other) const;
 
   const Equivalence& equivalence_;
+  StateCache& states_;
   Guarded<Contents> contents_;
 };
 
