@@ -1,41 +1,11 @@
 #include "stores/sql_words.h"
 
 #include <algorithm>
-#include <cctype>
 
-#include "model/text.h"
+#include "formats/sql.h"
 
 namespace rerunproof {
 namespace {
-
-bool is_in_name(char letter) {
-  const auto byte = static_cast<unsigned char>(letter);
-  return std::isalnum(byte) != 0 || letter == '_' || letter == '$' || byte >= 0x80;
-}
-
-std::string_view take(std::string_view& sql, std::size_t count) {
-  const std::string_view taken = sql.substr(0, count);
-  sql.remove_prefix(taken.size());
-  return taken;
-}
-
-void skip_past(std::string_view& sql, std::string_view end) {
-  take(sql, sql.find(end));
-  take(sql, end.size());
-}
-
-// A quote that is doubled stands for itself.
-std::string take_quoted(std::string_view& sql) {
-  const char opening = take(sql, 1).front();
-  const char closing = opening == '[' ? ']' : opening;
-  std::string text;
-  while (true) {
-    text += take(sql, sql.find(closing));
-    take(sql, 1);
-    if (!sql.starts_with(closing)) return text;
-    text += take(sql, 1);
-  }
-}
 
 int depth_change(const SqlWord& word) { return static_cast<int>(word.is("(")) - static_cast<int>(word.is(")")); }
 
@@ -43,20 +13,11 @@ int depth_change(const SqlWord& word) { return static_cast<int>(word.is("(")) - 
 
 std::vector<SqlWord> sql_words(std::string_view sql) {
   std::vector<SqlWord> words;
-  while (!sql.empty()) {
-    const char first = sql.front();
-    if (sql.starts_with("--") || sql.starts_with("/*")) {
-      skip_past(sql, take(sql, 2) == "--" ? "\n" : "*/");
-    } else if (first == '\'') {
-      words.push_back({"'" + take_quoted(sql) + "'", true});
-    } else if (first == '"' || first == '`' || first == '[') {
-      words.push_back({lower_case(take_quoted(sql)), true});
-    } else if (is_in_name(first)) {
-      const auto length = std::ranges::find_if_not(sql, is_in_name) - sql.begin();
-      words.push_back({lower_case(take(sql, static_cast<std::size_t>(length)))});
-    } else if (const std::string_view sign = take(sql, 1); !trim(sign).empty()) {
-      words.push_back({std::string(sign)});
-    }
+  SqlScanner scanner(sql, SqlDialect::Sqlite);
+  while (const std::optional<SqlToken> token = scanner.next()) {
+    const bool is_text = token->kind == SqlToken::Kind::Text;
+    words.push_back(
+        {is_text ? "'" + token->name() + "'" : token->word, is_text || token->kind == SqlToken::Kind::QuotedName});
   }
   return words;
 }

@@ -8,13 +8,13 @@
 namespace rerunproof::mysql {
 namespace {
 
-using Tokens = std::span<const Token>;
+using Tokens = std::span<const SqlToken>;
 
 constexpr std::size_t kMostInsertions = 256;
 constexpr const char* kEveryColumn = "*";
 
 bool is_at(Tokens rest, std::initializer_list<std::string_view> words) {
-  return !rest.empty() && rest[0].kind != Token::Kind::QuotedName && is_one_of(rest[0].word, words);
+  return !rest.empty() && rest[0].kind != SqlToken::Kind::QuotedName && is_one_of(rest[0].word, words);
 }
 
 bool skip(Tokens& rest, std::initializer_list<std::string_view> words) {
@@ -39,7 +39,7 @@ std::vector<Tokens> take_list(Tokens& rest) {
   return items;
 }
 
-std::string name_of(const Token& token) { return lower_case(token.name()); }
+std::string name_of(const SqlToken& token) { return lower_case(token.name()); }
 
 // `rest` follows the table's name. `is_load` is for LOAD DATA, whose columns come after its other clauses.
 std::vector<std::string> supplied_columns(Tokens rest, bool is_load) {
@@ -85,7 +85,7 @@ std::vector<Insertion> insertions_in(Tokens tokens) {
     while (skip(rest, {"low_priority", "high_priority", "delayed", "ignore", "into"})) {
     }
     if (rest.size() > 2 && rest[1].is(".")) rest = rest.subspan(2);
-    if (rest.empty() || rest[0].kind == Token::Kind::Symbol) continue;
+    if (rest.empty() || rest[0].kind == SqlToken::Kind::Symbol) continue;
     Insertion& insertion = found.emplace_back(supplied_columns(rest.subspan(1), is_load));
     insertion.insert(insertion.begin(), name_of(rest[0]));
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "servers/mysql/tokens.h"
+#include "formats/sql.h"
 
 // An AUTO_INCREMENT counter also follows the ids that a pipeline supplies, so only the statements can tell which ids
 // the server drew.
@@ -16,7 +16,7 @@ namespace rerunproof::mysql {
 using Insertion = std::vector<std::string>;
 
 // Those of a statement, or of the body of a routine or trigger.
-std::vector<Insertion> insertions_in(std::span<const Token> tokens);
+std::vector<Insertion> insertions_in(std::span<const SqlToken> tokens);
 
 // Whether some statement has left that column to the server.
 bool is_left_out(const std::set<Insertion>& insertions, const std::string& table, const std::string& column,

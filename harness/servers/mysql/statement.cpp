@@ -14,20 +14,20 @@ constexpr std::size_t kHeadTokens = 16;
 constexpr std::size_t kTokensKept = 20'000;  // An INSERT may have millions.
 
 using Words = std::initializer_list<std::string_view>;
-using TokenList = std::vector<Token>;
+using TokenList = std::vector<SqlToken>;
 
-bool is_any(const Token& token, Words words) {
-  return token.kind != Token::Kind::QuotedName && is_one_of(token.word, words);
+bool is_any(const SqlToken& token, Words words) {
+  return token.kind != SqlToken::Kind::QuotedName && is_one_of(token.word, words);
 }
 
 bool has_any(const TokenList& tokens, Words words) {
-  return std::ranges::any_of(tokens, [&](const Token& token) { return is_any(token, words); });
+  return std::ranges::any_of(tokens, [&](const SqlToken& token) { return is_any(token, words); });
 }
 
 bool may_have_a_body(const TokenList& head) {
   if (head.size() < 2) return false;
   if (is_any(head[0], {"create", "alter"})) {
-    const auto object = std::ranges::find_if(head, [](const Token& token) {
+    const auto object = std::ranges::find_if(head, [](const SqlToken& token) {
       return is_any(token, {"table", "view", "index", "procedure", "function", "trigger", "event", "package"});
     });
     return object != head.end() && !is_any(*object, {"table", "view", "index"});
@@ -41,15 +41,15 @@ std::string label_of(const TokenList& tokens) {
   const std::string verb = upper_case(stable_name(tokens[0].word));
   auto object = tokens.begin() + 1;
   if (is_one_of(verb, {"CREATE", "ALTER", "DROP"})) {
-    object = std::find_if(object, tokens.end(), [](const Token& token) {
+    object = std::find_if(object, tokens.end(), [](const SqlToken& token) {
       return is_any(token, {"table", "view", "index", "procedure", "function", "trigger", "event", "database", "schema",
                             "user", "role", "sequence"});
     });
     return object == tokens.end() ? verb : verb + " " + upper_case(object->word);
   }
   if (!is_one_of(verb, {"INSERT", "REPLACE", "UPDATE", "DELETE", "TRUNCATE", "CALL", "LOAD"})) return verb;
-  if (verb == "LOAD") object = std::ranges::find(tokens, "table", &Token::word);
-  object = std::find_if_not(object, tokens.end(), [](const Token& token) {
+  if (verb == "LOAD") object = std::ranges::find(tokens, "table", &SqlToken::word);
+  object = std::find_if_not(object, tokens.end(), [](const SqlToken& token) {
     return is_any(token, {"into", "from", "table", "ignore", "low_priority", "high_priority", "delayed", "quick"});
   });
   if (tokens.end() - object > 2 && object[1].is(".")) object += 2;
@@ -58,8 +58,8 @@ std::string label_of(const TokenList& tokens) {
 
 Statement::Kind kind_of(const TokenList& tokens) {
   using enum Statement::Kind;
-  const Token& verb = tokens[0];
-  const auto has_more = [&](const Token& token) { return token.is(";") && !tokens.back().is(";"); };
+  const SqlToken& verb = tokens[0];
+  const auto has_more = [&](const SqlToken& token) { return token.is(";") && !tokens.back().is(";"); };
   if (may_have_a_body({tokens.begin(), tokens.begin() + std::min(tokens.size(), kHeadTokens)}) ||
       std::ranges::any_of(tokens, has_more))
     return Other;
@@ -77,7 +77,7 @@ Statement::Kind kind_of(const TokenList& tokens) {
 
 // What the token at this place shows, given those before it.
 std::string mysql_only_at(const TokenList& recent) {
-  const Token& token = recent.back();
+  const SqlToken& token = recent.back();
   const auto follows = [&](std::size_t back, std::string_view word) {
     return recent.size() > back && recent[recent.size() - 1 - back].is(word);
   };
@@ -95,11 +95,13 @@ std::string mysql_only_at(const TokenList& recent) {
 }
 
 // Looks at every token, and returns the first ones.
+SqlDialect dialect_of(bool has_escapes) { return has_escapes ? SqlDialect::Mysql : SqlDialect::MysqlWithoutEscapes; }
+
 TokenList scan(std::string_view sql, bool has_escapes, Statement& statement) {
   TokenList tokens;
   TokenList recent;
-  Scanner scanner(sql, has_escapes);
-  while (std::optional<Token> token = scanner.next()) {
+  SqlScanner scanner(sql, dialect_of(has_escapes));
+  while (std::optional<SqlToken> token = scanner.next()) {
     if (tokens.size() < kTokensKept) tokens.push_back(*token);
     if (is_any(*token, {"outfile", "dumpfile", "load_file"}) ||
         (token->is("infile") && !recent.empty() && !recent.back().is("local")))
@@ -121,14 +123,14 @@ std::string refusal_of(const TokenList& tokens, std::string_view sql) {
 }  // namespace
 
 std::string_view take_statement(std::string_view& sql, bool has_backslash_escapes) {
-  Scanner scanner(sql, has_backslash_escapes);
+  SqlScanner scanner(sql, dialect_of(has_backslash_escapes));
   TokenList head;
-  for (std::optional<Token> token; (token = scanner.next()) && (!token->is(";") || scanner.is_in_comment());) {
+  for (std::optional<SqlToken> token; (token = scanner.next()) && (!token->is(";") || scanner.is_in_comment());) {
     if (head.size() < kHeadTokens) head.push_back(*token);
   }
   const std::string_view first = sql.substr(0, sql.size() - scanner.rest().size());
   if (may_have_a_body(head)) return std::exchange(sql, {});
-  std::optional<Token> next;
+  std::optional<SqlToken> next;
   while ((next = scanner.next()) && next->is(";")) {
   }
   sql.remove_prefix(next ? first.size() : sql.size());

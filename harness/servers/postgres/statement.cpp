@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "formats/sql.h"
 #include "model/text.h"
-#include "servers/postgres/sql_scanner.h"
+#include "servers/relay/sql_text.h"
 
 namespace rerunproof::postgres {
 namespace {
@@ -15,13 +16,15 @@ constexpr std::size_t kWordsKept = 8;
 
 using Words = std::vector<std::string>;
 
-// The first few words of the next statement. Comments and strings are no words. Empty at the end.
+// The first few words of the next statement. Comments, strings and schemas are no words. Empty at the end.
 Words next_statement(SqlScanner& scanner) {
   Words words;
-  while (const std::optional<Token> token = scanner.next()) {
-    if (token->is_symbol(';') && !words.empty()) break;
-    const bool is_word = (token->kind == Token::Kind::Word && !token->word.empty()) || token->is_symbol('(');
-    if (is_word && words.size() < kWordsKept) words.push_back(token->word);
+  while (const std::optional<SqlToken> token = scanner.next()) {
+    if (token->is(";") && !words.empty()) break;
+    const bool is_word =
+        (token->is_name() && !token->word.empty() && !scanner.rest().starts_with('.')) || token->is("(");
+    if (!is_word || words.size() == kWordsKept) continue;
+    words.push_back(token->kind == SqlToken::Kind::QuotedName ? token->name() : token->word);
   }
   return words;
 }
@@ -51,14 +54,13 @@ bool mentions_files(std::string_view sql) {
 
 // A SELECT may take a message from a queue, or advance a slot.
 bool calls_an_unknown_function(std::string_view sql) {
-  SqlScanner scanner(sql);
+  SqlScanner scanner(sql, SqlDialect::Postgres);
   std::string last;
-  while (const std::optional<Token> token = scanner.next()) {
-    if (token->is_symbol('(') &&
-        !is_one_of(last, {"", "select", "from", "join", "where", "on", "and", "or", "not", "in", "any", "exists", "as",
-                          "cast", "coalesce", "count", "max", "min", "sum"}))
+  while (const std::optional<SqlToken> token = scanner.next()) {
+    if (token->is("(") && !is_one_of(last, {"", "select", "from", "join", "where", "on", "and", "or", "not", "in",
+                                            "any", "exists", "as", "cast", "coalesce", "count", "max", "min", "sum"}))
       return true;
-    last = token->word;
+    last = last == "." ? last + token->word : token->word;
   }
   return false;
 }
@@ -67,7 +69,7 @@ bool calls_an_unknown_function(std::string_view sql) {
 
 Statement parse_statement(std::string_view sql) {
   Statement statement = {.mentions_clock = mentions_clock(sql), .mentions_files = mentions_files(sql)};
-  SqlScanner scanner(sql);
+  SqlScanner scanner(sql, SqlDialect::Postgres);
   bool is_call = false;
   std::size_t count = 0;
   for (Words words; !(words = next_statement(scanner)).empty(); ++count) {

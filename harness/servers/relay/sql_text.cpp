@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "formats/sql.h"
 #include "model/text.h"
 
 namespace rerunproof {
@@ -14,11 +15,6 @@ constexpr std::size_t kShortestSerial = 4;
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 }  // namespace
-
-bool is_word_letter(char letter) {
-  const auto byte = static_cast<unsigned char>(letter);
-  return std::isalnum(byte) != 0 || letter == '_' || byte >= 0x80;
-}
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();

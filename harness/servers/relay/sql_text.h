@@ -7,7 +7,6 @@
 // Words of SQL, in any dialect.
 namespace rerunproof {
 
-bool is_word_letter(char letter);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
 
 // Whether one of these lower-case words stands anywhere in the text, even in a string or a comment. One that ends
