@@ -131,11 +131,15 @@ bool Equivalence::agree(const World& one, const World& other, const Footprint& f
          std::ranges::none_of(other.time_marks, differs_in_time);
 }
 
-bool Equivalence::have_same_lengths(const World& one, const World& other, const Footprint& footprint) const {
-  return !any_difference(one.tree, other.tree, [&](const std::string& in_tree) {
-    return footprint.has(Paths::absolute_in_tree(in_tree), Aspect::Emptiness) && !is_beyond_footprints(in_tree) &&
-           one.tree.at(in_tree).size() != other.tree.at(in_tree).size();
+std::set<std::string> Equivalence::of_other_lengths(const World& one, const World& other,
+                                                    const Footprint& footprint) const {
+  std::set<std::string> files;
+  for_each_difference(one.tree, other.tree, [&](const std::string& in_tree, const Tree& mine, const Tree& theirs) {
+    if (footprint.has(Paths::absolute_in_tree(in_tree), Aspect::Emptiness) && mine.size() != theirs.size() &&
+        !is_beyond_footprints(in_tree))
+      files.insert(in_tree);
   });
+  return files;
 }
 
 bool Equivalence::left_alike(const World& one, const World& other, const Footprint& footprint) const {

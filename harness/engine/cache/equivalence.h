@@ -2,6 +2,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "engine/exec/executor.h"
 #include "support/guarded.h"
@@ -47,8 +49,8 @@ class Equivalence {
   // To a run that has left this footprint, given equal stores.
   bool goes_by_footprint() const { return shares() && !snapshot_.has_servers && snapshot_.config.sources.empty(); }
   bool agree(const World& one, const World& other, const Footprint& footprint) const;
-  // Of worlds that agree. Opening a file to append tells its length, and the trace cannot show whether that is used.
-  bool have_same_lengths(const World& one, const World& other, const Footprint& footprint) const;
+  // The appended files. Opening one tells its length, and the trace cannot show whether that is used.
+  std::set<std::string> of_other_lengths(const World& one, const World& other, const Footprint& footprint) const;
   // Whether two runs left the same files outside the targets, apart from the text of the lines that they appended.
   bool left_alike(const World& one, const World& other, const Footprint& footprint) const;
   // Equal for worlds that agree.

@@ -4,6 +4,8 @@
 #include <future>
 #include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "engine/cache/equivalence.h"
@@ -45,11 +47,11 @@ class RunIndex {
   struct Contents {
     std::map<Digest, std::vector<EntryPtr>> groups;             // By command and stores. Null: it failed.
     std::map<Digest, std::shared_ptr<const Footprint>> latest;  // By command.
-    std::map<Digest, bool> ignores_lengths;  // By command, once it has been tried.
+    std::map<std::set<std::string>, bool> ignores_lengths;      // By appended files, once they have been tried.
   };
 
   KnownRunPtr if_it_stands_for(const Entry& entry, const Query& query) const;
-  bool ignores_lengths(const Digest& command, const std::vector<KnownRunPtr>& runs);
+  bool ignores_lengths(const Query& query, const Digest& group, const std::vector<KnownRunPtr>& runs);
   bool took_one_course(const KnownRun& one, const KnownRun& other) const;
 
   const Equivalence& equivalence_;
