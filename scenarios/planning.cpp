@@ -13,12 +13,6 @@ bool has_inputs(const Config& config) {
                      [](const BatchSpec& batch) { return !batch.input.empty(); });
 }
 
-bool names_the_batch(const Config& config) {
-  std::string text = join(config.run.words, " ") + join(config.extract.words, " ") + config.raw;
-  for (const auto& [name, value] : config.env) text += value;
-  return text.find("{batch}") != std::string::npos || text.find("RERUNPROOF_BATCH") != std::string::npos;
-}
-
 std::optional<Unmet> unless_claimed(contract::Capability capability, const Config& config) {
   if (!config.certify || config.certify->claims(capability)) return std::nullopt;
   return Unmet{"the publisher does not claim the capability " + name_of(capability),
@@ -103,7 +97,8 @@ std::optional<Unmet> reuse_is_moot(const Config& config) {
   if (config.promises.order == BatchOrder::Arrival)
     return Unmet{"under `order: arrival` other content may rightly be kept as a later change", promise};
   if (config.deliver) return Unmet{"`deliver` would add the other content beside the old", promise};
-  if (!names_the_batch(config)) return Unmet{"the command is not given {batch}", promise};
+  if (cut_delivers(config)) return Unmet{"`cut` would add the other content beside the old", promise};
+  if (!mentions(config, "batch")) return Unmet{"the command is not given {batch}", promise};
   return std::nullopt;
 }
 
@@ -116,6 +111,8 @@ Batch with_content_of(Batch batch, const Batch& other) {
 std::optional<Unmet> damage_is_moot(const Config& config) {
   if (auto unclaimed = unless_claimed(contract::Capability::Manifest, config)) return unclaimed;
   if (config.deliver) return Unmet{"with `deliver` the pipeline reads source tables, not files", "run: load {input}"};
+  if (config.cut && config.cut->file.empty() && !config.extract)
+    return Unmet{"the pipeline reads source tables, not files"};
   if (!has_inputs(config) && !config.extract) return kNoInput;
   return std::nullopt;
 }

@@ -193,6 +193,7 @@ SavedCase case_from(const Json& json) {
   scenario.batches = batches_from(json.at("batches"));
   scenario.reference = batches_from(json.value("reference", Json::array()));
   scenario.apart = json.value("apart", false);
+  scenario.records = json.value("records", std::size_t{0});
   const Json& steps = json.at("steps");
   if (steps.empty() || steps.size() > kMostSteps) throw UsageError(fmt::format("a case has 1 to {} steps", kMostSteps));
   for (const Json& step : steps) scenario.steps.push_back(step_from(step, scenario.batches.size()));
@@ -208,16 +209,20 @@ std::string terms_of(const Config& config) {
   terms.add(promises.max_lateness ? format_duration(*promises.max_lateness) : "");
   terms.add(config.deliver ? "deliver" : "").add(config.extract ? "extract" : "").add(config.manifest);
   for (const BatchSpec& batch : config.batches) terms.add(batch.id).add(batch.input);
-  if (const auto& records = config.records) {
-    terms.add(join(records->key, "\n"))
-        .add(records->version)
-        .add(records->partition)
-        .add(join(records->nullable, "\n"));
+  for (const RecordsSpec& records : all_records(config)) {
+    terms.add(join(records.key, "\n")).add(records.version).add(records.partition).add(join(records.nullable, "\n"));
     // Only where they are set, so that cases saved before these keys existed keep their terms.
-    for (const std::string& column : records->tie_breakers) terms.add("tie").add(column);
-    for (const auto& [column, value] : records->deleted) terms.add("deleted").add(column).add(value);
-    if (records->whole) terms.add("whole");
+    for (const std::string& column : records.tie_breakers) terms.add("tie").add(column);
+    for (const auto& [column, value] : records.deleted) terms.add("deleted").add(column).add(value);
+    if (records.whole) terms.add("whole");
+    if (!records.of.empty()) terms.add("of").add(records.of);
   }
+  if (const auto& cut = config.cut) {
+    terms.add("cut").add(cut->file).add(cut->by).add(cut->database).add(join(cut->load, "\n"));
+    for (const auto& [table, column] : cut->tables) terms.add(table).add(column);
+  }
+  for (const std::string& table : config.start.drop) terms.add("drop").add(table);
+  for (const std::string& table : config.start.empty) terms.add("empty").add(table);
   if (config.certify) {
     for (const contract::Capability capability : config.certify->unclaimed) terms.add(contract::name_of(capability));
   }
@@ -241,6 +246,7 @@ std::string to_json(const SavedCase& saved) {
   if (!saved.volatiles.hidden.empty()) json["hidden"] = saved.volatiles.hidden;
   if (!saved.scenario.reference.empty()) json["reference"] = to_json(saved.scenario.reference);
   if (saved.scenario.apart) json["apart"] = true;
+  if (saved.scenario.records > 0) json["records"] = saved.scenario.records;
   for (const Step& step : saved.scenario.steps) json["steps"].push_back(to_json(step));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -12,17 +12,20 @@ constexpr int kVersion = 1;
 
 using Words = std::vector<std::string>;
 
-inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extract",      "raw",         "run",
-                           "env",       "timeout", "ok_exit", "network",   "scratch",      "targets",     "batches",
-                           "manifest",  "records", "metrics", "watermark", "side_effects", "promises",    "ignore",
-                           "tolerance", "waive",   "certify", "$schema",   "strict",       "blind_spots", "passthrough",
-                           "volatile",  "depth",   "sources", "previous",  "rebuild",      "expect"};
+inline const Words kTop = {
+    "version",      "name",     "setup",   "deliver",   "extract",  "raw",      "run",     "env",     "timeout",
+    "ok_exit",      "network",  "scratch", "targets",   "batches",  "manifest", "records", "metrics", "watermark",
+    "side_effects", "promises", "ignore",  "tolerance", "waive",    "certify",  "$schema", "strict",  "blind_spots",
+    "passthrough",  "volatile", "depth",   "sources",   "previous", "rebuild",  "expect",  "cut",     "start"};
 inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
 inline const Words kSource = {"http", "mongodb", "mysql", "postgres", "redis", "s3", "address"};
 inline const Words kServer = {"address", "copy", "rows", "password"};
-inline const Words kBatch = {"id", "input", "at"};
-inline const Words kRecords = {"key", "version", "partition", "nullable", "deleted", "whole", "table"};
+inline const Words kBatch = {"id", "input", "at", "fixed"};
+inline const Words kCut = {"file", "by", "tables", "database", "load", "into"};
+inline const Words kCutDatabase = {"sqlite", "duckdb"};
+inline const Words kStart = {"drop", "empty"};
+inline const Words kRecords = {"key", "version", "partition", "nullable", "deleted", "whole", "table", "of"};
 inline const Words kPromises = {"atomic",     "on_reuse", "on_late", "order",      "max_lateness",
                                 "concurrent", "durable",  "notices", "live_source"};
 inline const Words kCertify = {"contract", "capabilities", "files", "programs", "datasets", "ledger", "outcomes"};

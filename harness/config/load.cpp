@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "config/certify.h"
+#include "config/cut.h"
 #include "config/field.h"
 #include "config/keys.h"
 #include "config/other_paths.h"
@@ -51,12 +52,14 @@ class Loader {
     read_sources(top_, config_);
     const auto certify = top_.find("certify");
     certify ? reserve_for_contract(top_, config_) : read_batches();
+    read_cut(top_, config_);
     read_raw();
     read_commands();
     read_other_paths(top_, config_);
     if (const auto field = top_.find("manifest")) read_manifest(*field);
-    if (const auto field = top_.find("records")) config_.records = read_records_spec(*field);
+    if (const auto field = top_.find("records")) read_records(*field, config_);
     if (const auto field = top_.find("promises")) read_promises(*field);
+    check_cut(top_, config_);
     read_queries();
     if (certify) read_certify(top_, config_);
     read_exceptions(check_ids);
@@ -100,6 +103,10 @@ class Loader {
       }
       if (const auto field = item.find("input")) batch.input = input(*field);
       if (const auto field = item.find("at")) batch.at = field->instant();
+      if (const auto field = item.find("fixed")) {
+        batch.is_fixed = field->boolean();
+        if (batch.input.empty()) field->refuse("needs 'input', the path that the pipeline reads");
+      }
       config_.batches.push_back(std::move(batch));
     }
   }

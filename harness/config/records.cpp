@@ -40,8 +40,6 @@ void read_deleted(const Field& field, RecordsSpec& spec) {
   }
 }
 
-}  // namespace
-
 RecordsSpec read_records_spec(const Field& records) {
   records.allow_only(config_keys::kRecords);
   RecordsSpec spec;
@@ -54,7 +52,32 @@ RecordsSpec read_records_spec(const Field& records) {
   if (const auto field = records.find("deleted")) read_deleted(*field, spec);
   if (const auto field = records.find("whole")) spec.whole = field->boolean();
   if (const auto field = records.find("table")) spec.table = field->text();
+  if (const auto field = records.find("of")) spec.of = field->text();
   return spec;
+}
+
+}  // namespace
+
+void read_records(const Field& records, Config& config) {
+  const bool is_a_list = records.node().kind == YamlNode::Kind::List;
+  const std::vector<Field> entries = is_a_list ? records.items() : std::vector{records};
+  if (entries.empty()) records.refuse("needs at least one entry");
+  std::vector<std::string> tables;
+  if (config.cut) {
+    for (const auto& [name, column] : config.cut->tables) tables.push_back(name);
+  }
+  std::vector<RecordsSpec> specs;
+  for (const Field& entry : entries) {
+    const RecordsSpec spec = read_records_spec(entry);
+    if (entries.size() > 1) entry.require("of", tables.empty() ? "orders.csv" : tables.front());
+    if (std::ranges::count(specs, spec.of, &RecordsSpec::of) > 0)
+      entry.refuse(fmt::format("'{}' is described twice", spec.of));
+    if (!spec.of.empty() && !tables.empty() && std::ranges::count(tables, spec.of) == 0)
+      entry.find("of")->refuse("is no table of 'cut'; " + suggestion_for(spec.of, tables));
+    specs.push_back(spec);
+  }
+  config.records = specs.front();
+  config.more_records.assign(specs.begin() + 1, specs.end());
 }
 
 }  // namespace rerunproof

@@ -4,7 +4,7 @@
 
 namespace rerunproof {
 
-// Reads the `records` section. Throws UsageError, with the file and the line.
-RecordsSpec read_records_spec(const Field& records);
+// One entry, or a list of them. It comes after `cut`.
+void read_records(const Field& records, Config& config);
 
 }  // namespace rerunproof

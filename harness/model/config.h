@@ -74,6 +74,28 @@ struct BatchSpec {
   std::string input;  // Normal; relative to the config's folder, or outside it (../x, /x); empty if there is none.
   std::optional<Instant> at;
   std::optional<Files> files;  // If set, this is the input, and nothing is read from that path.
+  bool is_fixed = false;       // The pipeline reads this very path, so a generated batch must come there too.
+};
+
+// Where inputs appear that have no place of their own in the config's folder.
+inline constexpr const char* kInputsFolder = ".rerunproof-inputs";
+
+// Makes the batches' inputs from the rows of one file, or of some tables of one database.
+struct CutSpec {
+  std::string file;
+  std::string by;                             // The file's column.
+  std::map<std::string, std::string> tables;  // table: column
+  std::string database;       // A file, a server target's label or a source's name. Empty: whichever has the tables.
+  std::string database_kind;  // Set for a file.
+  std::vector<std::string> load;  // Columns whose values follow the order of delivery.
+  std::size_t into = 0;           // How many batches. With 0, their ids are the values at which they start.
+  bool is_delivered = true;       // To where the rows were. Otherwise a command is given each batch as {input}.
+};
+
+// Tables of the targets that hold the results of earlier runs.
+struct StartSpec {
+  std::vector<std::string> drop;
+  std::vector<std::string> empty;
 };
 
 struct RecordsSpec {
@@ -88,6 +110,7 @@ struct RecordsSpec {
   std::string table;   // The relation or metric that should hold each live key once. Empty if not given.
   // A model of the pipeline supplies the awkward batches and says what is right, so nothing is inferred from samples.
   bool has_model = false;
+  std::string of;  // The cut table, or the files below an input, that it describes. Empty: those that fit it best.
 };
 
 enum class Atomic { Together, PerTable };
@@ -148,8 +171,11 @@ struct Config {
   std::vector<TargetSpec> targets;
   std::vector<SourceSpec> sources;
   std::vector<BatchSpec> batches;  // Never empty: with none given there is one, with no input.
+  std::optional<CutSpec> cut;
+  StartSpec start;
   std::string manifest;
   std::optional<RecordsSpec> records;
+  std::vector<RecordsSpec> more_records;  // If it is a list, the entries after the first.
   std::map<std::string, std::string> metrics;
   std::map<std::string, std::string> expect;  // name: a query that must return no row
   std::string watermark;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/text.h"
+
 namespace rerunproof {
 
 std::vector<Batch> sample_batches(const Config& config) {
@@ -28,6 +30,29 @@ const Command& command_of(const Config& config, Stage stage) {
       break;
   }
   return config.run;
+}
+
+bool delivers(const Config& config) { return config.deliver || cut_delivers(config); }
+bool cut_delivers(const Config& config) { return config.cut && config.cut->is_delivered; }
+
+bool mentions(const Config& config, const std::string& placeholder) {
+  std::string text = config.raw;
+  for (const Command* command : {&config.run, &config.extract, &config.deliver}) text += join(command->words, " ");
+  for (const auto& [name, value] : config.env) text += value;
+  return text.find("{" + placeholder + "}") != std::string::npos ||
+         lower_case(text).find("rerunproof_" + placeholder) != std::string::npos;
+}
+
+std::vector<RecordsSpec> all_records(const Config& config) {
+  std::vector<RecordsSpec> all = config.more_records;
+  if (config.records) all.insert(all.begin(), *config.records);
+  return all;
+}
+
+std::vector<TargetSpec> databases_beside_targets(const Config& config) {
+  if (!config.cut || config.cut->database_kind.empty()) return {};
+  if (std::ranges::count(config.targets, config.cut->database, &TargetSpec::location) > 0) return {};
+  return {{config.cut->database_kind, config.cut->database}};
 }
 
 Digest digest_of(const Batch& batch) {

@@ -50,6 +50,19 @@ enum class Stage { Setup, Deliver, Extract, Run, Previous, Rebuild };
 
 const Command& command_of(const Config& config, Stage stage);
 
+// Whether batches are brought to a source that keeps them, by `deliver` or by `cut`.
+bool delivers(const Config& config);
+bool cut_delivers(const Config& config);
+
+// Whether a command that works on a batch, or `env`, names this placeholder or its variable.
+bool mentions(const Config& config, const std::string& placeholder);
+
+// Config::records, and then Config::more_records.
+std::vector<RecordsSpec> all_records(const Config& config);
+
+// The file that `cut` takes its tables from, unless that is a target.
+std::vector<TargetSpec> databases_beside_targets(const Config& config);
+
 // Just before the n-th such call on a file, counted from 1. A global count would not survive threads.
 struct Point {
   Stage stage = Stage::Run;
@@ -151,7 +164,8 @@ struct Scenario {
   std::vector<Step> steps;
   // If set, the same records as `batches`, cut another way. A clean run of these gives the expected state.
   std::vector<Batch> reference;
-  bool apart = false;  // Shares no run with the clean one, and each step starts at least 1.1 s after its twin.
+  bool apart = false;       // Shares no run with the clean one, and each step starts at least 1.1 s after its twin.
+  std::size_t records = 0;  // In all_records(): the entry that its batches were generated for.
 
   bool operator==(const Scenario&) const = default;
 };

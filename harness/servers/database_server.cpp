@@ -59,6 +59,7 @@ class DatabaseServer : public Store, public Server {
     return spec_.options.addresses.empty() ? kind_.name : kind_.name + "@" + spec_.options.addresses.front();
   }
   Server* server() override { return this; }
+  TableEditor* editor() override { return database_->editor(); }
   std::unique_ptr<Reader> open(const std::filesystem::path& /*root*/, Access /*access*/) override {
     return database_->read();
   }

@@ -38,6 +38,8 @@ class Database : public Server {
 
   // All its databases, between runs.
   virtual std::unique_ptr<Reader> read() = 0;
+  // For one that takes SQL, between runs.
+  virtual TableEditor* editor() { return nullptr; }
 };
 
 struct ServerKind {

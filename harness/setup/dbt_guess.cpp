@@ -8,13 +8,11 @@
 #include "config/placeholders.h"
 #include "model/text.h"
 #include "scenarios/narration.h"
+#include "scenarios/records/answer/key_places.h"
+#include "setup/dbt_profile.h"
 
 namespace rerunproof {
 namespace {
-
-bool is_dbt(const Command& command) {
-  return !command.is_script && std::filesystem::path(command.words.front()).filename() == "dbt";
-}
 
 // A script of the user's passes dbt no flag, but it does pass its environment.
 Command with_full_refresh(Command command) {
@@ -43,9 +41,33 @@ std::string why_no_rebuild(const CachedOracle& oracle) {
   return is_given_a_batch && loses_rows ? "left fewer rows, so it may see only the batch that it is given" : "";
 }
 
+// A snapshot keeps what it saw when, and a microbatch model builds only the latest periods.
+void promise_order(Draft& draft, const DbtManifest& manifest) {
+  std::set<std::string> roots;
+  std::vector<std::string> names;
+  for (const auto& [id, node] : manifest.nodes) {
+    if (node.type != "snapshot" && node.batch_size.empty()) continue;
+    roots.insert(id);
+    names.push_back(node.name);
+  }
+  if (roots.empty()) return;
+  Promises& promises = draft.config.promises;
+  promises.order = BatchOrder::Arrival;
+  for (const std::string& id : manifest.with_descendants(roots)) {
+    if (manifest.nodes.at(id).is_a_table()) promises.by_arrival.push_back(manifest.nodes.at(id).relation);
+  }
+  draft.notes["promises"].push_back(fmt::format(
+      "A dbt snapshot or microbatch model depends on when it ran. So late data is not asked of {}, or of what is made "
+      "from that.",
+      join(names, ", ")));
+}
+
 }  // namespace
 
 void guess_dbt_checks(Draft& draft, const DbtManifest& manifest) {
+  draft.config.promises.atomic = Atomic::PerTable;
+  draft.notes["promises"].emplace_back("dbt commits its models one by one.");
+  promise_order(draft, manifest);
   for (const auto& [name, query] : manifest.tests) {
     if (placeholders_in(query).empty()) draft.config.expect[name] = query;
   }
@@ -68,6 +90,12 @@ std::optional<Draft> with_warehouse_created(Draft draft, const DbtManifest& mani
 }
 
 void keep_dbt_checks_that_work(Draft& draft, const CachedOracle& oracle) {
+  Promises& promises = draft.config.promises;
+  const auto is_not_built = [&](const std::string& name) {
+    return records::relations_named(name, *oracle.clean_run().last_state()).empty();
+  };
+  if (std::erase_if(promises.by_arrival, is_not_built) > 0 && promises.by_arrival.empty())
+    promises.order = BatchOrder::Any;
   for (const auto& [name, found] : oracle.clean_run().last_state()->unexpected) {
     if (!found.error) continue;
     draft.config.expect.erase(name);

@@ -8,7 +8,7 @@
 
 namespace rerunproof {
 
-// Sets `expect` from the project's tests, and `rebuild` if it has an incremental model.
+// Sets `promises`, `expect` from the project's tests, and `rebuild` if it has an incremental model.
 void guess_dbt_checks(Draft& draft, const DbtManifest& manifest);
 
 // A kill while DuckDB creates its file fails every retry, which says nothing of a project whose warehouse exists. So

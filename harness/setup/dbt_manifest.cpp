@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "model/error.h"
 #include "model/text.h"
@@ -21,7 +23,8 @@ constexpr int kFusionSchema = 20;
 
 // Most of a manifest is SQL and macros, which are dropped as they are parsed.
 bool is_wanted(int depth, json::parse_event_t event, const json& parsed) {
-  if (depth == 1 && event == json::parse_event_t::key) return parsed == "metadata" || parsed == "nodes";
+  if (depth == 1 && event == json::parse_event_t::key)
+    return parsed == "metadata" || parsed == "nodes" || parsed == "sources";
   return depth <= kDeepestKept;
 }
 
@@ -100,8 +103,32 @@ std::string dbt_test_query(const json& nodes, const json& test) {
                      rows, text_at(arguments, "field"), parents);
 }
 
+DbtNode node_in(const json& node, const std::string& adapter) {
+  const json config = object_at(node, "config");
+  const std::string type = text_at(node, "resource_type");
+  const std::string schema = text_at(node, "schema");
+  const std::string table = text_at(node, type == "source" ? "identifier" : "alias");
+  const bool is_bare = adapter == "postgres" ? schema == "public" : adapter != "duckdb" || schema == "main";
+  const std::string loaded_at = text_at(node, "loaded_at_field");
+  return {.type = type,
+          .name = text_at(node, "name"),
+          .relation = is_bare ? table : schema + "." + table,
+          .materialized = text_at(config, "materialized"),
+          .parents = object_at(node, "depends_on").value("nodes", std::vector<std::string>()),
+          .code = type == "model" ? text_at(node, "raw_code") : "",
+          .is_compiled = !text_at(node, "compiled_code").empty() || !text_at(node, "compiled_path").empty(),
+          .loaded_at = loaded_at.empty() ? text_at(config, "loaded_at_field") : loaded_at,
+          .event_time = text_at(config, "event_time"),
+          .batch_size = text_at(config, "incremental_strategy") == "microbatch" ? text_at(config, "batch_size") : "",
+          .test = text_at(object_at(node, "test_metadata"), "name")};
+}
+
 DbtManifest manifest_in(const json& document) {
   DbtManifest manifest{text_at(document.at("metadata"), "adapter_type")};
+  for (const char* part : {"sources", "nodes"}) {
+    const json nodes = object_at(document, part);
+    for (const auto& [id, node] : nodes.items()) manifest.nodes[id] = node_in(node, manifest.adapter);
+  }
   for (const json& node : document.at("nodes")) {
     const std::string type = text_at(node, "resource_type");
     if (type == "test") {
@@ -123,6 +150,21 @@ DbtManifest manifest_in(const json& document) {
 }
 
 }  // namespace
+
+bool DbtNode::is_a_table() const {
+  const bool is_stored = materialized != "view" && materialized != "ephemeral";
+  return is_stored && (type == "model" || type == "seed" || type == "snapshot");
+}
+
+std::set<std::string> DbtManifest::with_descendants(std::set<std::string> ids) const {
+  const auto is_known = [&ids](const std::string& id) { return ids.contains(id); };
+  for (std::size_t known = 0; std::exchange(known, ids.size()) < ids.size();) {
+    for (const auto& [id, node] : nodes) {
+      if (std::ranges::any_of(node.parents, is_known)) ids.insert(id);
+    }
+  }
+  return ids;
+}
 
 DbtManifest read_dbt_manifest(const std::filesystem::path& file, const std::string& shown_as) {
   try {

@@ -12,6 +12,7 @@
 #include "model/error.h"
 #include "servers/server.h"
 #include "stores/reading.h"
+#include "stores/sql_tables.h"
 #include "stores/structure.h"
 
 // What a kind of target implements. Masks, fingerprints, metrics and diffs are built on top, once, for all kinds.
@@ -114,6 +115,9 @@ class Store {
 
   // For a store that is not.
   virtual Server* server() { return nullptr; }
+
+  // For one that takes SQL.
+  virtual TableEditor* editor() { return nullptr; }
 };
 
 struct StoreContext {

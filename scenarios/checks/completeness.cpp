@@ -3,6 +3,7 @@
 #include "scenarios/mismatch.h"
 #include "scenarios/records/answer/audit.h"
 #include "scenarios/records/answer/lookback.h"
+#include "scenarios/records/each_records.h"
 #include "scenarios/records/generate/directed.h"
 #include "scenarios/records/generate/render.h"
 
@@ -14,7 +15,8 @@ constexpr std::uint64_t kFirstSyncKills = 4;
 constexpr std::uint64_t kLightFirstSyncKills = 2;
 
 std::optional<Unmet> needs_of_completeness(const Config& config, const Abilities& /*abilities*/) {
-  if (config.records && !config.records->table.empty()) return std::nullopt;
+  const auto names_one = [](const RecordsSpec& spec) { return !spec.table.empty(); };
+  if (std::ranges::any_of(all_records(config), names_one)) return std::nullopt;
   return Unmet{"the config names no table that should hold each key once", "records: {key: [COLUMN], table: TABLE}"};
 }
 
@@ -45,6 +47,7 @@ void add_unsorted_first_sync(Plan& plan, const Source& source, const Config& con
 Plan plan_completeness(const Oracle& oracle, const PlanOptions& options) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
+    if (config.records->table.empty()) return {.unmet = Unmet{"it names no table that should hold each key once"}};
     const TableAudit table_must_be_found(oracle);
     Plan plan{.experiments = {{oracle.clean_run().scenario}}};
     Source source;
@@ -154,8 +157,8 @@ Judgement judge_completeness(const History& history, const Oracle& oracle) {
 
 extern const Check kCompleteness = {.id = "completeness",
                                     .needs = needs_of_completeness,
-                                    .plan = plan_completeness,
-                                    .judge = judge_completeness,
-                                    .refine = records::diagnose_lookback};
+                                    .plan = for_each_records(plan_completeness),
+                                    .judge = judged_by_its_records<judge_completeness>,
+                                    .refine = refined_by_its_records<diagnose_lookback>};
 
 }  // namespace rerunproof::checks

@@ -8,6 +8,7 @@
 #include "scenarios/planning.h"
 #include "scenarios/records/answer/answer.h"
 #include "scenarios/records/answer/keyed_rows.h"
+#include "scenarios/records/each_records.h"
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/source.h"
 
@@ -18,7 +19,8 @@ using namespace records;
 using Partitions = std::set<std::string>;
 
 std::optional<Unmet> needs_of_isolation(const Config& config, const Abilities& /*abilities*/) {
-  if (config.records && !config.records->partition.empty()) return std::nullopt;
+  const auto names_one = [](const RecordsSpec& spec) { return !spec.partition.empty(); };
+  if (std::ranges::any_of(all_records(config), names_one)) return std::nullopt;
   return Unmet{"the config names no partition column", "records: {key: [COLUMN], partition: COLUMN}"};
 }
 
@@ -52,6 +54,7 @@ std::vector<DraftSeries> drafts_for(const Profile& profile) {
 Plan plan_isolation(const Oracle& oracle, const PlanOptions& /*options*/) {
   return plan_or_skip([&]() -> Plan {
     const Config& config = oracle.config();
+    if (config.records->partition.empty()) return {.unmet = Unmet{"it names no partition column"}};
     const auto profile = profile_of(oracle);
     Plan plan{.unmet = needs_relation_holding({config.records->partition}, oracle)};
     if (profile->whole && !profile->whole_partitions) plan.unmet = {"a whole batch speaks of every partition"};
@@ -198,6 +201,7 @@ Judgement judge_isolation(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kIsolation = {"isolation", needs_of_isolation, plan_isolation, judge_isolation};
+extern const Check kIsolation = {"isolation", needs_of_isolation, for_each_records(plan_isolation),
+                                 judged_by_its_records<judge_isolation>};
 
 }  // namespace rerunproof::checks

@@ -20,9 +20,7 @@ constexpr std::size_t kBatchesShuffled = 4;
 
 std::optional<Unmet> needs_of_late_batch(const Config& config, const Abilities& /*abilities*/) {
   const Promises& promises = config.promises;
-  // `expect` would take the batches that came so far for all there are, since they are listed as they arrive.
-  const bool compares_others =
-      !promises.by_arrival.empty() && promises.on_late == OnLate::Apply && config.expect.empty();
+  const bool compares_others = !promises.by_arrival.empty() && promises.on_late == OnLate::Apply;
   if (promises.order == BatchOrder::Arrival && !compares_others)
     return Unmet{"under `order: arrival` no batch comes late"};
   if (config.batches.size() > 1) return std::nullopt;
@@ -72,11 +70,15 @@ Plan late_batches(const Oracle& oracle) {
 }
 
 // The same runs with the batches listed as they arrive, and their right order as the reference.
-Scenario listed_as_they_arrive(const Scenario& late) {
+Scenario listed_as_they_arrive(const Scenario& late, const Config& config) {
   std::vector<Batch> arriving;
   for (const Step& step : late.steps) arriving.push_back(late.batches[step.batch]);
   Scenario scenario = clean_scenario(arriving);
   scenario.reference.assign(late.batches.begin(), late.batches.begin() + std::ssize(arriving));
+  if (config.expect.empty()) return scenario;
+  // `expect` would take the batches that came so far for all there are, unless an older one is listed as still to come.
+  scenario.batches.insert(scenario.batches.begin(), {.id = "(an older one)"});
+  for (Step& step : scenario.steps) ++step.batch;
   return scenario;
 }
 
@@ -84,7 +86,7 @@ Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
   Plan plan = late_batches(oracle);
   if (oracle.config().promises.by_arrival.empty()) return plan;
   records::require_relations_by_arrival(oracle);
-  for (Experiment& each : plan.experiments) each.scenario = listed_as_they_arrive(each.scenario);
+  for (Experiment& each : plan.experiments) each.scenario = listed_as_they_arrive(each.scenario, oracle.config());
   return plan;
 }
 

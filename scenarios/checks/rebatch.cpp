@@ -16,6 +16,7 @@
 #include "scenarios/records/answer/lost_keys.h"
 #include "scenarios/records/answer/pile_up.h"
 #include "scenarios/records/answer/rotation.h"
+#include "scenarios/records/each_records.h"
 #include "scenarios/records/generate/directed.h"
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/source.h"
@@ -311,7 +312,10 @@ Judgement judge_rebatch(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kRebatch = {
-    .id = "rebatch", .needs = needs_records, .plan = plan_rebatch, .judge = judge_rebatch, .refine = diagnose_lookback};
+extern const Check kRebatch = {.id = "rebatch",
+                               .needs = needs_records,
+                               .plan = for_each_records(plan_rebatch),
+                               .judge = judged_by_its_records<judge_rebatch>,
+                               .refine = refined_by_its_records<diagnose_lookback>};
 
 }  // namespace rerunproof::checks

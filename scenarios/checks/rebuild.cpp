@@ -7,6 +7,7 @@
 #include "scenarios/narration.h"
 #include "scenarios/planning.h"
 #include "scenarios/records/answer/keyed_rows.h"
+#include "scenarios/records/each_records.h"
 
 namespace rerunproof::checks {
 namespace {
@@ -94,7 +95,9 @@ Judgement judge_rebuild(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kRebuild = {
-    .id = "rebuild", .needs = needs_of_rebuild, .plan = plan_rebuild, .judge = judge_rebuild};
+extern const Check kRebuild = {.id = "rebuild",
+                               .needs = needs_of_rebuild,
+                               .plan = records::for_each_records(plan_rebuild),
+                               .judge = records::judged_by_its_records<judge_rebuild>};
 
 }  // namespace rerunproof::checks

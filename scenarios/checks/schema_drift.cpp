@@ -6,6 +6,7 @@
 #include "scenarios/mismatch.h"
 #include "scenarios/records/answer/keyed_table.h"
 #include "scenarios/records/answer/lost_keys.h"
+#include "scenarios/records/each_records.h"
 #include "scenarios/records/generate/directed.h"
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/source.h"
@@ -114,6 +115,11 @@ std::vector<Drift> drifts_for(const Profile& profile, const PlanOptions& options
   std::vector<Drift> drifts{adding(profile)};
   for (const ColumnProfile* column : droppable) drifts.push_back(dropping(column->name));
   return drifts;
+}
+
+std::optional<Unmet> needs_of_schema_drift(const Config& config, const Abilities& abilities) {
+  if (cut_delivers(config)) return Unmet{"`cut` delivers to a source whose columns stay as they are"};
+  return needs_records(config, abilities);
 }
 
 Plan plan_schema_drift(const Oracle& oracle, const PlanOptions& options) {
@@ -255,6 +261,7 @@ Judgement judge_schema_drift(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSchemaDrift = {"schema-drift", needs_records, plan_schema_drift, judge_schema_drift};
+extern const Check kSchemaDrift = {"schema-drift", needs_of_schema_drift, for_each_records(plan_schema_drift),
+                                   judged_by_its_records<judge_schema_drift>};
 
 }  // namespace rerunproof::checks

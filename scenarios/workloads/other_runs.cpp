@@ -67,7 +67,7 @@ std::vector<StruckRun> late_run(const Oracle& oracle, const PlanOptions& /*optio
 }
 
 std::vector<StruckRun> run_with_new_column(const Oracle& oracle, const PlanOptions& options) {
-  if (!oracle.config().records) return {};
+  if (checks::kSchemaDrift.needs(oracle.config(), {})) return {};
   const auto drifts = unless_samples_are_bad([&] { return checks::kSchemaDrift.plan(oracle, options).experiments; });
   if (drifts.empty()) return {};
   Scenario scenario = clean_scenario(drifts.front().scenario.batches);

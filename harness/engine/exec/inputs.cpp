@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/exec/cut_rows.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "scenarios/damage.h"
@@ -12,8 +13,6 @@
 namespace rerunproof {
 namespace fs = std::filesystem;
 namespace {
-
-constexpr const char* kOutsideInputs = ".rerunproof-inputs";
 
 constexpr int kDeepestLinks = 8;
 
@@ -44,13 +43,18 @@ std::string path_below(const std::string& folder, const std::string& below) {
 
 Inputs::Inputs(const Config& config, std::shared_ptr<BlockStore> store, Tree project)
     : config_(config), store_(std::move(store)), project_(std::move(project)) {
-  for (const BatchSpec& batch : config.batches) {
-    if (batch.files) samples_[batch.id] = with_files({}, *batch.files);
-    if (batch.files || batch.input.empty()) continue;
-    const Tree inside = place_of(batch.input) == batch.input ? project_.at(batch.input) : Tree();
+  const auto read = [this](const std::string& input) {
+    const Tree inside = place_of(input) == input ? project_.at(input) : Tree();
     const bool is_plain = inside && inside.kind() != Tree::Kind::Symlink;
-    const fs::path real = fs::weakly_canonical(fs::path(config.folder) / batch.input);
-    samples_[batch.id] = with_links_followed(*store_, is_plain ? inside : import_tree(*store_, real), real);
+    const fs::path real = fs::weakly_canonical(fs::path(config_.folder) / input);
+    return with_links_followed(*store_, is_plain ? inside : import_tree(*store_, real), real);
+  };
+  const std::string file = config.cut ? config.cut->file : "";
+  cut_ = std::make_shared<CutRows>(config, store_, file.empty() ? "" : read_content(*store_, read(file)));
+  samples_ = cut_->samples();
+  for (const BatchSpec& batch : config.batches) {
+    if (!config.cut && !batch.input.empty())
+      samples_[batch.id] = batch.files ? with_files({}, *batch.files) : read(batch.input);
   }
   parquet_ = std::make_shared<ParquetInputs>(config, store_, samples_);
 }
@@ -60,7 +64,16 @@ Tree Inputs::project_without_inputs() const {
   for (const BatchSpec& batch : config_.batches) {
     if (!batch.input.empty() && place_of(batch.input) == batch.input) project = project.with(batch.input, {});
   }
-  return project;
+  return config_.cut && !config_.cut->file.empty() ? project.with(config_.cut->file, {}) : project;
+}
+
+WorldPtr Inputs::start(const Layout& layout, WorldPtr after_setup) const {
+  return cut_->start(layout, std::move(after_setup));
+}
+
+WorldPtr Inputs::delivered(const Layout& layout, const WorldPtr& world, const std::vector<Tree>& inputs,
+                           bool is_new) const {
+  return cut_->delivered(layout, world, inputs, is_new);
 }
 
 std::string Inputs::place_of(const std::string& input) const {
@@ -70,12 +83,13 @@ std::string Inputs::place_of(const std::string& input) const {
   for (std::size_t slash = 0; !is_outside && (slash = input.find('/', slash + 1)) != std::string::npos;) {
     is_outside = project_.at(input.substr(0, slash)).kind() == Tree::Kind::Symlink;
   }
-  return is_outside ? path_below(kOutsideInputs, join(names, "/")) : input;
+  return is_outside ? path_below(kInputsFolder, join(names, "/")) : input;
 }
 
 const Tree& Inputs::sample(const std::string& id) const {
-  const auto found = samples_.find(id);
-  if (found == samples_.end()) throw UsageError(fmt::format("{}: has no batch {} with an input", config_.file, id));
+  const std::map<std::string, Tree>& samples = config_.cut ? cut_->samples() : samples_;
+  const auto found = samples.find(id);
+  if (found == samples.end()) throw UsageError(fmt::format("{}: has no batch {} with an input", config_.file, id));
   return found->second;
 }
 
@@ -117,7 +131,8 @@ Files Inputs::sample_files(const std::string& id, std::uint64_t limit) const {
 Digest Inputs::digest() const {
   DigestBuilder parts;
   for (const BatchSpec& batch : config_.batches) {
-    parts.add(batch.id).add(batch.input.empty() ? Digest() : sample(batch.id).digest());
+    const bool is_read = config_.cut ? cut_->samples().contains(batch.id) : !batch.input.empty();
+    parts.add(batch.id).add(is_read ? sample(batch.id).digest() : Digest());
   }
   return parts.finish();
 }

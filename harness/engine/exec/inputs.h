@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "engine/exec/parquet_inputs.h"
+#include "engine/exec/world.h"
 #include "model/scenario.h"
 #include "sandbox/workspace/folder.h"
 
 namespace rerunproof {
+
+class CutRows;
+class Layout;
 
 // The batches' inputs, and what can be done to them. Everything here works on snapshots, not on disk.
 class Inputs {
@@ -20,6 +24,10 @@ class Inputs {
 
   // The project as a pipeline first finds it: no batch's turn has come.
   Tree project_without_inputs() const;
+
+  // As CutRows has them, for any config.
+  WorldPtr start(const Layout& layout, WorldPtr after_setup) const;
+  WorldPtr delivered(const Layout& layout, const WorldPtr& world, const std::vector<Tree>& inputs, bool is_new) const;
 
   // Where the input appears in the workspace. One from outside the config's folder gets a place inside.
   std::string place_of(const std::string& input) const;
@@ -48,6 +56,7 @@ class Inputs {
   Tree project_;
   std::map<std::string, Tree> samples_;
   std::shared_ptr<const ParquetInputs> parquet_;
+  std::shared_ptr<CutRows> cut_;
 };
 
 // `folder/below`, or `folder` if `below` is empty.

@@ -37,6 +37,7 @@ std::optional<Digest> clean_key(const Scenario& scenario) {
     if (step != Step{.batch = step.batch}) return std::nullopt;
     key.add(step.batch);
   }
+  key.add(scenario.records);
   return scenario.reference.empty() ? std::optional(key.add(scenario.apart ? 1U : 0U).finish()) : std::nullopt;
 }
 
@@ -229,7 +230,7 @@ RowDiff CachedOracle::diff_of(const Violation& violation) const {
   if (violation.relation.empty() || !violation.expected || !violation.actual) return {};
   DiffOptions options;
   if (Names key = key_of(*violation.expected, violation.relation); !key.empty()) options.keys.push_back(std::move(key));
-  if (config().records) options.keys.push_back(config().records->key);
+  for (const RecordsSpec& spec : all_records(config())) options.keys.push_back(spec.key);
   const Relation& expected = relation_in(*violation.expected, violation.relation);
   // All the values of such a column read the same, so it cannot tell rows apart.
   std::erase_if(options.keys, [&](const Names& key) {

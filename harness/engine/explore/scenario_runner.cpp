@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/exec/aftermath.h"
+#include "engine/exec/databases.h"
 #include "engine/explore/point_selection.h"
 #include "scenarios/narration.h"
 
@@ -30,14 +31,18 @@ ScenarioRunner::ScenarioRunner(RunCache& runs, Scenario scenario, RunnerOptions 
       options_(options),
       trace_{std::move(scenario)},
       world_(snapshot_->first_world) {
+  if (snapshot_->config.setup) set_up();
+  world_ = snapshot_->inputs.start(snapshot_->layout, world_);
+}
+
+void ScenarioRunner::set_up() {
   const Config& config = snapshot_->config;
-  if (!config.setup) return;
   const CachedRun setup =
       run(world_, {.stage = Stage::Setup, .clock_offset = offset_to(config.batches.front().at, *snapshot_)});
   const Exit& exit = setup.run().exit;
   if (!exit.succeeded) {
     throw FailedRun(
-        "`setup` " + describe(exit), exit.output, runs.executor().notes(),
+        "`setup` " + describe(exit), exit.output, runs_->executor().notes(),
         remedy_for(exit, "Make `setup` succeed when you run it by hand in a copy of the folder, and run again."));
   }
   world_ = setup.after;
@@ -74,7 +79,8 @@ bool ScenarioRunner::begin_step() {
   const Step& next = step();
   if (next.kind == StepKind::RetryIfFailed && !failed_.contains(next.batch)) return result().ran = false;
   // A saved case may outlive its command.
-  if (!command_of(snapshot_->config, next.stage)) return result().fired = false;
+  const Config& config = snapshot_->config;
+  if (next.stage == Stage::Deliver ? !delivers(config) : !command_of(config, next.stage)) return result().fired = false;
   if (next.stage == Stage::Deliver) {
     if (place_input(next.batch)) deliver(next.batch);
     return false;
@@ -145,7 +151,7 @@ bool ScenarioRunner::prepare(std::size_t index) {
 
 bool ScenarioRunner::place_input(std::size_t index) {
   const Batch& next = batch(index);
-  if (!next.input.empty()) {
+  if (!next.input.empty() && !cut_delivers(snapshot_->config)) {
     const std::optional<Tree> input = snapshot_->inputs.content_of(next);
     if (!input) return result().fired = false;
     // An input that is already there keeps its time, as it would on a real rerun.
@@ -155,7 +161,31 @@ bool ScenarioRunner::place_input(std::size_t index) {
   return true;
 }
 
+bool ScenarioRunner::deliver_rows(std::size_t index) {
+  const Digest content = digest_of(batch(index));
+  const bool is_new = !cut_batches_.contains(content);
+  std::vector<Tree> inputs = cut_inputs_;
+  if (is_new) {
+    const std::optional<Tree> input = snapshot_->inputs.content_of(batch(index));
+    if (!input) return result().fired = false;
+    inputs.push_back(*input);
+  }
+  try {
+    world_ = snapshot_->inputs.delivered(snapshot_->layout, world_, inputs, is_new);
+  } catch (const Doubt& refusal) {
+    result() = {.exit = {.succeeded = false, .status = 1, .stage = Stage::Deliver, .output = refusal.what()},
+                .fired = false};
+    return false;
+  }
+  // The rows of a file that is about to be damaged have not arrived.
+  if (step().damage) return true;
+  cut_batches_.insert(content);
+  cut_inputs_ = std::move(inputs);
+  return true;
+}
+
 bool ScenarioRunner::deliver(std::size_t index) {
+  if (cut_delivers(snapshot_->config) && !deliver_rows(index)) return false;
   const Digest content = digest_of(batch(index));
   const bool is_due = delivered_.insert(content).second || snapshot_->config.deliver_converts;
   if (!snapshot_->config.deliver || !is_due) return true;
@@ -213,6 +243,12 @@ bool ScenarioRunner::extract(std::size_t index) {
   return attempt_of(index).extracted = result().exit.succeeded;
 }
 
+std::string ScenarioRunner::damageable() {
+  const Config& config = snapshot_->config;
+  if (!config.extract && cut_delivers(config)) return config.cut->file;
+  return values_of(step().batch)[config.extract ? "raw" : "input"];
+}
+
 void ScenarioRunner::list_data_files() {
   const std::string path = damageable();
   if (path.empty()) return;
@@ -235,10 +271,8 @@ Tree ScenarioRunner::entry_at(const std::string& path) const {
 
 void ScenarioRunner::put(const std::string& path, const Tree& entry) {
   const Layout& layout = snapshot_->layout;
-  World world = layout.successor(*world_, world_->tree.with(layout.paths().in_tree(path), entry), world_->time_marks);
-  if (world.files.stores == world_->files.stores) world.recovered = world_->recovered;
-  world.serial = world_->serial;
-  world_ = std::make_shared<World>(std::move(world));
+  world_ = std::make_shared<World>(
+      with_other_files(layout, *world_, world_->tree.with(layout.paths().in_tree(path), entry)));
 }
 
 Placeholders ScenarioRunner::values_of(std::size_t index) {

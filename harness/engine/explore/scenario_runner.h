@@ -70,6 +70,7 @@ class ScenarioRunner {
   AttemptState& attempt_of(std::size_t index) { return attempts_[batch(index).id]; }
   bool has_steps_left() const { return trace_.steps.size() < trace_.scenario.steps.size(); }
 
+  void set_up();
   bool begin_step();
   void run_commands();
   void end_step();
@@ -77,6 +78,7 @@ class ScenarioRunner {
   bool prepare(std::size_t index);
   bool place_input(std::size_t index);
   bool deliver(std::size_t index);
+  bool deliver_rows(std::size_t index);
   bool rotate(std::size_t index);
   bool extract(std::size_t index);
   bool damage();
@@ -87,7 +89,7 @@ class ScenarioRunner {
   Tree entry_at(const std::string& path) const;
   void put(const std::string& path, const Tree& entry);
   Placeholders values_of(std::size_t index);
-  std::string damageable() { return values_of(step().batch)[snapshot_->config.extract ? "raw" : "input"]; }
+  std::string damageable();
   Invocation invocation(Stage stage, std::size_t index);
 
   CachedRun run(const WorldPtr& world, const Invocation& command, Recording recording = Recording::None);
@@ -110,6 +112,9 @@ class ScenarioRunner {
   std::map<std::string, AttemptState> attempts_;
   std::set<Digest> delivered_;
   std::vector<CachedRun> deliveries_;
+  // The batches whose rows `cut` has delivered, and their inputs, in that order.
+  std::set<Digest> cut_batches_;
+  std::vector<Tree> cut_inputs_;
   std::set<std::size_t> failed_;
   std::optional<Instant> clock_;  // It never goes back, even for an old batch.
   FaultKind last_fault_ = FaultKind::None;

@@ -52,6 +52,7 @@ struct TargetSet::Parts {
   std::vector<Server*> servers;
   std::vector<Endpoint*> endpoints;
   std::vector<std::unique_ptr<Store>> source_databases;
+  Names source_names;                                      // Of those.
   std::vector<std::unique_ptr<Endpoint>> other_endpoints;  // Their content is in the scenario's files.
   std::vector<Served> served;
 
@@ -86,8 +87,9 @@ struct TargetSet::Parts {
       ServerSpec spec = new_spec(source.name, source.location, source.server);
       spec.command = source.command;
       if (source.command) add_endpoint(kind.name, spec, context);
-      if (kind.make_endpoint == nullptr)
-        servers.push_back(source_databases.emplace_back(add_database(kind, spec, context))->server());
+      if (kind.make_endpoint != nullptr) continue;
+      servers.push_back(source_databases.emplace_back(add_database(kind, spec, context))->server());
+      source_names.push_back(source.name);
     }
     if (!config.webhooks.empty() || config.takes_any_post) {
       ServerOptions options;
@@ -169,6 +171,18 @@ std::vector<std::string> TargetSet::paths() const {
 const std::vector<Server*>& TargetSet::servers() const { return parts_->servers; }
 const std::vector<Endpoint*>& TargetSet::endpoints() const { return parts_->endpoints; }
 const std::vector<Served>& TargetSet::served() const { return parts_->served; }
+
+std::vector<SqlDatabase> TargetSet::sql_databases() const {
+  std::vector<SqlDatabase> all;
+  for (const auto& store : parts_->stores)
+    all.push_back({store->label(), false, store->editor(), store->paths(), store->server()});
+  for (std::size_t i = 0; i < parts_->source_databases.size(); ++i) {
+    Store& store = *parts_->source_databases[i];
+    all.push_back({parts_->source_names[i], true, store.editor(), {}, store.server()});
+  }
+  std::erase_if(all, [](const SqlDatabase& each) { return each.editor == nullptr; });
+  return all;
+}
 
 bool TargetSet::needs_trust() const {
   return std::ranges::any_of(served(), [](const Served& each) { return each.takes_any || !each.addresses.empty(); });

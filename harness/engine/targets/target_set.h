@@ -26,6 +26,15 @@ struct Served {
   bool is_source = false;
 };
 
+// A target or source that takes SQL.
+struct SqlDatabase {
+  std::string name;  // A target's label, or a source's name.
+  bool is_source = false;
+  TableEditor* editor = nullptr;
+  std::vector<std::string> paths;  // If it is files: the database, and then its journals.
+  Server* server = nullptr;        // If it is not.
+};
+
 // All the targets of a config, with its metrics and watermark. One for each worker.
 // A relation has its table's name; where there are several targets, TARGET/name. A metric has its own name.
 class TargetSet {
@@ -44,6 +53,7 @@ class TargetSet {
   // Those, and whatever else the pipeline reaches through a proxy.
   const std::vector<Endpoint*>& endpoints() const;
   const std::vector<Served>& served() const;
+  std::vector<SqlDatabase> sql_databases() const;
   // Whether a client may come to one of them with TLS.
   bool needs_trust() const;
 

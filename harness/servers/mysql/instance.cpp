@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "servers/mysql/copy.h"
+#include "servers/mysql/editing.h"
 #include "servers/relay/sql_text.h"
 
 namespace rerunproof::mysql {
@@ -167,6 +168,13 @@ std::unique_ptr<Reader> Instance::read() {
   DigestBuilder settings;
   for (const auto& [name, value] : content_.dump.settings) settings.add(name).add(value);
   return read_throwaway(reading_, dumper_->scope(), catalog(), content_.naming, settings.finish());
+}
+
+std::vector<SqlTable> Instance::tables_to_edit() {
+  const std::lock_guard lock(mutex_);
+  const Catalog found = catalog();
+  note_change(false);
+  return mysql::tables_to_edit(connect(), found, content_.naming);
 }
 
 // Between runs.

@@ -35,6 +35,7 @@ class Instance {
   Traits traits();
 
   std::unique_ptr<Reader> read();
+  std::vector<SqlTable> tables_to_edit();
   std::string save();
   // While it is in use. Nothing if a lock or a statement that is under way keeps that from being known.
   std::optional<std::string> save_running();

@@ -27,7 +27,7 @@ select count(*), count(case when state like 'Waiting for%lock' or state = 'User 
 from information_schema.processlist
 where user = 'rerunproof' and info is not null and state not in ('Writing to net', 'Reading from net', 'Reading file'))";
 
-class Mysql : public Database, private Host {
+class Mysql : public Database, private Host, private TableEditor {
  public:
   Mysql(ServerSpec spec, ServerContext context)
       : spec_(std::move(spec)), context_(std::move(context)), instance_(spec_.options) {}
@@ -80,11 +80,16 @@ class Mysql : public Database, private Host {
   std::set<BlindSpot> blind_spots() const override { return *spots_.lock(); }
 
   std::unique_ptr<Reader> read() override { return instance_.read(); }
+  TableEditor* editor() override { return this; }
   std::string save() override { return instance_.save(); }
   std::optional<std::string> save_committed(bool /*is_last*/) override { return instance_.save_running(); }
   void load(const std::string& name) override { instance_.load(name); }
 
  private:
+  std::vector<SqlTable> tables_to_edit(const std::filesystem::path& /*root*/) override {
+    return instance_.tables_to_edit();
+  }
+
   std::string default_database() const {
     return spec_.options.copy.empty() ? kClientAccount : parse_dsn(spec_.options.copy).database;
   }

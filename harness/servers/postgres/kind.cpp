@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
+#include <iterator>
 
 #include "model/text.h"
 #include "model/urls.h"
@@ -8,6 +10,7 @@
 #include "servers/postgres/backend_stop.h"
 #include "servers/postgres/cluster.h"
 #include "servers/postgres/copy.h"
+#include "servers/postgres/editing.h"
 #include "servers/postgres/login.h"
 #include "servers/postgres/reader.h"
 #include "stores/joint_reader.h"
@@ -34,7 +37,7 @@ const std::string& any_password() {
   return password;
 }
 
-class Postgres : public Database {
+class Postgres : public Database, private TableEditor {
  public:
   Postgres(ServerSpec spec, ServerContext context)
       : spec_(std::move(spec)), context_(std::move(context)), cluster_(spec_.options, context_) {
@@ -111,11 +114,25 @@ class Postgres : public Database {
     return std::make_unique<JointReader>(std::move(parts), shared);
   }
 
+  TableEditor* editor() override { return this; }
+
   std::string save() override { return cluster_.save(); }
   std::optional<std::string> save_committed(bool /*is_last*/) override { return cluster_.save_running(); }
   void load(const std::string& name) override { cluster_.load(name); }
 
  private:
+  std::vector<SqlTable> tables_to_edit(const std::filesystem::path& /*root*/) override {
+    cluster_.roll_back_prepared();
+    std::vector<SqlTable> tables;
+    const std::vector<std::string> names = cluster_.databases();
+    for (const std::string& name : names) {
+      if (name.empty()) continue;
+      std::ranges::move(postgres::tables_to_edit(cluster_.settings_for(name), name == names.front() ? "" : name + "."),
+                        std::back_inserter(tables));
+    }
+    return tables;
+  }
+
   void note(const std::string& name, const std::string& reason) {
     spots_.lock()->insert({"postgres " + name, BlindSpot::Kind::Server, reason});
   }

@@ -4,6 +4,7 @@
 
 #include "model/text.h"
 #include "stores/database_store.h"
+#include "stores/duckdb/editing.h"
 #include "stores/duckdb/session.h"
 #include "stores/duckdb/structure.h"
 
@@ -163,7 +164,7 @@ class DuckDbReader : public Reader {
   std::optional<Catalog> catalog_;
 };
 
-class DuckDbStore : public DatabaseStore {
+class DuckDbStore : public DatabaseStore, private TableEditor {
  public:
   explicit DuckDbStore(const std::string& location)
       : DatabaseStore(location, {{".wal", FileRole::Journal},
@@ -173,6 +174,10 @@ class DuckDbStore : public DatabaseStore {
   std::unique_ptr<Reader> open(const fs::path& root, Access access) override {
     return std::make_unique<DuckDbReader>(locate(root, access));
   }
+  TableEditor* editor() override { return this; }
+
+ private:
+  std::vector<SqlTable> tables_to_edit(const fs::path& root) override { return duckdb::tables_to_edit(root / label()); }
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "stores/database_store.h"
 #include "stores/sqlite/catalog.h"
 #include "stores/sqlite/crash_view.h"
+#include "stores/sqlite/editing.h"
 #include "stores/sqlite/integrity.h"
 #include "stores/sqlite/query.h"
 #include "stores/sqlite/rows.h"
@@ -140,7 +141,7 @@ class SqliteReader : public Reader {
   std::optional<std::vector<Table>> tables_;
 };
 
-class SqliteStore : public DatabaseStore {
+class SqliteStore : public DatabaseStore, private TableEditor {
  public:
   explicit SqliteStore(const std::string& location)
       : DatabaseStore(location,
@@ -156,6 +157,14 @@ class SqliteStore : public DatabaseStore {
   }
   std::unique_ptr<CrashView> follow(const fs::path& workspace) const override {
     return follow_recovered_pages(workspace, label());
+  }
+  TableEditor* editor() override { return this; }
+
+ private:
+  std::vector<SqlTable> tables_to_edit(const fs::path& root) override {
+    const fs::path file = root / label();
+    settle_super_journal(file.string() + "-journal", root);
+    return sqlite::tables_to_edit(connect(file, true));
   }
 };
 

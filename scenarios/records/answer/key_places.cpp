@@ -217,16 +217,19 @@ Names KeyPlaces::relations_in(const State& one, const State& other) const {
 
 std::shared_ptr<const KeyPlaces> key_places_of(const Oracle& oracle) {
   static std::mutex mutex;
-  static std::tuple<std::shared_ptr<const Profile>, Digest, std::shared_ptr<const KeyPlaces>> newest;
+  // One for each entry of `records`.
+  static std::map<std::string, std::tuple<std::shared_ptr<const Profile>, Digest, std::shared_ptr<const KeyPlaces>>>
+      known;
 
   const std::shared_ptr<const Profile> profile = profile_of(oracle);
   const Digest rows = digest_of_clean_rows(oracle);
-  if (const std::lock_guard lock(mutex); std::get<0>(newest) == profile && std::get<1>(newest) == rows)
-    return std::get<2>(newest);
+  const std::string& entry = oracle.config().records->of;
+  if (const std::lock_guard lock(mutex); std::get<0>(known[entry]) == profile && std::get<1>(known[entry]) == rows)
+    return std::get<2>(known[entry]);
   // Not under the lock, since it may wait for a run.
   const auto places = std::make_shared<const KeyPlaces>(*profile, oracle);
   const std::lock_guard lock(mutex);
-  newest = {profile, rows, places};
+  known[entry] = {profile, rows, places};
   return places;
 }
 

@@ -87,7 +87,7 @@ std::vector<Experiment> pile_ups(const Source& source, const Oracle& oracle) {
   // A step that only delivers does not move the clock on to its batch's `at`.
   const bool has_clock =
       std::ranges::any_of(config.batches, [](const BatchSpec& batch) { return batch.at.has_value(); });
-  if (!config.deliver || config.deliver_converts || has_clock) return {};
+  if (!delivers(config) || config.deliver_converts || has_clock) return {};
   std::vector<Experiment> experiments;
   std::vector<Batch> samples = sample_batches(config);
   samples.resize(std::min(samples.size(), kMostPiledSamples));

@@ -270,7 +270,9 @@ Batch batch_holding(const Profile& profile, const DraftBatch& draft, const std::
                     const std::function<void(Table&)>& edit) {
   const Samples& samples = profile.samples;
   Batch batch{.id = profile.calendar.id(draft.period, draft.serial), .at = profile.calendar.at(draft.period)};
-  batch.input = input_for(batch.id, samples.pattern, profile.batches);
+  const bool is_fixed =
+      samples.pattern.is_fixed || std::ranges::count(profile.batches, samples.pattern.input, &BatchSpec::input) > 1;
+  batch.input = is_fixed ? samples.pattern.input : input_for(batch.id, samples.pattern, profile.batches);
   std::vector<Rewritten> files;
   const auto add = [&](const std::string& path, std::string content, std::size_t rows) {
     const bool id_is_telling = samples.pattern.id.size() > 3;  // In part-3.csv, the 3 is no batch id.

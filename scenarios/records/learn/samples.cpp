@@ -6,6 +6,7 @@
 
 #include "model/error.h"
 #include "model/text.h"
+#include "scenarios/records/cut/feed.h"
 #include "scenarios/records/learn/formats.h"
 
 namespace rerunproof::records {
@@ -18,7 +19,8 @@ struct SampleFile {
   std::string dataset;  //
   std::string content;
   std::optional<Table> table;
-  std::string error;  // It matters only if the file turns out to be one of the records.
+  std::string error;         // It matters only if the file turns out to be one of the records.
+  bool may_be_meant = true;  // By `records.of`.
 };
 
 std::vector<std::string> named_columns(const RecordsSpec& spec) {
@@ -28,10 +30,18 @@ std::vector<std::string> named_columns(const RecordsSpec& spec) {
   return names;
 }
 
-std::string dataset_of(const std::string& path, const std::string& id) {
+// A cut table's name is its own, digits and all.
+std::string dataset_of(const std::string& path, const std::string& id, const Config& config) {
+  if (config.cut) return path;
   std::string dataset = id.size() > 3 ? replace_all(path, id, "") : path;
   std::erase_if(dataset, [](char letter) { return letter >= '0' && letter <= '9'; });
   return dataset;
+}
+
+bool is_described(const SampleFile& file, const Config& config) {
+  const std::string& of = config.records->of;
+  if (config.cut && !of.empty()) return of == config.cut->file || file.path == path_of_table(of);
+  return of.empty() || matches_wildcard(of, file.name) || matches_wildcard("*/" + of, file.name);
 }
 
 std::string full_name(const std::string& input, const std::string& path) {
@@ -48,7 +58,8 @@ std::vector<SampleFile> read_files(const Oracle& oracle) {
     if (spec.input.empty()) continue;
     for (auto& [path, content] : oracle.sample_files(spec.id, max_sample_bytes)) {
       bytes += content.size();
-      files.push_back({batch, path, full_name(spec.input, path), dataset_of(path, spec.id), std::move(content)});
+      files.push_back(
+          {batch, path, full_name(spec.input, path), dataset_of(path, spec.id, config), std::move(content)});
     }
     if (bytes > max_sample_bytes) {
       throw UsageError(fmt::format("{}: with `records`, the samples may hold {} MiB in all; use smaller ones",
@@ -57,6 +68,7 @@ std::vector<SampleFile> read_files(const Oracle& oracle) {
   }
   std::size_t values = 0;
   for (SampleFile& file : files) {
+    file.may_be_meant = is_described(file, config);
     if (!file.path.empty() && file.path == config.manifest) continue;
     try {
       file.table = read_table(file.name, file.content, wanted);
@@ -84,6 +96,7 @@ std::optional<std::string> missing_column(const Table& table, const std::vector<
   const SampleFile* closest = nullptr;
   std::ptrdiff_t most = -1;
   for (const SampleFile& file : files) {
+    if (!file.may_be_meant) continue;
     if (!file.error.empty()) throw UsageError(file.error);
     if (!file.table || file.table->records.empty()) continue;
     const auto has = [&](const std::string& name) { return find_column(file.table->columns, name).has_value(); };
@@ -106,7 +119,8 @@ std::optional<std::string> missing_column(const Table& table, const std::vector<
 std::string choose_dataset(const std::vector<SampleFile>& files, const std::vector<std::string>& wanted) {
   std::map<std::string, std::pair<std::size_t, std::size_t>> distinct_and_all;
   for (const SampleFile& file : files) {
-    if (!file.table || file.table->records.empty() || missing_column(*file.table, wanted)) continue;
+    if (!file.may_be_meant || !file.table || file.table->records.empty() || missing_column(*file.table, wanted))
+      continue;
     std::vector<std::size_t> columns;
     for (const std::string& name : wanted) columns.push_back(*find_column(file.table->columns, name));
     std::vector<Digest> keys;
@@ -184,6 +198,10 @@ Samples read_samples(const Oracle& oracle) {
   if (!config.records) throw CannotGenerate("the config does not describe its records");
   const std::vector<std::string> wanted = named_columns(*config.records);
   std::vector<SampleFile> files = read_files(oracle);
+  if (!files.empty() && std::ranges::none_of(files, &SampleFile::may_be_meant)) {
+    throw UsageError(fmt::format("{}: `records.of` is '{}', which no file of a batch is called; one is {}", config.file,
+                                 config.records->of, files.front().name));
+  }
   const std::string dataset = choose_dataset(files, wanted);
 
   Samples samples;
@@ -215,14 +233,14 @@ Samples read_samples(const Oracle& oracle) {
 }
 
 std::vector<std::vector<RecordValue>> records_in(const Batch& batch, const Samples& samples, const Oracle& oracle) {
+  const Config& config = oracle.config();
   Files files = batch.sample.empty() ? Files() : oracle.sample_files(batch.sample, max_sample_bytes);
   for (const auto& [path, content] : batch.files) files[path] = content;
-  const std::string dataset = dataset_of(samples.parts.begin()->first, samples.pattern.id);
+  const std::string dataset = dataset_of(samples.parts.begin()->first, samples.pattern.id, config);
   std::vector<std::vector<RecordValue>> records;
   for (const auto& [path, content] : files) {
-    if (dataset_of(path, batch.id) != dataset && dataset_of(path, batch.sample) != dataset) continue;
-    std::optional<Table> table =
-        read_table(full_name(batch.input, path), content, named_columns(*oracle.config().records));
+    if (dataset_of(path, batch.id, config) != dataset && dataset_of(path, batch.sample, config) != dataset) continue;
+    std::optional<Table> table = read_table(full_name(batch.input, path), content, named_columns(*config.records));
     if (!table) continue;
     for (Record& record : take_records(*table, samples.columns)) records.push_back(std::move(record.values));
   }

@@ -1,0 +1,1 @@
+add_suite(cut LABEL system LIBRARIES rerunproof_reports rerunproof_servers NEEDS rerunproof)
