@@ -14,11 +14,10 @@ std::vector<RelationDiff> relations_of(const Finding& finding) {
   return relations;
 }
 
-std::vector<RelationDiff> shown_diffs(const Finding& finding, std::size_t most_sampled) {
+std::vector<RelationDiff> shown_diffs(const Finding& finding) {
   std::vector<RelationDiff> shown = relations_of(finding);
   if (finding.relation.empty()) shown.insert(shown.begin(), {"", finding.cause, finding.diff});
   std::erase_if(shown, [](const RelationDiff& each) { return !has_rows(each.diff); });
-  for (std::size_t i = most_sampled; i < shown.size(); ++i) shown[i].diff.samples.clear();
   return shown;
 }
 
@@ -40,7 +39,7 @@ std::string damage_line(const RelationDiff& shown) {
 std::string unshown_line(const Finding& finding) {
   std::set<std::string> names;
   for (const RelationDiff& each : relations_of(finding)) names.insert(each.relation);
-  for (const RelationDiff& each : shown_diffs(finding, 0)) names.erase(each.relation);
+  for (const RelationDiff& each : shown_diffs(finding)) names.erase(each.relation);
   names.erase(finding.relation);
   if (names.empty()) return "";
   return "Also wrong in some of these scenarios: " + join({names.begin(), names.end()}, ", ") + ".";

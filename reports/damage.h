@@ -13,8 +13,8 @@ bool has_rows(const RowDiff& diff);
 // Its own relation, if it has one, and then the others.
 std::vector<RelationDiff> relations_of(const Finding& finding);
 
-// The diffs of the scenario that is shown, the finding's own first. Only the first `most_sampled` keep their samples.
-std::vector<RelationDiff> shown_diffs(const Finding& finding, std::size_t most_sampled);
+// The diffs of the scenario that is shown, the finding's own first.
+std::vector<RelationDiff> shown_diffs(const Finding& finding);
 
 // "orders: 100 extra rows (100 duplicates)".
 std::string damage_line(const RelationDiff& shown);

@@ -4,18 +4,16 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "model/text.h"
 #include "reports/advice/blind_spots.h"
-#include "reports/damage.h"
+#include "reports/advice/check_profile.h"
 #include "reports/metric_diff.h"
 #include "reports/names.h"
 
 namespace rerunproof {
 namespace {
-
-constexpr std::size_t kRangesNamed = 4;
-constexpr std::size_t kDetailLines = 12;
 
 std::vector<std::string> checks_where(const Report& report, const auto& test) {
   std::vector<std::string> ids;
@@ -95,6 +93,7 @@ std::vector<Remark> grouped(const std::vector<Remark>& remarks) {
       groups.push_back(remark);
     } else {
       same->subject += ", " + remark.subject;
+      same->questions.insert(same->questions.end(), remark.questions.begin(), remark.questions.end());
     }
   }
   return groups;
@@ -207,88 +206,7 @@ std::string check_outcome(const Report& report, const CheckResult& check) {
   return check.reason ? text + "; " + *check.reason : text;
 }
 
-std::vector<std::string> detail_lines(const Finding& finding) {
-  std::vector<std::string> lines = split(finding.detail, '\n');
-  std::erase(lines, "");
-  if (lines.size() > kDetailLines) {
-    lines[kDetailLines] = "report.json has " + count_of(lines.size() - kDetailLines, "more line") + ".";
-    lines.resize(kDetailLines + 1);
-  }
-  return lines;
-}
-
-std::string extent_line(const Finding& finding) {
-  std::string points;
-  for (std::size_t i = 0; i < std::min(finding.ranges.size(), kRangesNamed); ++i) {
-    const PointRange& range = finding.ranges[i];
-    const bool same_run = i > 0 && finding.ranges[i - 1].run == range.run;
-    points += same_run ? ", " : fmt::format("{}{} at ", i > 0 ? "; " : "", range.run);
-    points += range.first == range.last ? std::to_string(range.first) : fmt::format("{}-{}", range.first, range.last);
-  }
-  if (finding.ranges.size() > kRangesNamed) {
-    points += "; and " + count_of(finding.ranges.size() - kRangesNamed, "more range");
-  }
-  if (finding.scenarios <= 1) return points.empty() ? "" : "Points: " + points + ".";
-  const std::string count = count_of(finding.scenarios, "scenario") + " end this way.";
-  return points.empty() ? count : count + " Points: " + points + ".";
-}
-
-std::string standing_label(const Report& report, const CheckResult& check, const Finding& finding) {
-  if (check.status == Status::Waived) return "waived";
-  const ComparedFinding* compared = find_compared(report, check, finding);
-  if (compared == nullptr) return "";
-  return name_of(compared->standing) + (compared->note.empty() ? "" : ": " + compared->note);
-}
-
-bool is_blocking(const Report& report, const CheckResult& check, const Finding& finding) {
-  const ComparedFinding* compared = find_compared(report, check, finding);
-  return check.status == Status::Fail && (compared == nullptr || compared->standing != Standing::Known);
-}
-
-std::vector<ListedFinding> listed_findings(const Report& report) {
-  std::vector<ListedFinding> listed;
-  for (const bool blocking : {true, false}) {
-    for (const CheckResult& check : report.checks) {
-      for (const Finding& finding : check.findings) {
-        if (is_blocking(report, check, finding) == blocking) listed.push_back({check, finding});
-      }
-    }
-  }
-  return listed;
-}
-
-std::vector<Flaw> flaws_among(const Report& report, const std::vector<ListedFinding>& findings) {
-  std::vector<Flaw> flaws;
-  std::map<std::pair<std::string, bool>, std::size_t> places;
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    const ListedFinding& listed = findings[i];
-    const std::pair identity(listed.finding.key, is_blocking(report, listed.check, listed.finding));
-    const auto place = places.find(identity);
-    if (place != places.end() && &findings[flaws[place->second].back()].check != &listed.check) {
-      flaws[place->second].push_back(i);
-      continue;
-    }
-    if (!identity.first.empty()) places.emplace(identity, flaws.size());
-    flaws.push_back({i});
-  }
-  return flaws;
-}
-
-std::string headline_of(const Finding& finding) {
-  const std::string summary = finding.summary.substr(0, finding.summary.find(" Also, "));
-  const std::size_t colon = has_rows(finding.diff) ? summary.rfind(": ", summary.rfind(" has ")) : std::string::npos;
-  return colon == std::string::npos ? summary : summary.substr(0, colon) + " (" + finding.relation + ").";
-}
-
-std::string replay_folder_line(const Report& report) {
-  return report.working_folder.empty() ? "" : "Run it from " + report.working_folder;
-}
-
-std::string one_line(const Remark& remark) {
-  return remark.subject + " " + remark.text + (remark.enable.empty() ? "" : " (to enable: " + remark.enable + ")");
-}
-
-std::vector<Remark> not_tested(const Report& report) {
+std::vector<Remark> untested_remarks(const Report& report) {
   std::vector<Remark> gaps;
   const Coverage& coverage = report.coverage;
   if (coverage.points_covered < coverage.points) {
@@ -297,7 +215,10 @@ std::vector<Remark> not_tested(const Report& report) {
   }
   for (const CheckResult& check : report.checks) {
     if (check.status != Status::Pass && check.status != Status::Fail) {
-      gaps.push_back({check.id, name_of(check.status) + (check.reason ? ": " + *check.reason : ""), check.enable});
+      gaps.push_back({check.id,
+                      name_of(check.status) + (check.reason ? ": " + *check.reason : ""),
+                      check.enable,
+                      {{check.id, profile_of_check(check.id).question}}});
     } else if (cases_not_run(check) > 0 && coverage.cut_short) {
       gaps.push_back({check.id, count_of(cases_not_run(check), "case") + " not run: the budget ran out"});
     } else if (check.reason) {
@@ -316,6 +237,24 @@ std::vector<Remark> not_tested(const Report& report) {
     gaps.push_back({tolerance.name, fmt::format("compared within a relative tolerance of {}", tolerance.relative)});
   for (Remark& spot : remaining_blind_spots(report)) gaps.push_back(std::move(spot));
   return grouped(gaps);
+}
+
+std::string untested_count(const Report& report) {
+  std::vector<std::string> parts;
+  const auto count = [&](std::size_t number, const std::string& before, const char* noun, const char* plural = "") {
+    if (number > 0) parts.push_back(before + count_of(number, noun, plural));
+  };
+  const auto is_partial = [](const CheckResult& check) {
+    return check.status != Status::Skipped && (!check.untried.empty() || cases_not_run(check) > 0);
+  };
+  const Coverage& coverage = report.coverage;
+  count(checks_with(report, Status::Skipped).size(), "", "check");
+  count(checks_where(report, is_partial).size(), "some cases of ", "check");
+  count(coverage.points - std::min(coverage.points, coverage.points_covered), "", "kill point");
+  count(report.masks.size() + (report.tolerances ? report.tolerances->size() : 0), "the exact values of ",
+        "column or relation", "columns or relations");
+  count(std::ranges::count(report.blind_spots, true, &BlindSpot::accepted), "", "accepted blind spot");
+  return parts.empty() ? "" : and_list(parts) + ". The report says which, and why.";
 }
 
 std::vector<Remark> baseline_changes(const Report& report) {
@@ -352,7 +291,12 @@ std::vector<std::string> all_notes(const Report& report) {
       givers[note].push_back(check.id);
     }
   }
-  for (const std::string& text : texts) notes.push_back(join(givers[text], ", ") + ": " + text);
+  std::string last_subject;
+  for (const std::string& text : texts) {
+    const std::string subject = join(givers[text], ", ");
+    if (std::exchange(last_subject, subject) != subject) notes.push_back(subject + ":");
+    notes.back() += " " + text;
+  }
   if (report.redacted) notes.emplace_back("Cell values and the pipeline's output are redacted.");
   return notes;
 }

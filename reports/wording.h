@@ -42,48 +42,21 @@ std::uint64_t cases_not_run(const CheckResult& check);
 // A check's result after its status: "212 cases, 1 finding", or why it did not run.
 std::string check_outcome(const Report& report, const CheckResult& check);
 
-// The first lines of a finding's detail.
-std::vector<std::string> detail_lines(const Finding& finding);
-
-// "34 scenarios end this way: first batch, points 12-45". Empty if there is nothing to add to the steps.
-std::string extent_line(const Finding& finding);
-
-// "new", "known", "worse: ..." or "waived". Empty for a plain failure.
-std::string standing_label(const Report& report, const CheckResult& check, const Finding& finding);
-
-// Whether this finding is one of those that fail the run.
-bool is_blocking(const Report& report, const CheckResult& check, const Finding& finding);
-
-struct ListedFinding {
-  const CheckResult& check;
-  const Finding& finding;
-};
-
-// Every finding, with those that fail the run first.
-std::vector<ListedFinding> listed_findings(const Report& report);
-
-// The findings that are one flaw, seen by several checks, as places in that list. The first is the one to show.
-using Flaw = std::vector<std::size_t>;
-std::vector<Flaw> flaws_among(const Report& report, const std::vector<ListedFinding>& findings);
-
-// A finding's summary without the row counts of its example.
-std::string headline_of(const Finding& finding);
-
-// "Run it from /srv/orders". Empty if the report does not say.
-std::string replay_folder_line(const Report& report);
-
 // A subject and what there is to say about it.
 struct Remark {
   std::string subject;
   std::string text;
   std::string enable;  // A config line or package that would close the gap.
+  std::vector<std::pair<std::string, std::string_view>>
+      questions;  // Of each check that it is about, and that gave no answer.
 };
-
-std::string one_line(const Remark& remark);
 
 // Skipped, waived and inconclusive checks, what each check left out, masks and tolerances, uncovered points, and the
 // blind spots that are not on the first screen, each with its reason.
-std::vector<Remark> not_tested(const Report& report);
+std::vector<Remark> untested_remarks(const Report& report);
+
+// The same as counts, in a line. Empty if there is nothing to count.
+std::string untested_count(const Report& report);
 
 // Lost checks, a looser config, findings that are gone, and moved metrics.
 std::vector<Remark> baseline_changes(const Report& report);

@@ -11,9 +11,7 @@
 #include "reports/gate/baseline.h"
 #include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/render/annotations.h"
 #include "reports/render/formats.h"
-#include "reports/render/terminal.h"
 #include "support/files.h"
 
 namespace rerunproof::cli {
@@ -61,15 +59,18 @@ int publish_report(Report report, const OutputOptions& options) {
 
   require_room(options);  // A file may have appeared during the run.
   const fs::path folder = options.out;
+  const Document document(std::move(report));
   for (const Format& format : report_formats()) {
-    if (format.file != nullptr) write_file(folder / format.file, format.render(report));
+    if (format.file != nullptr) write_file(folder / format.file, format.render(document));
   }
   remove_kept_baseline(options);
-  if (environment("GITHUB_ACTIONS") == "true") print(render_annotations(report));
-  print(render_terminal(report, stdout_style(), folder / "report.html"));
-  return exit_status(report.verdict);
+  if (environment("GITHUB_ACTIONS") == "true") print(render_annotations(document));
+  print(render_terminal(document, stdout_style(), folder / "report.html"));
+  return exit_status(document.report.verdict);
 }
 
-void print_findings(const CheckResult& check) { print(render_findings({}, check, stdout_style())); }
+void print_findings(const CheckResult& check) {
+  print(render_findings(Report{.checks = {check}}, check.id, stdout_style()));
+}
 
 }  // namespace rerunproof::cli

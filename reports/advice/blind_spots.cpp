@@ -52,12 +52,6 @@ std::optional<BlindSpotNotice> blind_spot_notice(const Report& report) {
   return notice;
 }
 
-std::vector<std::string> notice_lines(const BlindSpotNotice& notice) {
-  std::vector<std::string> lines = notice.spots;
-  lines.insert(lines.end(), {notice.advice, notice.config_line, notice.strictness});
-  return lines;
-}
-
 std::vector<Remark> remaining_blind_spots(const Report& report) {
   std::vector<Remark> remarks;
   std::size_t open = 0;

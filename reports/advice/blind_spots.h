@@ -22,9 +22,6 @@ struct BlindSpotNotice {
 // Nothing if every blind spot is accepted.
 std::optional<BlindSpotNotice> blind_spot_notice(const Report& report);
 
-// The notice as plain lines.
-std::vector<std::string> notice_lines(const BlindSpotNotice& notice);
-
 // For "Not tested": the accepted ones, and those for which the notice has no room.
 std::vector<Remark> remaining_blind_spots(const Report& report);
 

@@ -30,6 +30,11 @@ const CheckProfile& bearer_of(const CheckResult& check, const Finding& finding) 
   return !ruler.id.empty() && ruler.bearing > own.bearing ? ruler : own;
 }
 
+struct ListedFinding {
+  const CheckResult& check;
+  const Finding& finding;
+};
+
 struct Hazards {
   std::vector<std::string> warnings;
   std::vector<ListedFinding> findings;

@@ -6,7 +6,6 @@
 #include "reports/certificate/clauses.h"
 #include "reports/names.h"
 #include "reports/render/html.h"
-#include "reports/render/html_parts.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 
@@ -136,24 +135,6 @@ Markup capabilities_markup(const Certificate& certificate) {
                 row("Not claimed, and not tested", "waived", capabilities_in(certificate.grade, false)));
 }
 
-HtmlCover cover_of(const Certificate& certificate, const Report& report, bool is_signed) {
-  const Grade& grade = certificate.grade;
-  const bool has_level = grade.level != Level::None;
-  const std::string word = has_level ? name_of(grade.level) : "No level earned";
-  const char* tone = !has_level ? "fail" : report.verdict == Verdict::Pass ? "pass" : "inconclusive";
-  return {
-      word,
-      markup(R"(<section id="verdict">
-<p><span class="badge {}">{}</span>{}</p>
-<h1>{}</h1>
-{}{}{}{}</section>
-)",
-             tone, word, is_signed ? Markup{} : markup(R"( <span class="badge inconclusive">not signed</span>)"),
-             level_sentence(certificate), markup_if("<p>{}</p>", shortfall_sentence(grade)),
-             markup_if(R"(<p class="quiet">{}</p>)", report.verdict == Verdict::Pass ? "" : verdict_sentence(report)),
-             output_markup(report.output, true), capabilities_markup(certificate))};
-}
-
 }  // namespace
 
 std::string level_sentence(const Certificate& certificate) {
@@ -210,11 +191,21 @@ std::string render_clauses(const Certificate& certificate) {
 }
 
 std::string render_certificate_page(const Certificate& certificate, const Report& report, const std::string& key_id) {
-  return render_html(report,
+  const Level level = certificate.grade.level;
+  Document document(report);
+  const std::string verdict = report.verdict == Verdict::Pass ? "" : document.sentence;
+  document.details.insert(document.details.begin(),
+                          {element_of(Element::Kind::Text, shortfall_sentence(certificate.grade)),
+                           element_of(Element::Kind::Text, verdict, {}, true)});
+  document.word = level == Level::None ? "No level earned" : name_of(level);
+  document.tone = level == Level::None ? Verdict::Fail : verdict.empty() ? Verdict::Pass : Verdict::Inconclusive;
+  document.sentence = level_sentence(certificate);
+  document.caution = key_id.empty() ? "not signed" : "";
+  return render_html(document,
                      {{"certificate", "Clauses", clauses_markup(certificate.grade)},
                       {"signature", "Signature", signature_markup(certificate, key_id)},
                       {"scope", "What was certified", scope_markup(certificate)}},
-                     cover_of(certificate, report, !key_id.empty()));
+                     capabilities_markup(certificate));
 }
 
 }  // namespace rerunproof

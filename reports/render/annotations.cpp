@@ -1,14 +1,9 @@
-#include "reports/render/annotations.h"
-
 #include <fmt/core.h>
 
 #include "model/text.h"
-#include "reports/advice/blind_spots.h"
-#include "reports/advice/next_step.h"
-#include "reports/damage.h"
 #include "reports/names.h"
+#include "reports/render/formats.h"
 #include "reports/safe_text.h"
-#include "reports/wording.h"
 
 namespace rerunproof {
 namespace {
@@ -34,9 +29,7 @@ std::string commands(std::string_view level, std::vector<Annotation> annotations
   std::string text;
   for (const Annotation& annotation : annotations) {
     std::vector<std::string> lines;
-    for (const std::string& line : annotation.lines) {
-      if (!line.empty()) lines.push_back(annotation_text(line));
-    }
+    for (const std::string& line : annotation.lines) lines.push_back(annotation_text(line));
     const std::string title =
         replace_all(replace_all(annotation_text("rerunproof " + annotation.title), ":", "%3A"), ",", "%2C");
     text += fmt::format("::{} title={}::{}\n", level, title, join(lines, "%0A"));
@@ -44,16 +37,15 @@ std::string commands(std::string_view level, std::vector<Annotation> annotations
   return text;
 }
 
-Annotation annotation_of(const Report& report, const CheckResult& check, const Finding& finding) {
-  const std::string standing = standing_label(report, check, finding);
-  const auto labelled = [](const std::string& label, const std::string& text) {
-    return text.empty() ? "" : label + text;
-  };
-  std::vector<std::string> lines = {finding.summary};
-  for (const RelationDiff& shown : shown_diffs(finding, 0)) lines.push_back(damage_line(shown));
-  lines.insert(lines.end(),
-               {unshown_line(finding), labelled("Fix: ", finding.fix), labelled("Replay: ", finding.replay)});
-  return {check.id + (standing.empty() ? "" : " (" + standing + ")"), lines};
+// An annotation has no room for a finding's detail, steps, sample rows or output.
+Annotation annotation_of(Annotation annotation, const Elements& elements) {
+  using enum Element::Kind;
+  for (const Element& element : elements) {
+    if (element.kind == Steps || element.kind == Output || (element.kind == Text && element.label.empty())) continue;
+    for (const std::string& line : element.lines)
+      annotation.lines.push_back(element.label.empty() ? line : element.label + ": " + line);
+  }
+  return annotation;
 }
 
 // A pass that is narrower than it sounds.
@@ -72,31 +64,30 @@ Annotation partial_results(const Report& report) {
 
 }  // namespace
 
-std::string render_annotations(const Report& report) {
+std::string render_annotations(const Document& document) {
+  const Report& report = document.report;
   std::vector<Annotation> errors;
   std::vector<Annotation> warnings;
   std::vector<Annotation> notices;
-  const std::vector<ListedFinding> findings = listed_findings(report);
-  for (const Flaw& flaw : flaws_among(report, findings)) {
-    const auto& [check, finding] = findings[flaw.front()];
-    Annotation annotation = annotation_of(report, check, finding);
-    for (std::size_t i = 1; i < flaw.size(); ++i)
-      annotation.lines.push_back("Also seen by " + findings[flaw[i]].check.id + ": " +
-                                 findings[flaw[i]].finding.summary);
-    (is_blocking(report, check, finding) ? errors : warnings).push_back(std::move(annotation));
+  for (const Flaw& flaw : document.flaws) {
+    const ShownFinding& lead = flaw.front();
+    const std::string title = lead.check + (lead.standing.empty() ? "" : " (" + lead.standing + ")");
+    Annotation annotation = annotation_of({title, {lead.finding.summary}}, lead.elements);
+    for (std::size_t i = 1; i < flaw.size(); ++i) annotation.lines.push_back("Also seen by " + flaw[i].title());
+    (lead.is_blocking ? errors : warnings).push_back(std::move(annotation));
   }
   const bool tests_less =
       report.baseline && !(report.baseline->lost_checks.empty() && report.baseline->loosened.empty());
-  if (report.verdict != Verdict::Pass && (errors.empty() || tests_less)) {
+  if (report.verdict != Verdict::Pass && (errors.empty() || tests_less))
     errors.insert(errors.begin(),
-                  {lower_case(verdict_word(report.verdict)), {verdict_sentence(report), next_step(report)}});
-  }
-  if (const std::optional<BlindSpotNotice> notice = blind_spot_notice(report)) {
+                  annotation_of({lower_case(document.word), {document.sentence}}, {document.next_step}));
+  if (const Section& spots = document.blind_spots; !spots.title.empty()) {
     std::vector<Annotation>& level = report.strict ? errors : warnings;
-    level.insert(level.begin(), {notice->title, notice_lines(*notice)});
+    level.insert(level.begin(), annotation_of({spots.title}, spots.elements));
   }
   if (Annotation partial = partial_results(report); !partial.lines.empty()) notices.push_back(std::move(partial));
-  for (const Remark& change : baseline_changes(report)) notices.push_back({"baseline", {one_line(change)}});
+  for (const std::string& change : annotation_of({}, document.baseline.elements).lines)
+    notices.push_back({"baseline", {change}});
   return commands("error", errors) + commands("warning", warnings) + commands("notice", notices);
 }
 

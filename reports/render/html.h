@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/report.h"
+#include "reports/render/diff_table.h"
+#include "reports/render/document.h"
 #include "reports/render/markup.h"
 
 namespace rerunproof {
@@ -16,15 +17,19 @@ struct HtmlSection {
   Markup body;
 };
 
-// Stands in for the verdict, at the top of the page and in its title.
-struct HtmlCover {
-  std::string word;
-  Markup section;
-};
-
 // One self-contained page, which needs its script only to select on a timeline. `extra` sections, such as a
-// certificate, come straight after the verdict; they can use the classes card, facts and badge.
-std::string render_html(const Report& report, const std::vector<HtmlSection>& extra = {},
-                        const std::optional<HtmlCover>& cover = std::nullopt);
+// certificate's, come straight after the verdict, and `cover` stands in for the cards under the verdict.
+std::string render_html(const Document& document, const std::vector<HtmlSection>& extra = {},
+                        const std::optional<Markup>& cover = std::nullopt);
+
+Markup elements_markup(const Elements& elements);
+Markup timelines_markup(const Document& document);
+Markup metrics_markup(const Report& report);
+
+// Rows of data. Lines without a label get no column for it. In print, a table that is too wide is set as a list.
+Markup table_markup(const std::string& label, const DiffTable& table);
+
+// A table that scrolls sideways, by keyboard too, when it is wider than the page.
+Markup scrolling_table(const std::string& label, const Markup& header_cells, const Markup& rows);
 
 }  // namespace rerunproof

@@ -3,7 +3,7 @@
 
 #include "model/text.h"
 #include "reports/metric_diff.h"
-#include "reports/render/html_parts.h"
+#include "reports/render/html.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 

@@ -4,8 +4,7 @@
 
 #include "model/text.h"
 #include "reports/names.h"
-#include "reports/render/html_parts.h"
-#include "reports/wording.h"
+#include "reports/render/html.h"
 
 namespace rerunproof {
 namespace {
@@ -57,25 +56,27 @@ Markup segments_markup(std::span<const Stretch> stretches) {
 }
 
 // The numbers of the findings that a kill in this stretch leads to.
-std::string findings_at(const std::vector<ListedFinding>& findings, const std::string& run, const Stretch& stretch) {
+std::string findings_at(const std::vector<Flaw>& flaws, const std::string& run, const Stretch& stretch) {
   std::vector<std::string> numbers;
-  for (std::size_t i = 0; is_problem(stretch) && i < findings.size(); ++i) {
-    const std::vector<PointRange>& ranges = findings[i].finding.ranges;
-    const auto past = std::upper_bound(ranges.begin(), ranges.end(), PointRange{run, stretch.last, UINT64_MAX});
-    if (past != ranges.begin() && past[-1].run == run && past[-1].last >= stretch.first)
-      numbers.push_back(std::to_string(i + 1));
+  if (!is_problem(stretch)) return "";
+  for (const Flaw& flaw : flaws) {
+    for (const ShownFinding& shown : flaw) {
+      const std::vector<PointRange>& ranges = shown.finding.ranges;
+      const auto past = std::upper_bound(ranges.begin(), ranges.end(), PointRange{run, stretch.last, UINT64_MAX});
+      if (past != ranges.begin() && past[-1].run == run && past[-1].last >= stretch.first)
+        numbers.push_back(std::to_string(shown.number));
+    }
   }
   return join(numbers, " ");
 }
 
 // For the script: a line a stretch, with tabs between the fields. Escaped text holds neither.
-Markup data_markup(const std::vector<Stretch>& stretches, const std::string& run,
-                   const std::vector<ListedFinding>& findings) {
+Markup data_markup(const std::vector<Stretch>& stretches, const std::string& run, const std::vector<Flaw>& flaws) {
   Markup lines;
   for (const Stretch& stretch : stretches) {
     lines +=
         markup("{}\t{}\t{}\t{}\t{}\t{}\t{}", stretch.first, stretch.last, name_of(stretch.seen), name_of(stretch.retry),
-               stretch.first_operation, stretch.last_operation, findings_at(findings, run, stretch));
+               stretch.first_operation, stretch.last_operation, findings_at(flaws, run, stretch));
     for (const auto& [relation, count] : stretch.rows) lines += markup("\tkilled\t{}\t{}", relation, count);
     for (const auto& [relation, count] : stretch.retried_rows) lines += markup("\tretried\t{}\t{}", relation, count);
     lines.html += '\n';
@@ -110,7 +111,7 @@ Markup list_markup(const std::vector<Stretch>& stretches) {
                 scrolling_table("Stretches", header, rows));
 }
 
-Markup timeline_markup(const Timeline& timeline, const std::vector<ListedFinding>& findings) {
+Markup timeline_markup(const Timeline& timeline, const std::vector<Flaw>& flaws) {
   const std::vector<Stretch> stretches = with_gaps(timeline);
   if (stretches.empty()) return {};
   const std::string batch = timeline.batch.empty() ? "" : "batch " + timeline.batch + " · ";
@@ -124,7 +125,7 @@ Markup timeline_markup(const Timeline& timeline, const std::vector<ListedFinding
 </div>
 )",
                 timeline.run, batch, count_of(timeline.points, "point"), stretches.size(), segments_markup(stretches),
-                list_markup(stretches), data_markup(stretches, timeline.run, findings));
+                list_markup(stretches), data_markup(stretches, timeline.run, flaws));
 }
 
 template <typename Enum>
@@ -137,10 +138,9 @@ Markup legend_markup(const char* title, std::initializer_list<Enum> values) {
 
 }  // namespace
 
-Markup timelines_markup(const Report& report) {
-  const std::vector<ListedFinding> findings = listed_findings(report);
+Markup timelines_markup(const Document& document) {
   Markup timelines;
-  for (const Timeline& timeline : report.timelines) timelines += timeline_markup(timeline, findings);
+  for (const Timeline& timeline : document.report.timelines) timelines += timeline_markup(timeline, document.flaws);
   if (timelines.empty()) return {};
   return markup(
       R"(<p class="lead">Each run from start to exit, killed just before every operation that changes something.<span class="scripted"> Select a stretch, or use the arrow keys.</span></p>

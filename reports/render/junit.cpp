@@ -1,5 +1,3 @@
-#include "reports/render/junit.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,17 +6,14 @@
 
 #include "model/text.h"
 #include "reports/advice/blind_spots.h"
-#include "reports/advice/next_step.h"
-#include "reports/render/terminal.h"
+#include "reports/render/formats.h"
 #include "reports/safe_text.h"
-#include "reports/wording.h"
 
 namespace rerunproof {
 namespace {
 
 constexpr std::size_t kLongestMessage = 500;
 constexpr std::size_t kLongestBody = 200'000;  // GitLab reads no file over 30 MB, and no very large text node.
-constexpr std::size_t kJunitOutputLines = 25;
 
 struct TestCase {
   std::string name;
@@ -34,22 +29,23 @@ std::string lines_of(const std::vector<std::string>& texts) {
   return lines;
 }
 
-TestCase failed_check(const Report& report, const CheckResult& check) {
-  TestCase test{check.id, "failure", "violation", check.reason.value_or("the check failed")};
-  const auto first =
-      std::ranges::find_if(check.findings, [&](const Finding& finding) { return is_blocking(report, check, finding); });
-  if (first == check.findings.end()) return test;
-  if (!first->cause.empty()) test.type = first->cause;
-  test.message = first->summary;
-  return test;
+TestCase failed_check(const Document& document, const CheckResult& check) {
+  for (const Flaw& flaw : document.flaws) {
+    const auto shown = std::ranges::find(flaw, check.id, &ShownFinding::check);
+    if (shown == flaw.end() || !shown->is_blocking) continue;
+    return {check.id, "failure", shown->finding.cause.empty() ? "violation" : shown->finding.cause,
+            shown->finding.summary};
+  }
+  return {check.id, "failure", "violation", check.reason.value_or("the check failed")};
 }
 
-TestCase test_of(const Report& report, const CheckResult& check) {
+TestCase test_of(const Document& document, const CheckResult& check) {
+  const Report& report = document.report;
   TestCase test{check.id};
   const std::string outcome = check_outcome(report, check);
   const bool unfinished = report.coverage.cut_short && cases_not_run(check) > 0;
   if (fails_the_run(report, check)) {
-    test = failed_check(report, check);
+    test = failed_check(document, check);
   } else if (report.baseline && std::ranges::count(report.baseline->lost_checks, check.id) > 0) {
     test = {check.id, "failure", "lost-check",
             "ran for the baseline, and no longer does: " + check.reason.value_or("")};
@@ -65,40 +61,41 @@ TestCase test_of(const Report& report, const CheckResult& check) {
   }
   // GitLab shows an element's text and not its message.
   test.body = check.findings.empty() ? lines_of({test.outcome.empty() ? outcome : test.message})
-                                     : render_findings(report, check, {});
+                                     : render_findings(document, check.id);
   if (!check.findings.empty() && check.not_judged > 0) test.body += lines_of({outcome});
   test.body += lines_of(check.notes);
   return test;
 }
 
-TestCase whole_run(const Report& report) {
+TestCase whole_run(const Document& document) {
+  const Report& report = document.report;
   TestCase test{"whole-run"};
   if (report.verdict == Verdict::Inconclusive || report.reason) {
-    test = {test.name, "error", "inconclusive", report.reason.value_or(verdict_sentence(report))};
+    test = {test.name, "error", "inconclusive", report.reason.value_or(document.sentence)};
   }
   if (report.baseline && !report.baseline->loosened.empty())
     test = {test.name, "failure", "looser-config", "since the baseline, " + and_list(report.baseline->loosened)};
-  test.body = lines_of({verdict_word(report.verdict) + "  " + verdict_sentence(report), coverage_line(report)});
-  test.body += lines_of(last_lines(report.output, kJunitOutputLines));
-  for (const Remark& change : baseline_changes(report)) test.body += lines_of({one_line(change)});
-  for (const Remark& gap : not_tested(report)) test.body += lines_of({"Not tested: " + one_line(gap)});
-  if (const std::string step = next_step(report); !step.empty()) test.body += lines_of({"Next: " + step});
+  Section verdict = {document.word + "  " + document.sentence, document.details};
+  verdict.elements.insert(verdict.elements.end(), {document.next_step, {.lines = {document.coverage}}});
+  test.body = render_sections({verdict, document.baseline, document.not_tested});
   return test;
 }
 
-std::vector<TestCase> tests_of(const Report& report) {
+std::vector<TestCase> tests_of(const Document& document) {
+  const Report& report = document.report;
   std::vector<TestCase> tests;
-  if (const std::optional<BlindSpotNotice> notice = blind_spot_notice(report)) {
+  if (!document.blind_spots.title.empty()) {
     tests.push_back({"blind-spots", report.strict ? "error" : "skipped", "blind-spot", blind_spot_phrase(report),
-                     lines_of({notice->title}) + lines_of(notice_lines(*notice))});
+                     render_sections({document.blind_spots})});
   }
-  for (const CheckResult& check : report.checks) tests.push_back(test_of(report, check));
+  for (const CheckResult& check : report.checks) tests.push_back(test_of(document, check));
   if (report.baseline) {
     for (const std::string& id : report.baseline->lost_checks) {
-      if (find_check(report, id) == nullptr) tests.push_back(test_of(report, {.id = id, .reason = "it was left out"}));
+      if (find_check(report, id) == nullptr)
+        tests.push_back(test_of(document, {.id = id, .reason = "it was left out"}));
     }
   }
-  tests.push_back(whole_run(report));
+  tests.push_back(whole_run(document));
   return tests;
 }
 
@@ -131,17 +128,18 @@ void append_test(pugi::xml_node suite, const std::string& class_name, const Test
 
 }  // namespace
 
-std::string render_junit(const Report& report) {
+std::string render_junit(const Document& document) {
+  const Report& report = document.report;
   // Jenkins splits a class name at its last dot, and GitLab keeps only the first of two tests with one name.
   std::string class_name = "rerunproof." + (report.name.empty() ? "pipeline" : replace_all(report.name, ".", "_"));
   if (report.shard.count > 1) class_name += fmt::format("-shard-{}-of-{}", report.shard.index, report.shard.count);
-  const std::vector<TestCase> tests = tests_of(report);
+  const std::vector<TestCase> tests = tests_of(document);
 
-  pugi::xml_document document;
-  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  pugi::xml_document xml;
+  pugi::xml_node declaration = xml.append_child(pugi::node_declaration);
   set(declaration, "version", "1.0");
   set(declaration, "encoding", "UTF-8");
-  pugi::xml_node suites = document.append_child("testsuites");
+  pugi::xml_node suites = xml.append_child("testsuites");
   set(suites, "name", "rerunproof");
   set_totals(suites, report, tests);
   pugi::xml_node suite = suites.append_child("testsuite");
@@ -152,7 +150,7 @@ std::string render_junit(const Report& report) {
   for (const TestCase& test : tests) append_test(suite, class_name, test);
 
   std::ostringstream text;
-  document.save(text, "  ");
+  xml.save(text, "  ");
   return std::move(text).str();
 }
 

@@ -1,18 +1,12 @@
-#include "reports/render/markdown.h"
-
 #include <fmt/core.h>
 
 #include <cctype>
 
 #include "model/text.h"
-#include "reports/advice/blind_spots.h"
-#include "reports/advice/next_step.h"
-#include "reports/advice/rerun_advice.h"
-#include "reports/damage.h"
 #include "reports/names.h"
 #include "reports/render/diff_table.h"
+#include "reports/render/formats.h"
 #include "reports/safe_text.h"
-#include "reports/wording.h"
 
 namespace rerunproof {
 namespace {
@@ -74,8 +68,6 @@ std::string code_block(const std::vector<std::string>& lines, std::string_view l
   return fmt::format("{0}{1}\n{2}{0}\n\n", fence, language, body);
 }
 
-std::string paragraph(std::string_view text) { return text.empty() ? "" : escaped(text) + "\n\n"; }
-
 // The harness's own advice, whose `backticks` mark code. In a code span, nothing else is markup.
 std::string prose(const std::string& text) {
   const std::vector<std::string> parts = split_at_code(printable(text, kMarkdownTextLength));
@@ -84,38 +76,42 @@ std::string prose(const std::string& text) {
   return without_log_commands(markdown);
 }
 
-std::string output_block(std::string_view output) {
-  const std::string block = code_block(last_lines(output, kMarkdownOutputLines), "text");
-  return block.empty() ? "" : "The pipeline's last output:\n\n" + block;
+std::string markdown_line(const Element& element, std::size_t index) {
+  const std::string& text = element.lines[index];
+  const std::string label = element.label.empty() ? "" : "**" + escaped(element.label) + ":** ";
+  const char* end_of_item = index + 1 == element.lines.size() ? "\n\n" : "\n";
+  switch (element.kind) {
+    case Element::Kind::Text:
+      break;
+    case Element::Kind::Advice:
+      return label + prose(text) + "\n\n";
+    case Element::Kind::Command:
+      return code_block({printable(text)}, "text");
+    case Element::Kind::Items:
+      return "- " + escaped(text) + end_of_item;
+    case Element::Kind::Steps:
+      return fmt::format("{}. {}{}{}", index + 1, escaped(text), index + 1 == element.number ? " **← goes wrong**" : "",
+                         end_of_item);
+    case Element::Kind::Rows:
+      if (element.number >= kMarkdownRelationsSampled) break;
+      return escaped(text) + "\n\n" + code_block(aligned_lines(diff_table(element.diff, kMarkdownDiffLimits)), "diff");
+    case Element::Kind::Output:
+      return element.is_minor ? ""
+                              : kOutputTitle + (":\n\n" + code_block(last_lines(text, kMarkdownOutputLines), "text"));
+  }
+  return label + escaped(text) + "\n\n";
 }
 
-std::string finding_title(const Report& report, const CheckResult& check, const Finding& finding) {
-  const std::string standing = standing_label(report, check, finding);
-  return escaped(check.id + ": " + finding.summary + (standing.empty() ? "" : " (" + standing + ")"));
-}
-
-std::string finding_section(const Report& report, const CheckResult& check, const Finding& finding) {
-  std::string text = "### " + finding_title(report, check, finding) + "\n\n";
-  for (const std::string& line : detail_lines(finding)) text += paragraph(line);
-  for (std::size_t i = 0; i < finding.steps.size(); ++i) {
-    text += fmt::format("{}. {}{}\n", i + 1, escaped(finding.steps[i]),
-                        i + 1 == finding.failing_step ? " **← goes wrong**" : "");
+std::vector<std::string> markdown_lines(const Elements& elements) {
+  std::vector<std::string> lines;
+  for (const Element& element : elements) {
+    for (std::size_t i = 0; i < element.lines.size(); ++i) lines.push_back(markdown_line(element, i));
   }
-  if (!finding.steps.empty()) text += '\n';
-  text += paragraph(extent_line(finding));
-  for (const RelationDiff& shown : shown_diffs(finding, kMarkdownRelationsSampled)) {
-    text +=
-        paragraph(damage_line(shown)) + code_block(aligned_lines(diff_table(shown.diff, kMarkdownDiffLimits)), "diff");
-  }
-  text += paragraph(unshown_line(finding)) + output_block(finding.output);
-  if (has_clean_up(finding)) text += "**Remove first:** " + paragraph(clean_up_line(finding));
-  if (!finding.fix.empty()) text += "**Fix:** " + prose(finding.fix) + "\n\n";
-  if (finding.replay.empty()) return text;
-  return text + code_block({printable(finding.replay)}, "sh") + paragraph(replay_folder_line(report));
+  return lines;
 }
 
 // Takes whole parts while they fit.
-class Document {
+class Summary {
  public:
   bool try_add(const std::string& part, std::size_t room_to_leave) {
     if (text_.size() + part.size() + room_to_leave + kRoomForCutNotice > kLargestMarkdown) return false;
@@ -124,6 +120,13 @@ class Document {
   }
   void add(const std::string& part, std::size_t room_to_leave = 0) {
     if (!try_add(part, room_to_leave)) ++left_out_;
+  }
+  void add(const Elements& elements) {
+    for (const std::string& line : markdown_lines(elements)) add(line);
+  }
+  void add(const Section& section) {
+    if (!section.title.empty()) add("### " + escaped(section.title) + "\n\n");
+    add(section.elements);
   }
   std::string finish() const {
     if (left_out_ == 0) return text_;
@@ -135,77 +138,40 @@ class Document {
   std::size_t left_out_ = 0;
 };
 
-void add_blind_spots(Document& document, const Report& report) {
-  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
-  if (!notice) return;
-  std::string text = "**" + escaped(notice->title) + "**\n\n";
-  for (const std::string& spot : notice->spots) text += "- " + escaped(spot) + '\n';
-  text += '\n' + paragraph(notice->advice) + code_block({printable(notice->config_line)}, "yaml");
-  document.add(text + prose(notice->strictness) + "\n\n");
-}
-
-void add_advice(Document& document, const Report& report) {
-  const RerunAdvice advice = rerun_advice(report);
-  std::string text = fmt::format("**{}** {}", kRerunQuestion, paragraph(advice.answer + " " + advice.because));
-  for (const std::string& step : advice.first) text += "- " + escaped(step) + '\n';
-  document.add(advice.first.empty() ? text : text + '\n');
-}
-
-void add_checks(Document& document, const Report& report) {
+std::string checks_table(const std::vector<CheckLine>& checks) {
   std::string rows;
-  for (const CheckResult& check : report.checks) {
-    if (check.status == Status::Skipped) continue;
+  for (const CheckLine& check : checks) {
     rows += fmt::format("| {} | {} | {} |\n", escaped(check.id),
-                        fails_the_run(report, check) ? "**fail**" : name_of(check.status),
-                        escaped(check_outcome(report, check)));
+                        check.fails_the_run ? "**fail**" : name_of(check.status), escaped(check.outcome));
   }
-  if (!rows.empty()) document.add("| Check | Status | Result |\n|---|---|---|\n" + rows + '\n');
+  return rows.empty() ? "" : "| Check | Status | Result |\n|---|---|---|\n" + rows + '\n';
 }
 
-void add_findings(Document& document, const Report& report) {
-  const std::vector<ListedFinding> findings = listed_findings(report);
-  for (const Flaw& flaw : flaws_among(report, findings)) {
-    const auto& [check, finding] = findings[flaw.front()];
-    std::string also;
-    for (std::size_t i = 1; i < flaw.size(); ++i)
-      also += "- Also seen by " + finding_title(report, findings[flaw[i]].check, findings[flaw[i]].finding) + '\n';
-    if (!also.empty()) also += '\n';
-    const bool in_full = is_blocking(report, check, finding) &&
-                         document.try_add(finding_section(report, check, finding) + also, 2 * kRoomAfterFindings);
-    if (!in_full) document.add("#### " + finding_title(report, check, finding) + "\n\n" + also, kRoomAfterFindings);
-  }
-}
-
-void add_list(Document& document, const std::string& heading, const std::vector<std::string>& items) {
-  if (items.empty()) return;
-  document.add("### " + heading + "\n\n");
-  for (const std::string& item : items) document.add("- " + escaped(item) + '\n');
-  document.try_add("\n", 0);
-}
-
-std::vector<std::string> spelt(const std::vector<Remark>& remarks) {
-  std::vector<std::string> lines;
-  for (const Remark& remark : remarks) lines.push_back(one_line(remark));
-  return lines;
+void add_flaw(Summary& summary, const Flaw& flaw) {
+  Element also{Element::Kind::Items};
+  for (std::size_t i = 1; i < flaw.size(); ++i) also.lines.push_back("Also seen by " + flaw[i].title());
+  const std::string title = escaped(flaw[0].title()) + "\n\n";
+  const std::string others = join(markdown_lines({also}), "");
+  const std::string in_full = "### " + title + join(markdown_lines(flaw[0].elements), "") + others;
+  if (!flaw[0].is_blocking || !summary.try_add(in_full, 2 * kRoomAfterFindings))
+    summary.add("#### " + title + others, kRoomAfterFindings);
 }
 
 }  // namespace
 
-std::string render_markdown(const Report& report) {
-  Document document;
-  document.add("## rerunproof: " + verdict_word(report.verdict) + "\n\n" + paragraph(verdict_sentence(report)));
-  if (report.reason && report.verdict == Verdict::Fail) document.add(paragraph("Also in doubt: " + *report.reason));
-  document.add(output_block(report.output));
-  if (const std::string step = next_step(report); !step.empty()) document.add("**Next:** " + prose(step) + "\n\n");
-  add_blind_spots(document, report);
-  add_advice(document, report);
-  if (!stopped_before_checks(report)) add_checks(document, report);
-  document.add(paragraph(coverage_line(report)));
-  add_findings(document, report);
-  add_list(document, "Since the baseline", spelt(baseline_changes(report)));
-  add_list(document, "Not tested", spelt(not_tested(report)));
-  add_list(document, "Notes", all_notes(report));
-  return document.finish();
+std::string render_markdown(const Document& document) {
+  Summary summary;
+  summary.add("## rerunproof: " + document.word + "\n\n" + escaped(document.sentence) + "\n\n");
+  summary.add(document.details);
+  summary.add(Elements{document.next_step});
+  summary.add(document.blind_spots);
+  const RerunAdvice& advice = document.advice;
+  summary.add(fmt::format("**{}** {}\n\n", kRerunQuestion, escaped(advice.answer + " " + advice.because)));
+  summary.add(Elements{{Element::Kind::Items, advice.first}});
+  summary.add(checks_table(document.checks) + escaped(document.coverage) + "\n\n");
+  for (const Flaw& flaw : document.flaws) add_flaw(summary, flaw);
+  for (const Section& section : {document.baseline, document.not_tested, document.notes}) summary.add(section);
+  return summary.finish();
 }
 
 }  // namespace rerunproof

@@ -1,18 +1,13 @@
-#include "reports/render/terminal.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "model/text.h"
-#include "reports/advice/blind_spots.h"
-#include "reports/advice/next_step.h"
-#include "reports/advice/rerun_advice.h"
-#include "reports/damage.h"
+#include "reports/advice/check_profile.h"
 #include "reports/names.h"
 #include "reports/render/diff_table.h"
+#include "reports/render/formats.h"
 #include "reports/safe_text.h"
-#include "reports/wording.h"
 
 namespace rerunproof {
 namespace {
@@ -36,7 +31,7 @@ Ink ink_of(Verdict verdict) {
 // Collects lines. Whatever text it is given ends up printable, and never as a command to a CI runner.
 class Screen {
  public:
-  explicit Screen(const TerminalStyle& style) : style_(style) {}
+  explicit Screen(const TerminalStyle& style, bool is_brief = false) : style_(style), is_brief_(is_brief) {}
 
   void blank() { text_ += '\n'; }
 
@@ -67,173 +62,154 @@ class Screen {
     line(lead, join(words, " "), lead_ink, ink);
   }
 
-  void heading(std::string_view text) {
-    blank();
-    line(text, "", Ink::Bold);
+  void show(const std::string& indent, const Elements& elements, std::size_t output_lines = kRunOutputLines) {
+    for (const Element& element : elements) {
+      if (is_brief_ && element.is_minor) continue;
+      for (std::size_t i = 0; i < element.lines.size(); ++i) show_line(indent, element, i, output_lines);
+    }
   }
 
+  void show(const Section& section, Ink ink = Ink::Bold) {
+    if (section.title.empty()) return;
+    blank();
+    line(section.title, "", ink);
+    show("  ", section.elements);
+  }
+
+  void show(const ShownFinding& shown, bool in_full) {
+    if (!text_.empty() && (in_full || !after_title_)) blank();
+    prose(shown.check + ": ", shown.finding.summary + shown.tag(), shown.is_blocking ? Ink::Red : Ink::Yellow,
+          Ink::Bold);
+    if (in_full) show("   ", shown.elements, kTerminalOutputLines);
+    after_title_ = !in_full;
+  }
+
+  bool is_brief() const { return is_brief_; }
   std::string take() { return std::move(text_); }
 
  private:
+  void show_line(const std::string& indent, const Element& element, std::size_t index, std::size_t output_lines) {
+    const std::string& text = element.lines[index];
+    const std::string lead = element.label.empty() ? indent : fmt::format("{}{:<7} ", indent, element.label + ":");
+    switch (element.kind) {
+      case Element::Kind::Text:
+      case Element::Kind::Advice:
+        return prose(lead, text, Ink::Bold, element.is_minor ? Ink::Dim : Ink::Plain);
+      case Element::Kind::Command:
+        return line(element.label.empty() ? indent + "  " : lead, text, Ink::Bold);
+      case Element::Kind::Items:
+        return prose(indent + "- ", text);
+      case Element::Kind::Steps: {
+        const bool failing = index + 1 == element.number;
+        return prose(fmt::format("{}{} {}. ", indent, failing ? '>' : ' ', index + 1), text,
+                     failing ? Ink::Red : Ink::Dim);
+      }
+      case Element::Kind::Rows:
+        prose(indent, text);
+        if (element.number >= (is_brief_ ? 1 : kTerminalRelationsSampled)) return;
+        for (const std::string& row : aligned_lines(diff_table(element.diff, kTerminalDiffLimits)))
+          line(indent + "  ", row, Ink::Plain,
+               row.starts_with('-')   ? Ink::Green
+               : row.starts_with('+') ? Ink::Red
+                                      : Ink::Dim);
+        return;
+      case Element::Kind::Output:
+        line(indent, kOutputTitle + std::string(":"));
+        for (const std::string& row : last_lines(text, output_lines)) line(indent + "  | ", row, Ink::Dim);
+    }
+  }
+
   std::string painted(const std::string& text, Ink ink) const {
     if (!style_.colour || ink == Ink::Plain || trim(text).empty()) return text;
     return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text);
   }
 
   TerminalStyle style_;
+  bool is_brief_;
+  bool after_title_ = false;
   std::string text_;
 };
 
-void show_output(Screen& screen, std::string_view indent, std::string_view output, std::size_t limit) {
-  const std::vector<std::string> lines = last_lines(output, limit);
-  if (lines.empty()) return;
-  screen.line(indent, "The pipeline's last output:");
-  for (const std::string& line : lines) screen.line(fmt::format("{}  | ", indent), line, Ink::Dim);
-}
-
-void show_rows(Screen& screen, const Finding& finding) {
-  for (const RelationDiff& shown : shown_diffs(finding, kTerminalRelationsSampled)) {
-    screen.prose("   ", damage_line(shown));
-    for (const std::string& line : aligned_lines(diff_table(shown.diff, kTerminalDiffLimits))) {
-      const Ink ink = line.starts_with('-') ? Ink::Green : line.starts_with('+') ? Ink::Red : Ink::Dim;
-      screen.line("     ", line, Ink::Plain, ink);
-    }
-  }
-  if (const std::string unshown = unshown_line(finding); !unshown.empty()) screen.prose("   ", unshown);
-}
-
-std::string summary_and_standing(const Report& report, const CheckResult& check, const Finding& finding) {
-  const std::string standing = standing_label(report, check, finding);
-  return finding.summary + (standing.empty() ? "" : " [" + standing + "]");
-}
-
-void show_title(Screen& screen, const Report& report, const CheckResult& check, const Finding& finding) {
-  screen.prose(check.id + ": ", summary_and_standing(report, check, finding),
-               is_blocking(report, check, finding) ? Ink::Red : Ink::Yellow, Ink::Bold);
-}
-
-void show_finding(Screen& screen, const Report& report, const CheckResult& check, const Finding& finding) {
-  show_title(screen, report, check, finding);
-  for (const std::string& line : detail_lines(finding)) screen.prose("   ", line);
-  for (std::size_t i = 0; i < finding.steps.size(); ++i) {
-    const bool failing = i + 1 == finding.failing_step;
-    screen.prose(fmt::format("   {} {}. ", failing ? '>' : ' ', i + 1), finding.steps[i],
-                 failing ? Ink::Red : Ink::Dim);
-  }
-  if (const std::string extent = extent_line(finding); !extent.empty())
-    screen.prose("   ", extent, Ink::Plain, Ink::Dim);
-  show_rows(screen, finding);
-  show_output(screen, "   ", finding.output, kTerminalOutputLines);
-  if (has_clean_up(finding)) screen.prose("   Remove: ", clean_up_line(finding), Ink::Bold);
-  if (!finding.fix.empty()) screen.prose("   Fix:    ", finding.fix, Ink::Bold);
-  if (finding.replay.empty()) return;
-  screen.line("   Replay: ", finding.replay, Ink::Bold);
-  if (const std::string folder = replay_folder_line(report); !folder.empty())
-    screen.line("           ", folder, Ink::Plain, Ink::Dim);
-}
-
-void show_findings(Screen& screen, const Report& report) {
+void show_flaws(Screen& screen, const std::vector<Flaw>& flaws) {
   std::map<std::string, std::size_t> shown;
-  bool after_title = false;
-  const std::vector<ListedFinding> findings = listed_findings(report);
-  for (const Flaw& flaw : flaws_among(report, findings)) {
-    const auto& [check, finding] = findings[flaw.front()];
-    const bool in_full = is_blocking(report, check, finding) && ++shown[check.id] <= kTerminalFindingsShown;
-    if (in_full || !after_title) screen.blank();
-    (in_full ? show_finding : show_title)(screen, report, check, finding);
+  for (const Flaw& flaw : flaws) {
+    screen.show(flaw[0], flaw[0].is_blocking && ++shown[flaw[0].check] <= kTerminalFindingsShown);
+    std::vector<std::string> others;
     for (std::size_t i = 1; i < flaw.size(); ++i) {
-      const ListedFinding& also = findings[flaw[i]];
-      screen.prose("   Also seen by " + also.check.id + ": ", summary_and_standing(report, also.check, also.finding),
-                   Ink::Dim);
+      others.push_back(flaw[i].check + flaw[i].tag());
+      if (!screen.is_brief()) screen.prose("   Also seen by ", flaw[i].title(), Ink::Dim);
     }
-    after_title = !in_full;
+    if (screen.is_brief() && !others.empty()) screen.prose("   Also seen by ", and_list(others) + ".", Ink::Dim);
   }
 }
 
-void show_checks(Screen& screen, const Report& report) {
-  screen.blank();
+// In brief, the plain passes share a line, and those that matter most to a rerun lead it.
+void show_checks(Screen& screen, std::vector<CheckLine> checks) {
+  std::vector<std::string> passed;
   std::size_t id_width = 0;
   std::size_t status_width = 0;
-  std::size_t skipped = 0;
-  for (const CheckResult& check : report.checks) {
-    skipped += check.status == Status::Skipped ? 1 : 0;
-    if (check.status == Status::Skipped) continue;
-    id_width = std::max(id_width, check.id.size());
+  for (const CheckLine& check : checks) {
+    const bool is_folded = screen.is_brief() && check.is_plain_pass;
+    if (is_folded) passed.push_back(check.id);
+    if (!is_folded) id_width = std::max(id_width, check.id.size());
     status_width = std::max(status_width, name_of(check.status).size());
   }
-  for (const CheckResult& check : report.checks) {
-    if (check.status == Status::Skipped) continue;
-    const bool failing = fails_the_run(report, check);
-    const Ink ink = failing ? Ink::Red : check.status == Status::Pass ? Ink::Green : Ink::Yellow;
-    screen.prose(
-        fmt::format("  {:<{}}  {:<{}}  ", failing ? "FAIL" : name_of(check.status), status_width, check.id, id_width),
-        check_outcome(report, check), ink);
+  std::erase_if(checks, [&](const CheckLine& check) { return std::ranges::count(passed, check.id) > 0; });
+  for (const CheckLine& check : checks) {
+    const std::string status = check.fails_the_run ? "FAIL" : name_of(check.status);
+    screen.prose(fmt::format("  {:<{}}  {:<{}}  ", status, status_width, check.id, id_width), check.outcome,
+                 check.fails_the_run            ? Ink::Red
+                 : check.status == Status::Pass ? Ink::Green
+                                                : Ink::Yellow);
   }
-  if (skipped > 0)
-    screen.prose("  ", count_of(skipped, "check") + " did not run; see \"Not tested\".", Ink::Plain, Ink::Dim);
-}
-
-void show_remarks(Screen& screen, const std::string& heading, const std::vector<Remark>& remarks) {
-  if (remarks.empty()) return;
-  screen.heading(heading);
-  for (const Remark& remark : remarks) screen.prose("  - ", one_line(remark));
-}
-
-void show_advice(Screen& screen, const Report& report) {
-  const RerunAdvice advice = rerun_advice(report);
-  screen.heading(kRerunQuestion);
-  screen.prose("  ", advice.answer + " " + advice.because);
-  for (const std::string& step : advice.first) screen.prose("  - ", step);
-}
-
-void show_blind_spots(Screen& screen, const Report& report) {
-  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
-  if (!notice) return;
-  screen.blank();
-  screen.line(notice->title, "", Ink::Yellow);
-  for (const std::string& spot : notice->spots) screen.prose("  - ", spot);
-  screen.prose("  ", notice->advice);
-  screen.line("    ", notice->config_line, Ink::Plain, Ink::Bold);
-  screen.prose("  ", notice->strictness);
-}
-
-void show_verdict(Screen& screen, const Report& report, const std::string& step = {}) {
-  screen.prose(verdict_word(report.verdict) + "  ", verdict_sentence(report) + (step.empty() ? "" : " Next: " + step),
-               ink_of(report.verdict), Ink::Bold);
+  std::ranges::sort(passed, {}, [](const std::string& id) { return std::pair(profile_of_check(id).bearing, id); });
+  if (!passed.empty()) screen.prose(fmt::format("  {:<{}}  ", "pass", status_width), join(passed, ", "), Ink::Green);
 }
 
 }  // namespace
 
-std::string render_terminal(const Report& report, const TerminalStyle& style, const std::string& saved_in) {
-  Screen screen(style);
-  show_verdict(screen, report);
-  if (report.reason && report.verdict == Verdict::Fail) screen.prose("  Also in doubt: ", *report.reason, Ink::Yellow);
-  show_output(screen, "  ", report.output, kRunOutputLines);
-  show_blind_spots(screen, report);
-  const bool has_checks = !report.checks.empty() && !stopped_before_checks(report);
-  if (has_checks) show_checks(screen, report);
-  show_findings(screen, report);
-  if (report.baseline) show_remarks(screen, "Since " + report.baseline->file, baseline_changes(report));
-  if (has_checks) show_remarks(screen, "Not tested", not_tested(report));
-  if (const std::vector<std::string> notes = all_notes(report); !notes.empty()) {
-    screen.heading("Notes");
-    for (const std::string& note : notes) screen.prose("  - ", note);
+std::string render_terminal(const Document& document, const TerminalStyle& style, const std::string& saved_in) {
+  Screen screen(style, !saved_in.empty());
+  const bool has_checks = !document.report.checks.empty() && !stopped_before_checks(document.report);
+  screen.prose(document.word + "  ", document.sentence, ink_of(document.tone), Ink::Bold);
+  screen.show("  ", document.details);
+  screen.show(document.blind_spots, Ink::Yellow);
+  if (has_checks && !document.blind_spots.title.empty()) screen.blank();
+  show_checks(screen, document.checks);
+  if (screen.is_brief()) {
+    if (has_checks) screen.show("  ", {element_of(Element::Kind::Text, untested_count(document.report), "Not tested")});
+    for (const std::string& note : all_notes(document.report)) screen.prose("  Note: ", note, Ink::Bold);
   }
-  if (has_checks) show_advice(screen, report);
+  show_flaws(screen, document.flaws);
+  screen.show(document.baseline);
+  if (!screen.is_brief() && has_checks) screen.show(document.not_tested);
+  if (!screen.is_brief()) screen.show(document.notes);
+  const RerunAdvice& advice = document.advice;
+  if (has_checks)
+    screen.show(
+        {kRerunQuestion, {{.lines = {advice.answer + " " + advice.because}}, {Element::Kind::Items, advice.first}}});
   screen.blank();
-  screen.prose("", coverage_line(report), Ink::Plain, Ink::Dim);
-  if (!saved_in.empty()) screen.line("Report: ", saved_in, Ink::Dim);
-  show_verdict(screen, report, next_step(report));
+  screen.prose("", document.coverage, Ink::Plain, Ink::Dim);
+  if (screen.is_brief()) screen.line("Report: ", saved_in, Ink::Dim);
+  const std::string next = document.next_step.lines.empty() ? "" : " Next: " + document.next_step.lines[0];
+  screen.prose(document.word + "  ", document.sentence + next, ink_of(document.tone), Ink::Bold);
   return screen.take();
 }
 
-std::string render_findings(const Report& report, const CheckResult& check, const TerminalStyle& style) {
+std::string render_findings(const Document& document, const std::string& check, const TerminalStyle& style) {
   Screen screen(style);
-  for (const Finding& finding : check.findings) {
-    if (&finding != &check.findings.front()) screen.blank();
-    show_finding(screen, report, check, finding);
+  for (const Flaw& flaw : document.flaws) {
+    for (const ShownFinding& shown : flaw) {
+      if (shown.check == check) screen.show(shown, true);
+    }
   }
   return screen.take();
+}
+
+std::string render_sections(const std::vector<Section>& sections) {
+  Screen screen({});
+  for (const Section& section : sections) screen.show(section);
+  return std::string(trim(screen.take())) + '\n';
 }
 
 }  // namespace rerunproof

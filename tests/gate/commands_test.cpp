@@ -160,6 +160,26 @@ TEST(MergeCommand, RefusesBeforeWritingAnything) {
   EXPECT_EQ(scratch.shell("ls -A").out, "rerunproof.yaml\ns1\ns2\n");
 }
 
+TEST(Publishing, PrintsAPassInTenLinesAndOneFlawInThirty) {
+  for (const bool sound : {true, false}) {
+    const Scratch scratch;
+    write_project(scratch, sound);
+    scratch.write("load.sh", "echo now loading\n" + scratch.read("load.sh"));
+    const Finished done = scratch.shell("rerunproof run --depth full --skip raw-damage,id-reuse,interrupt,io-error");
+    ASSERT_EQ(done.status, sound ? 0 : 1) << done.out << done.err;
+    EXPECT_LE(std::ranges::count(done.out, '\n'), sound ? 10 : 30) << done.out;
+    EXPECT_THAT(done.out, AllOf(HasSubstr("Not tested: "), Not(HasSubstr("to enable")), Not(HasSubstr("now loading"))));
+    EXPECT_THAT(scratch.shell("rerunproof report rerunproof-out/report.json").out, HasSubstr("to enable: watermark"));
+  }
+}
+
+TEST(Publishing, PrintsTheOutputOfARunThatFailed) {
+  const Scratch scratch;
+  write_project(scratch, true);
+  scratch.write("load.sh", "mkdir \"done-$1\" || exit 7\n" + scratch.read("load.sh"));
+  EXPECT_THAT(scratch.shell("rerunproof run --only replay").out, HasSubstr("| mkdir: "));
+}
+
 TEST(Publishing, ColoursOnlyATerminalAndAnnotatesOnlyOnGitHub) {
   const Scratch scratch;
   NEEDS_TOOL(scratch.shell("command -v script").status == 0, "needs script, from bsdutils");

@@ -145,7 +145,9 @@ TEST_F(Options, StrictMakesABlindSpotExit3AndThePrintedLineAcceptsIt) {
       "rerunproof report rerunproof-out/report.json | sed -n 's/^ *blind_spots:/blind_spots:/p' >>rerunproof.yaml && " +
       kRun + "--strict");
   EXPECT_EQ(accepted.status, 0) << accepted.out << accepted.err;
-  EXPECT_THAT(accepted.out, HasSubstr("shpo.db accepted as a blind spot: why it is harmless"));
+  EXPECT_THAT(accepted.out, HasSubstr("1 accepted blind spot"));
+  EXPECT_THAT(scratch_.read("rerunproof-out/summary.md"),
+              HasSubstr("shpo.db accepted as a blind spot: why it is harmless"));
 }
 
 TEST_F(Options, ARunIsStrictUnlessTheConfigOrTheCommandLineSaysOtherwise) {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "reports/render/terminal.h"
+#include "reports/render/formats.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

@@ -6,12 +6,8 @@
 #include "reports/gate/merge.h"
 #include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/render/annotations.h"
 #include "reports/render/formats.h"
 #include "reports/render/html.h"
-#include "reports/render/junit.h"
-#include "reports/render/markdown.h"
-#include "reports/render/terminal.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

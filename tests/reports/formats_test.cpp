@@ -8,10 +8,8 @@
 #include "reports/gate/baseline.h"
 #include "reports/gate/redact.h"
 #include "reports/json.h"
-#include "reports/render/annotations.h"
+#include "reports/render/formats.h"
 #include "reports/render/html.h"
-#include "reports/render/junit.h"
-#include "reports/render/markdown.h"
 #include "reports/safe_text.h"
 #include "tests/reports/samples.h"
 
@@ -117,7 +115,7 @@ TEST(Annotations, AreOneLineEachAndNoMoreThanGitHubShows) {
   EXPECT_EQ(render_annotations(passing_report()), "");
   EXPECT_THAT(render_annotations(failing_report()),
               StartsWith("::error title=rerunproof recovery::a retry adds the batch's rows a second time%0Aorders: "));
-  EXPECT_THAT(render_annotations({.reason = "100% broken"}),
+  EXPECT_THAT(render_annotations(Report{.reason = "100% broken"}),
               AllOf(StartsWith("::error title=rerunproof inconclusive::"), HasSubstr("100%25 broken")));
   const std::vector<std::string> lines = split(trim(render_annotations(with_findings(25))), '\n');
   ASSERT_EQ(lines.size(), 10U);

@@ -7,7 +7,6 @@
 #include "reports/gate/redact.h"
 #include "reports/json.h"
 #include "reports/render/formats.h"
-#include "reports/render/terminal.h"
 #include "tests/reports/samples.h"
 
 namespace rerunproof::test {

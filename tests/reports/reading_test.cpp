@@ -4,7 +4,6 @@
 #include "reports/advice/next_step.h"
 #include "reports/metric_diff.h"
 #include "reports/render/formats.h"
-#include "reports/render/terminal.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 #include "tests/reports/samples.h"
@@ -25,7 +24,7 @@ TEST(OneFlaw, ThatSeveralChecksSeeIsShownInFullOnce) {
     EXPECT_THAT(text, HasSubstr("Also seen by interrupt")) << name;
   }
   report.checks.back().status = Status::Waived;
-  EXPECT_THAT(flaws_among(report, listed_findings(report)), SizeIs(2));
+  EXPECT_THAT(Document(report).flaws, SizeIs(2));
 }
 
 TEST(NextStep, EndsEveryInconclusiveRun) {
@@ -76,12 +75,34 @@ TEST(NotTested, HoldsWhatAPassedCheckLeftOut) {
   EXPECT_EQ(text.find("Struck"), text.rfind("Struck"));
 }
 
-TEST(Terminal, CountsSkippedChecksInOneLine) {
+TEST(Terminal, CountsWhatWasNotTestedIfTheReportListsIt) {
   Report report = failing_report();
   for (const char* id : {"clock", "overlap"}) report.checks.push_back({.id = id, .reason = "left out"});
-  const std::string text = render_terminal(report, {});
-  EXPECT_THAT(text.substr(0, text.find("a retry adds")),
-              AllOf(HasSubstr("3 checks did not run"), Not(HasSubstr("clock"))));
+  report.checks[0].untried = {"Struck 12 of 351 points."};
+  report.blind_spots = {{"api", BlindSpot::Kind::Server, "read-only", true}};
+  EXPECT_THAT(render_terminal(report, {}, "report.html"),
+              AllOf(HasSubstr("Not tested: 3 checks, some cases of 1 check, the exact values of 1 column or relation "
+                              "and 1 accepted blind spot."),
+                    Not(HasSubstr("clock")), Not(HasSubstr("Struck"))));
+}
+
+TEST(Terminal, ShowsThePipelinesOutputOnlyIfItFailed) {
+  for (const auto& [step, is_shown] : {std::pair("Retry batch 1: exited 0.", false),
+                                       {"Retry batch 1: exited 10.", true},
+                                       {"Retry batch 1: timed out.", true},
+                                       {"Run batch 1, and kill it.", false}}) {
+    Report report = failing_report();
+    report.checks[1].findings[0].steps[1] = step;
+    EXPECT_EQ(render_terminal(report, {}, "report.html").find("| loading") != std::string::npos, is_shown) << step;
+    EXPECT_THAT(render_terminal(report, {}), HasSubstr("| loading"));
+  }
+}
+
+TEST(Terminal, FoldsOnlyThePassesThatHaveNothingToAdd) {
+  Report report = passing_report();
+  report.checks.push_back({.id = "clock", .status = Status::Pass, .cases = 8, .not_judged = 2, .planned = 10});
+  EXPECT_THAT(render_terminal(report, {}, "report.html"),
+              HasSubstr("  pass  clock  8 of 10 cases, 2 not judged\n  pass  recovery, replay\n"));
 }
 
 TEST(ToolOutput, LosesItsColoursAndItsProgressBars) {

@@ -1,4 +1,4 @@
-#include "reports/render/terminal.h"
+#include "reports/render/formats.h"
 
 #include <gmock/gmock.h>
 
@@ -19,7 +19,7 @@ TEST(Terminal, GivesTheVerdictFirstAndLast) {
   EXPECT_EQ(lines.front(), "FAIL  orders fails 1 of 2 checks: recovery.");
   EXPECT_EQ(lines.back(), lines.front());
   EXPECT_THAT(render_terminal(passing_report(), {}), StartsWith("PASS  orders passed all 2 checks that ran."));
-  EXPECT_THAT(render_terminal({.reason = "the clean run exits 1", .output = "no such table"}, {}),
+  EXPECT_THAT(render_terminal(Report{.reason = "the clean run exits 1", .output = "no such table"}, {}),
               AllOf(StartsWith("INCONCLUSIVE"), HasSubstr("the clean run exits 1"), HasSubstr("| no such table")));
 }
 
@@ -37,7 +37,7 @@ TEST(Terminal, SaysEachReasonOnceAndDoesNotBuryAFailedCleanRun) {
   Report report = passing_report();
   for (const char* id : {"clock", "overlap"}) report.checks.push_back({.id = id, .reason = "left out"});
   EXPECT_THAT(render_terminal(report, {}), HasSubstr("- clock, overlap skipped: left out\n"));
-  EXPECT_THAT(render_terminal({.reason = "the clean run fails", .checks = {{"clock", Status::Inconclusive}}}, {}),
+  EXPECT_THAT(render_terminal(Report{.reason = "the clean run fails", .checks = {{"clock", Status::Inconclusive}}}, {}),
               Not(HasSubstr("clock")));
 }
 

@@ -101,7 +101,7 @@ TEST(Redaction, KeepsSampleValuesOutOfSavedCases) {
   EXPECT_EQ(project.shell("grep -rl SECRET rerunproof-out").out, "");
   EXPECT_THAT(redacted.out, AllOf(HasSubstr("was not saved, since it holds values"), Not(HasSubstr("Replay:"))));
 
-  EXPECT_THAT(project.run(options).out, HasSubstr("Run it from " + project.path().string()));
+  EXPECT_EQ(project.run(options).report.working_folder, project.path().string());
   EXPECT_THAT(project.shell("rerunproof merge rerunproof-out/report.json --redact --out merged; ls merged").out,
               AllOf(HasSubstr("was not saved"), Not(HasSubstr("\ncases\n"))));
   EXPECT_THAT(project.run(options + " --redact").notes(), HasSubstr("from the samples in cases/rebatch-1.json"));

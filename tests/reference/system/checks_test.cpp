@@ -69,7 +69,7 @@ TEST(Demo, PassesThePipelineAndCatchesTheTwinFromAnEmptyFolder) {
   ASSERT_EQ(demo.status, 0) << demo.out << demo.err;
   const Report sound = parse_report(scratch.read("rerunproof-out/demo/sound/report.json"), "");
   EXPECT_EQ(sound.verdict, Verdict::Pass);
-  EXPECT_THAT(demo.out, ContainsRegex("determinism, .* skipped: left out"));
+  EXPECT_THAT(demo.out, ContainsRegex("Not tested: [0-9]+ checks"));
   const std::string clean = sound.metrics.at(0).readings.at(0).checksum.substr(0, 12) + "  56,380";
   for (const std::string mishap : {"a deleted raw file", "a reused batch id", "a late batch"})
     EXPECT_THAT(demo.out, ContainsRegex(mishap + " +" + clean + " +" + clean + "\n"));

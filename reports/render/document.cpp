@@ -1,0 +1,166 @@
+#include "reports/render/document.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "reports/advice/blind_spots.h"
+#include "reports/advice/next_step.h"
+#include "reports/damage.h"
+#include "reports/names.h"
+
+namespace rerunproof {
+namespace {
+
+using Kind = Element::Kind;
+
+constexpr std::size_t kRangesNamed = 4;
+constexpr std::size_t kDetailLines = 12;
+
+std::vector<std::string> detail_lines(const Finding& finding) {
+  std::vector<std::string> lines = split(finding.detail, '\n');
+  std::erase(lines, "");
+  if (lines.size() > kDetailLines) {
+    lines[kDetailLines] = "report.json has " + count_of(lines.size() - kDetailLines, "more line") + ".";
+    lines.resize(kDetailLines + 1);
+  }
+  return lines;
+}
+
+// "34 scenarios end this way. Points: first batch at 12-45." Empty if there is nothing to add to the steps.
+std::string extent_line(const Finding& finding) {
+  std::string points;
+  for (std::size_t i = 0; i < std::min(finding.ranges.size(), kRangesNamed); ++i) {
+    const PointRange& range = finding.ranges[i];
+    const bool same_run = i > 0 && finding.ranges[i - 1].run == range.run;
+    points += same_run ? ", " : fmt::format("{}{} at ", i > 0 ? "; " : "", range.run);
+    points += range.first == range.last ? std::to_string(range.first) : fmt::format("{}-{}", range.first, range.last);
+  }
+  if (finding.ranges.size() > kRangesNamed) {
+    points += "; and " + count_of(finding.ranges.size() - kRangesNamed, "more range");
+  }
+  if (finding.scenarios <= 1) return points.empty() ? "" : "Points: " + points + ".";
+  const std::string count = count_of(finding.scenarios, "scenario") + " end this way.";
+  return points.empty() ? count : count + " Points: " + points + ".";
+}
+
+// A stored report has a step's exit status only in its sentence.
+bool pipeline_failed(const Finding& finding) {
+  if (finding.failing_step == 0 || finding.failing_step > finding.steps.size()) return false;
+  const std::string step = replace_all(finding.steps[finding.failing_step - 1], "exited 0", "");
+  return step.find("exited ") != std::string::npos || step.find("timed out") != std::string::npos;
+}
+
+Elements elements_of(const Report& report, const Finding& finding) {
+  Elements elements = {{.lines = detail_lines(finding)},
+                       {.kind = Kind::Steps, .lines = finding.steps, .number = finding.failing_step},
+                       element_of(Kind::Text, extent_line(finding), {}, true)};
+  std::size_t relations = 0;
+  for (const RelationDiff& shown : shown_diffs(finding))
+    elements.push_back({.kind = Kind::Rows, .lines = {damage_line(shown)}, .number = relations++, .diff = shown.diff});
+  const bool has_folder = !finding.replay.empty() && !report.working_folder.empty();
+  elements.insert(elements.end(),
+                  {element_of(Kind::Rows, unshown_line(finding)),
+                   element_of(Kind::Output, finding.output, {}, !pipeline_failed(finding)),
+                   element_of(Kind::Text, clean_up_line(finding), "Remove"),
+                   element_of(Kind::Advice, finding.fix, "Fix"), element_of(Kind::Command, finding.replay, "Replay"),
+                   element_of(Kind::Text, has_folder ? "Run it from " + report.working_folder : "", {}, true)});
+  return elements;
+}
+
+ShownFinding shown_finding(const Report& report, const CheckResult& check, const Finding& finding) {
+  ShownFinding shown{.check = check.id, .finding = finding, .elements = elements_of(report, finding)};
+  const ComparedFinding* compared = find_compared(report, check, finding);
+  shown.is_blocking = check.status == Status::Fail && (compared == nullptr || compared->standing != Standing::Known);
+  if (check.status == Status::Waived) {
+    shown.standing = "waived";
+  } else if (compared != nullptr) {
+    shown.standing = name_of(compared->standing) + (compared->note.empty() ? "" : ": " + compared->note);
+  }
+  return shown;
+}
+
+std::vector<Flaw> flaws_in(const Report& report) {
+  std::vector<ShownFinding> findings;
+  for (const CheckResult& check : report.checks) {
+    for (const Finding& finding : check.findings) findings.push_back(shown_finding(report, check, finding));
+  }
+  std::ranges::stable_partition(findings, &ShownFinding::is_blocking);
+  std::vector<Flaw> flaws;
+  std::map<std::pair<std::string, bool>, std::size_t> places;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    ShownFinding& shown = findings[i];
+    shown.number = i + 1;
+    std::size_t place = places.try_emplace({shown.finding.key, shown.is_blocking}, flaws.size()).first->second;
+    if (place == flaws.size() || shown.finding.key.empty() || flaws[place].back().check == shown.check) {
+      place = flaws.size();
+      flaws.emplace_back();
+    }
+    flaws[place].push_back(std::move(shown));
+  }
+  return flaws;
+}
+
+std::vector<CheckLine> check_lines(const Report& report, const std::vector<Flaw>& flaws) {
+  std::map<std::string, std::size_t> first_findings;
+  for (const Flaw& flaw : flaws) {
+    for (const ShownFinding& shown : flaw) first_findings.try_emplace(shown.check, shown.number);
+  }
+  std::vector<CheckLine> lines;
+  for (const CheckResult& check : report.checks) {
+    if (check.status == Status::Skipped) continue;
+    const bool is_plain = check.status == Status::Pass && check.not_judged == 0 && cases_not_run(check) == 0;
+    lines.push_back({check.id, check.status, fails_the_run(report, check), check_outcome(report, check), is_plain,
+                     first_findings[check.id]});
+  }
+  return lines;
+}
+
+Section blind_spot_section(const Report& report) {
+  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
+  if (!notice) return {};
+  return {notice->title,
+          {{Kind::Items, notice->spots},
+           element_of(Kind::Advice, notice->advice),
+           element_of(Kind::Command, notice->config_line),
+           element_of(Kind::Advice, notice->strictness)}};
+}
+
+Section remarks_section(const std::string& title, const std::vector<Remark>& remarks) {
+  if (remarks.empty()) return {};
+  Element list{.kind = Kind::Items, .remarks = remarks};
+  for (const Remark& remark : remarks) {
+    list.lines.push_back(remark.subject + " " + remark.text +
+                         (remark.enable.empty() ? "" : " (to enable: " + remark.enable + ")"));
+  }
+  return {title, {list}};
+}
+
+}  // namespace
+
+Element element_of(Element::Kind kind, const std::string& text, const std::string& label, bool is_minor) {
+  return {kind, trim(text).empty() ? std::vector<std::string>() : std::vector{text}, label, is_minor};
+}
+
+Document::Document(Report from)
+    : report(std::move(from)),
+      word(verdict_word(report.verdict)),
+      tone(report.verdict),
+      sentence(verdict_sentence(report)),
+      caution(report.shard.count > 1 ? "one shard only" : ""),
+      next_step(element_of(Kind::Advice, rerunproof::next_step(report), "Next")),
+      blind_spots(blind_spot_section(report)),
+      advice(rerun_advice(report)),
+      flaws(flaws_in(report)),
+      baseline(remarks_section("Since the baseline", baseline_changes(report))),
+      not_tested(remarks_section("Not tested", untested_remarks(report))),
+      coverage(coverage_line(report)) {
+  if (report.reason && tone == Verdict::Fail)
+    details.push_back(element_of(Kind::Text, *report.reason, "Also in doubt"));
+  details.push_back(element_of(Kind::Output, report.output));
+  if (!stopped_before_checks(report)) checks = check_lines(report, flaws);
+  if (const std::vector<std::string> all = all_notes(report); !all.empty()) notes = {"Notes", {{Kind::Items, all}}};
+}
+
+}  // namespace rerunproof
