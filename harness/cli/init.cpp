@@ -18,6 +18,7 @@
 #include "cli/secret_references.h"
 #include "engine/targets/parse_target.h"
 #include "model/error.h"
+#include "model/scenario.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 #include "reports/names.h"
@@ -98,9 +99,13 @@ std::string summary_of(const Draft& draft) {
     if (!batch.input.empty() || config.batches.size() > 1)
       found["batches"].push_back(batch.input.empty() ? batch.id : batch.input);
   }
-  if (config.records) found["records"].push_back("key " + join(config.records->key, " and "));
-  if (config.promises.atomic == Atomic::PerTable) found["promises"].emplace_back("atomic: per-table");
-  if (config.promises.order == BatchOrder::Arrival) found["promises"].emplace_back("order: arrival");
+  for (const RecordsSpec& spec : all_records(config))
+    found["records"].push_back("key " + join(spec.key, " and ") + (spec.of.empty() ? "" : " of " + spec.of));
+  if (config.cut && !config.cut->file.empty()) found["cut"].push_back(config.cut->file + " by " + config.cut->by);
+  for (const auto& [table, column] : config.cut.value_or(CutSpec()).tables)
+    found["cut"].push_back(table + " by " + column);
+  found["promises"] = promise_lines(config.promises);
+  for (const auto& [check, why] : config.waive) found["waive"].push_back(check);
   if (config.depth == Depth::Light) found["depth"].emplace_back("light");
   for (const auto& [name, why] : config.blind_spots) found["blind_spots"].push_back(name);
   for (const auto& [name, kind] : config.volatiles) found["volatile"].push_back(name + " (" + name_of(kind) + ")");
@@ -109,8 +114,8 @@ std::string summary_of(const Draft& draft) {
 
   std::string text = fmt::format("Wrote {}.\n\n", kDefaultConfig);
   for (const char* key :
-       {"run", "setup", "targets", "sources", "batches", "records", "promises", "scratch", "passthrough",
-        "side_effects", "volatile", "ignore", "tolerance", "depth", "strict", "blind_spots"}) {
+       {"run", "setup", "targets", "sources", "batches", "cut", "start", "records", "promises", "scratch",
+        "passthrough", "side_effects", "volatile", "ignore", "tolerance", "waive", "depth", "strict", "blind_spots"}) {
     Names lines = draft.notes.contains(key) ? draft.notes.at(key) : Names();
     if (!found[key].empty()) lines.insert(lines.begin(), join(found[key], ", "));
     for (std::size_t i = 0; i < lines.size(); ++i)

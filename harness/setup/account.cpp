@@ -26,7 +26,9 @@ Names checks_not_run(const Config& config) {
     const std::optional<Unmet> unmet = check.needs != nullptr ? check.needs(config, machine_abilities()) : std::nullopt;
     if (!unmet) continue;
     if (std::ranges::count(kExpectedChecks, check.id) > 0) {
-      lines.push_back(fmt::format("{}: {}.", check.id, unmet->reason));
+      const bool is_inbox = config.deliver && check.id == kExpectedChecks.front();
+      lines.push_back(fmt::format(
+          "{}: {}.", check.id, is_inbox ? "the pipeline takes what it finds, and cannot miss a file" : unmet->reason));
     } else {
       others.emplace_back(check.id);
     }
@@ -45,7 +47,8 @@ std::string some_of(Names names) {
   return names.empty() ? "nothing" : join(names, ", ");
 }
 
-void give_account(Draft& draft, const Config& config, const Survey& survey, const RunNotes& notes) {
+void give_account(Draft& draft, const Survey& survey, const RunNotes& notes) {
+  const Config config = config_of(draft);
   Names written, reached = survey.posted_to, unstruck;
   for (const auto& [server, use] : survey.servers) {
     const std::string noun = find_server_kind(server.kind)->noun;
@@ -61,9 +64,12 @@ void give_account(Draft& draft, const Config& config, const Survey& survey, cons
   }
   for (const std::string& path : survey.inputs) {
     const auto holds_it = [&](const BatchSpec& batch) { return !batch.input.empty() && is_within(path, batch.input); };
-    if (std::ranges::none_of(config.batches, holds_it)) unstruck.push_back(path);
+    if (std::ranges::none_of(config.batches, holds_it) && !(config.cut && config.cut->file == path))
+      unstruck.push_back(path);
   }
-  draft.account = {{"It read", survey.inputs.empty() ? "no data file" : some_of(survey.inputs)},
+  Names read = survey.inputs;
+  for (const auto& [table, column] : config.cut.value_or(CutSpec()).tables) read.push_back("the table " + table);
+  draft.account = {{"It read", read.empty() ? "no data file" : some_of(read)},
                    {"It wrote", some_of(written)},
                    {"It dialled", some_of(reached)}};
   Names untested = checks_not_run(config);

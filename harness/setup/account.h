@@ -9,8 +9,7 @@
 namespace rerunproof {
 
 // Fills in the draft's account of what the pipeline read, wrote and connected to, and of the checks that cannot run.
-// `config` is what the draft's text reads as.
-void give_account(Draft& draft, const Config& config, const Survey& survey, const RunNotes& notes);
+void give_account(Draft& draft, const Survey& survey, const RunNotes& notes);
 
 // The first few, and how many more there are.
 std::string some_of(std::vector<std::string> names);

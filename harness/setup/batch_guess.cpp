@@ -242,6 +242,19 @@ std::string fixed_input(const Survey& survey) {
   return is_shared && !folder.empty() && !folder.starts_with("..") ? folder : named.front();
 }
 
+Draft with_fixed_input(Draft draft, const std::string& path, const Survey& survey) {
+  const std::vector<BatchSpec> batches = {{.id = "1", .input = path, .is_fixed = true}};
+  draft.notes["batches"].emplace_back("The pipeline always reads this path, so each batch is put there.");
+  // One that takes its input away is used to finding none.
+  if (survey.takes_inputs_away) return with_arrivals(std::move(draft), batches);
+  if (path.starts_with("../")) {
+    const std::string place = fmt::format("{{workspace}}/{}/{}", kInputsFolder, replace_all(path, "../", ""));
+    draft.config.setup = one_after_another(draft.config.setup, {{"ln", "-sf", place, path}});
+    draft.notes["setup"].push_back(fmt::format("In the copy, {} becomes a link to each batch's input.", path));
+  }
+  return with_batches(std::move(draft), {.batches = batches}, 0, 1);
+}
+
 // A folder in the command is an inbox, unless its name or its manifest makes it one batch.
 bool outranks(const Candidate& named, const Inbox& inbox, const fs::path& folder) {
   const fs::path input = named.batches[named.named].input;
@@ -269,14 +282,32 @@ std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey) {
     guesses.back().notes["batches"].emplace_back("No file is named after the day, so the second day is a guess.");
   } else if (inbox && (fixed.empty() || inbox->batches.size() > 1)) {
     guesses.push_back(with_arrivals(draft, inbox->batches));
-  } else if (!fixed.empty() && survey.takes_inputs_away) {
-    guesses.push_back(with_arrivals(draft, {{"1", fixed}}));
-  } else if (!fixed.empty() && !fixed.starts_with("..")) {
-    guesses.push_back(with_batches(draft, {.batches = {{"1", fixed}}}, 0, 1));
-    guesses.back().notes["batches"].emplace_back("The pipeline always reads this path, so each batch is put there.");
+  } else if (!fixed.empty()) {
+    guesses.push_back(with_fixed_input(draft, fixed, survey));
   }
   guesses.push_back(with_portable_paths(draft));
   return guesses;
+}
+
+std::vector<Draft> with_file_cut(Draft draft, const CutSpec& cut) {
+  Config& config = draft.config;
+  const bool is_named = mentions(config, "input");
+  config.cut = cut;
+  config.batches = {{"1"}};
+  draft.notes.erase("batches");
+  std::vector<Draft> drafts;
+  if (is_named) drafts.push_back(draft);
+  for (std::string& word : config.run.words) word = replace_all(word, "{input}", cut.file);
+  draft.notes["cut"].emplace_back("The file grows by each batch, at its own path.");
+  drafts.push_back(draft);
+  return drafts;
+}
+
+bool may_cut_its_input(const Config& config) {
+  const fs::path input = config.batches.front().input;
+  const bool is_one_of_a_series = !config.batches.front().is_fixed && NameParts(input.filename()).is_numbered();
+  return config.batches.size() == 1 && !config.deliver && !is_one_of_a_series && input.is_relative() &&
+         !input.string().starts_with("..") && fs::is_regular_file(config.folder / input);
 }
 
 }  // namespace rerunproof

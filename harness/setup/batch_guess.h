@@ -13,4 +13,10 @@ namespace rerunproof {
 // days' files. What it writes is no input.
 std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey);
 
+// Whether the config has one file, which stands for all the pipeline's data and not for one day's.
+bool may_cut_its_input(const Config& config);
+
+// Ways to make batches of that file's rows: each as a file of its own if the command names it, or as the file grows.
+std::vector<Draft> with_file_cut(Draft draft, const CutSpec& cut);
+
 }  // namespace rerunproof

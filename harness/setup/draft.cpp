@@ -7,7 +7,9 @@
 
 #include "config/document.h"
 #include "config/keys.h"
+#include "config/load.h"
 #include "model/text.h"
+#include "scenarios/check.h"
 
 namespace rerunproof {
 namespace {
@@ -38,7 +40,8 @@ Lines entry_lines(const std::map<std::string, std::string>& entries) {
 }
 
 std::string place_of(const std::string& location, const ServerOptions& server) {
-  return server.copy.empty() ? yaml_scalar(location) : "{copy: " + yaml_scalar(server.copy) + "}";
+  if (server.copy.empty()) return yaml_scalar(location);
+  return "{copy: " + yaml_scalar(server.copy) + (server.rows ? ", rows: true}" : "}");
 }
 
 Lines target_lines(const Config& config) {
@@ -52,16 +55,40 @@ Lines batch_lines(const Config& config) {
   Lines lines;
   for (const BatchSpec& batch : config.batches) {
     if (batch.input.empty() && config.batches.size() == 1) continue;
-    const std::string input = batch.input.empty() ? "" : ", input: " + yaml_scalar(batch.input);
-    lines.push_back(fmt::format("- {{id: {}{}}}", quoted_text(batch.id), input));
+    Lines fields = {"id: " + quoted_text(batch.id)};
+    if (!batch.input.empty()) fields.push_back("input: " + yaml_scalar(batch.input));
+    if (batch.is_fixed) fields.emplace_back("fixed: true");
+    if (batch.at) fields.push_back("at: " + quoted_text(format_instant(*batch.at)));
+    lines.push_back("- {" + join(fields, ", ") + "}");
   }
   return lines;
 }
 
-Lines records_lines(const Config& config) {
-  if (!config.records) return {};
-  const RecordsSpec& records = *config.records;
+Lines cut_lines(const Config& config) {
+  if (!config.cut) return {};
+  const CutSpec& cut = *config.cut;
+  Lines lines = {"tables: {" + join(entry_lines(cut.tables), ", ") + "}"};
+  if (!cut.file.empty()) lines = {"file: " + yaml_scalar(cut.file), "by: " + yaml_scalar(cut.by)};
+  if (!cut.database_kind.empty()) {
+    lines.push_back(fmt::format("database: {{{}: {}}}", cut.database_kind, yaml_scalar(cut.database)));
+  } else if (!cut.database.empty()) {
+    lines.push_back("database: " + yaml_scalar(cut.database));
+  }
+  if (!cut.load.empty()) lines.push_back("load: " + list_of(cut.load));
+  if (cut.into != 0) lines.push_back(fmt::format("into: {}", cut.into));
+  return lines;
+}
+
+Lines start_lines(const StartSpec& start) {
+  Lines lines;
+  if (!start.drop.empty()) lines.push_back("drop: " + list_of(start.drop));
+  if (!start.empty.empty()) lines.push_back("empty: " + list_of(start.empty));
+  return lines;
+}
+
+Lines spec_lines(const RecordsSpec& records) {
   Lines lines = {"key: " + list_of(records.key)};
+  if (!records.of.empty()) lines.insert(lines.begin(), "of: " + yaml_scalar(records.of));
   Lines order = records.tie_breakers;
   order.insert(order.begin(), records.version);
   if (!records.version.empty())
@@ -74,10 +101,12 @@ Lines records_lines(const Config& config) {
   return lines;
 }
 
-Lines promise_lines(const Config& config) {
+Lines records_lines(const Config& config) {
+  if (config.more_records.empty()) return config.records ? spec_lines(*config.records) : Lines();
   Lines lines;
-  if (config.promises.atomic == Atomic::PerTable) lines.emplace_back("atomic: per-table");
-  if (config.promises.order == BatchOrder::Arrival) lines.emplace_back("order: arrival");
+  for (const RecordsSpec& spec : all_records(config)) {
+    for (const std::string& line : spec_lines(spec)) lines.push_back((line.starts_with("of:") ? "- " : "  ") + line);
+  }
   return lines;
 }
 
@@ -142,6 +171,20 @@ Command one_after_another(const Command& first, const Command& second) {
   return {{script_of(first) + "\n" + script_of(second)}, true};
 }
 
+Lines promise_lines(const Promises& promises) {
+  Lines lines, by_arrival;
+  if (promises.atomic == Atomic::PerTable) lines.emplace_back("atomic: per-table");
+  if (promises.on_reuse != OnReuse::Either)
+    lines.emplace_back(promises.on_reuse == OnReuse::Reject ? "on_reuse: reject" : "on_reuse: replace");
+  for (const std::string& name : promises.by_arrival) by_arrival.push_back(yaml_scalar(name) + ": arrival");
+  if (promises.order == BatchOrder::Arrival)
+    lines.push_back(by_arrival.empty() ? "order: arrival" : "order: {" + join(by_arrival, ", ") + "}");
+  if (promises.max_lateness) lines.push_back("max_lateness: " + format_duration(*promises.max_lateness));
+  return lines;
+}
+
+Config config_of(const Draft& draft) { return parse_config(yaml_of(draft), "", draft.config.folder, check_ids()); }
+
 std::string yaml_of(const Draft& draft) {
   const Config& config = draft.config;
   Lines tolerated;
@@ -182,7 +225,9 @@ std::string yaml_of(const Draft& draft) {
              "Notifications and audit files: a replay must add none, and their failure must not publish twice.",
              list_if_any(config.side_effects), "[outbox]");
   writer.key("batches", "Oldest first. A command refers to one with {batch} and {input}. Two or more allow late-batch.",
-             block(batch_lines(config)), "[{id: \"2026-03-01\", input: data/2026-03-01.csv}]");
+             block(batch_lines(config)), config.cut ? "" : "[{id: \"2026-03-01\", input: data/2026-03-01.csv}]");
+  writer.key("cut", "Makes the batches from these rows, which stay where they are.", block(cut_lines(config)), "");
+  writer.key("start", "Tables whose earlier rows the copy starts without.", block(start_lines(config.start)), "");
   writer.key("manifest", "The manifest inside each batch's folder.",
              config.manifest.empty() ? "" : yaml_scalar(config.manifest), "");
   writer.key("records", "Allows generated batches, shaped like the samples: updates, repeats, NULLs, late events.",
@@ -194,7 +239,7 @@ std::string yaml_of(const Draft& draft) {
   writer.key("watermark", "A query for the pipeline's own record of how far it has got. Its last column is the bound.",
              "", "select source, upper_bound from watermarks");
   writer.key("promises", "What the pipeline claims. concurrent: runs may overlap. durable: it survives a power cut.",
-             block(promise_lines(config)),
+             block(promise_lines(config.promises)),
              "{atomic: together, on_reuse: reject, on_late: apply, concurrent: false, durable: false}");
   writer.key(
       "volatile",
@@ -204,6 +249,8 @@ std::string yaml_of(const Draft& draft) {
              block(entry_lines(config.ignore)), "");
   writer.key("tolerance", "The relative difference allowed in floats that are summed in varying order.",
              block(tolerated), "");
+  writer.key("waive", "Checks whose findings are shown but do not fail the run, each with the reason.",
+             block(entry_lines(config.waive)), "");
   return fmt::format(
       "# Written by `rerunproof init`. Check its guesses, then run `rerunproof run`.\nversion: {}\nname: {}\n{}",
       config_keys::kVersion, yaml_scalar(config.name), writer.text());

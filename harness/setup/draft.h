@@ -24,6 +24,11 @@ Command one_after_another(const Command& first, const Command& second);
 // The text of a rerunproof.yaml, with an explanation above each key and an example of each useful one that is unset.
 std::string yaml_of(const Draft& draft);
 
+// What that text reads as.
+Config config_of(const Draft& draft);
+
+std::vector<std::string> promise_lines(const Promises& promises);
+
 // A scalar that reads back as `text` anywhere in a YAML file, quoted only if it must be.
 std::string yaml_scalar(const std::string& text);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <utility>
 
@@ -13,17 +12,20 @@
 #include "engine/explore/cached_oracle.h"
 #include "model/target_kind.h"
 #include "model/text.h"
-#include "scenarios/generated.h"
+#include "scenarios/mismatch.h"
 #include "setup/account.h"
 #include "setup/batch_guess.h"
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
+#include "setup/dbt_profile.h"
 #include "setup/output_guess.h"
 #include "setup/presets.h"
 #include "setup/project_text.h"
+#include "setup/promise_guess.h"
 #include "setup/records_guess.h"
 #include "setup/scratch_guess.h"
 #include "setup/server_guess.h"
+#include "setup/source_tables.h"
 #include "setup/table_guess.h"
 #include "setup/volatile_guess.h"
 #include "support/parallel.h"
@@ -55,30 +57,18 @@ auto with_an_executor(const Config& config, const InitOptions& options, Work wor
   }
 }
 
-// Nothing can stand in for such a warehouse.
-void refuse_remote_dbt(const fs::path& folder) {
-  const std::string name = "target/manifest.json";
-  if (!fs::exists(folder / name)) return;
-  const std::string adapter = read_dbt_manifest(folder / name, name).adapter;
-  if (adapter.empty() || find_target_kind(adapter) != nullptr) return;
-  throw UsageError(
-      fmt::format("this dbt project runs on {}, which is not in its folder. Write a config with a `command` target; "
-                  "see docs/config.md",
-                  adapter));
-}
-
 Draft first_draft(const InitOptions& options) {
   const bool is_dbt = fs::exists(fs::path(options.folder) / "dbt_project.yml");
   if (options.command.empty() && !is_dbt) {
     throw UsageError("give the pipeline's command after --, as in: rerunproof init -- python3 load.py orders.csv");
   }
-  if (is_dbt && options.targets.empty()) refuse_remote_dbt(options.folder);
   Config config = config_for_command(options.command.empty() ? Names{"dbt", "build"} : options.command, options.targets,
                                      options.folder);
   for (const TargetSpec& copied : options.copies) {
     std::erase(config.targets, TargetSpec{copied.kind, kThrowaway});
     config.targets.push_back({.kind = copied.kind, .location = kThrowaway, .server = {.copy = copied.location}});
   }
+  prepare_for_dbt(config);
   if (!trim(options.setup).empty()) config.setup = {{options.setup}, true};
   config.timeout = kFirstRunTimeout;
   return {config};
@@ -97,76 +87,71 @@ void note_dbt_relations(Draft& draft, const DbtManifest& manifest) {
   }
 }
 
-std::vector<KnownKey> known_keys(const CachedOracle& oracle, const Survey& survey) {
-  std::vector<KnownKey> keys;
-  for (const DbtRelation& relation : survey.dbt.value_or(DbtManifest()).relations) {
-    if (!relation.unique_key.empty()) keys.push_back({relation.unique_key, "dbt's unique_key for " + relation.name});
-  }
-  const State& state = *oracle.clean_run().last_state();
-  for (const auto& [name, relation] : state.relations) {
-    if (Names key = oracle.key_of(state, name); !key.empty()) keys.push_back({key, "the table " + name});
-  }
-  return keys;
-}
-
-// `config` is the oracle's own, so that the generator can be asked whether it accepts the guess.
-void add_records(Draft& draft, Config& config, const CachedOracle& oracle, const Survey& survey) {
-  const std::vector<KnownKey> keys = known_keys(oracle, survey);
-  Names& notes = draft.notes["records"];
-  try {
-    const std::optional<RecordsGuess> guess = guess_records(oracle, keys);
-    if (guess) config.records = guess->spec;
-    if (guess && empty_batch(oracle)) {
-      draft.config.records = guess->spec;
-      notes.push_back(fmt::format("The key comes from {}.", guess->basis));
-      guess_table(draft, config, *guess, oracle);
-    } else if (!keys.empty()) {
-      notes.push_back(fmt::format("With batches of CSV or JSON, try the key from {}: {}.", keys[0].source,
-                                  join(keys[0].columns, ", ")));
-    }
-  } catch (const UsageError& error) {
-    notes.push_back(fmt::format("No guess could be made: {}", error.what()));
-  }
-}
-
 void note_blind_spots(Draft& draft, const CachedOracle& oracle) {
   std::set<BlindSpot> spots = oracle.runs().executor().notes().blind_spots();
   spots.merge(std::set(oracle.clean_run().last_state()->blind_spots));
   for (const BlindSpot& spot : spots) draft.notes["blind_spots"].push_back(spot.name + ": " + spot.reason);
 }
 
-// Runs the draft as its text reads, and adds what only running can show.
-Draft tried(Draft first, const Survey& survey, const InitOptions& options) {
-  Draft draft = first;
+// A draft with all that running it has shown.
+struct Trial {
+  Draft draft;
+  State result;                   // Of the clean run.
+  std::vector<TargetSpec> unfit;  // Targets that could only give false alarms.
+  std::optional<CutSpec> cut;     // A way to make more batches.
+};
+
+// Runs the draft as its text reads. Throws Doubt if it does not give the `expected` rows.
+Trial trial_of(Draft draft, const Survey& survey, const InitOptions& options, const State* expected) {
   if (draft.config.targets.size() > 1 && draft.config.promises.atomic == Atomic::Together) {
     draft.config.promises.atomic = Atomic::PerTable;
     draft.notes["promises"].emplace_back(
         "Separate targets cannot change at one moment, so each table is judged alone.");
   }
-  Config config = parse_config(yaml_of(draft), "", options.folder, {});
-  const std::vector<TargetSpec> unfit = with_an_executor(config, options, [&](Executor& executor) {
+  Config config = config_of(draft);
+  return with_an_executor(config, options, [&](Executor& executor) {
     const CachedOracle oracle(executor, Policy::Exact);
     oracle.require_a_change();
     draft.config.depth = depth_for(oracle);
     const std::shared_ptr<const CachedOracle> steady = guess_volatiles(draft, oracle);
+    Trial trial{.result = *steady->clean_run().last_state()};
+    if (expected != nullptr && !same_state(*expected, trial.result)) throw Doubt("they give other rows than the whole");
+    ignore_copies_of_load_columns(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
-    add_records(draft, config, oracle, survey);
-    guess_order(draft, survey, oracle);
+    add_records(draft, config, *steady, survey);
+    guess_order(draft, *steady);
+    if (!survey.dbt) guess_row_numbers(draft, *steady);
+    if (!survey.dbt) guess_reuse(draft, config, *steady);
     keep_only_true_scratch(draft, oracle);
-    const auto forgetful = options.targets.empty() ? files_of_the_last_batch(*steady) : std::vector<TargetSpec>();
+    if (options.targets.empty()) trial.unfit = files_of_the_last_batch(*steady);
+    if (may_cut_its_input(config)) trial.cut = cut_of_sample(config, oracle);
     executor.finish();
     note_blind_spots(draft, oracle);
     for (const std::string& note : executor.notes().notes()) {
       if (!note.starts_with("Listed under `scratch`")) draft.notes["run"].push_back(note);
     }
-    give_account(draft, parse_config(yaml_of(draft), "", options.folder, {}), survey, executor.notes());
-    return forgetful;
+    give_account(draft, survey, executor.notes());
+    trial.draft = draft;
+    return trial;
   });
-  for (const TargetSpec& target : unfit) {
-    std::erase(first.config.targets, target);
-    first.notes["targets"].push_back(target.location + " holds the last batch alone, so it is not compared.");
+}
+
+// The draft as running it has completed it, without unfit targets, and with its one file cut if that changes no result.
+Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
+  Trial trial = trial_of(draft, survey, options, nullptr);
+  for (const TargetSpec& target : trial.unfit) {
+    std::erase(draft.config.targets, target);
+    draft.notes["targets"].push_back(target.location + " holds the last batch alone, so it is not compared.");
   }
-  return unfit.empty() ? draft : tried(first, survey, options);
+  if (!trial.unfit.empty()) return tried(draft, survey, options);
+  for (const Draft& cut : trial.cut ? with_file_cut(draft, *trial.cut) : std::vector<Draft>()) {
+    try {
+      return trial_of(cut, survey, options, &trial.result).draft;
+    } catch (const std::runtime_error& error) {
+      trial.draft.notes["cut"] = {fmt::format("Batches were cut by {}, but {}", trial.cut->by, error.what())};
+    }
+  }
+  return trial.draft;
 }
 
 // For a project whose targets hold the batches already. Nothing if none of them exists.
@@ -206,6 +191,11 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
     }
     if (survey.dbt) note_dbt_relations(draft, *survey.dbt);
     if (survey.dbt) guess_dbt_checks(draft, *survey.dbt);
+    // A file at a fixed path, beside source tables, is more likely looked up than loaded.
+    if (drafts.empty() || drafts.front().config.batches.front().is_fixed) {
+      const std::vector<Draft> cuts = with_source_tables(draft, survey, options.uncopied);
+      drafts.insert(drafts.begin(), cuts.begin(), cuts.end());
+    }
     const auto add = [&](const Draft& plain, bool has_targets) {
       if (survey.dbt && !has_targets && !config.setup) {
         if (const auto created = with_warehouse_created(plain, *survey.dbt)) drafts.push_back(*created);
@@ -249,9 +239,12 @@ Draft first_that_runs(const InitOptions& options) {
   announce("Trying the config, and looking for columns that vary");
   std::exception_ptr failure;
   std::string dropped;
-  std::pair<std::size_t, std::string> dropped_batches;
+  std::string dropped_batches;
   for (Draft& draft : drafts_for(first, survey, text, options)) {
-    const std::pair batches(draft.config.batches.size(), draft.config.batches.front().input);
+    const std::string& input = draft.config.batches.front().input;
+    const std::string batches = draft.config.cut                  ? "Source tables were"
+                                : draft.config.batches.size() > 1 ? "More batches were"
+                                                                  : input + " was";
     if (!dropped.empty() && batches != dropped_batches) draft.notes["batches"].push_back(dropped);
     try {
       return tried(draft, survey, options);
@@ -260,8 +253,7 @@ Draft first_that_runs(const InitOptions& options) {
       if (draft.config.setup != config.setup) continue;
       failure = std::current_exception();
       dropped_batches = batches;
-      dropped = fmt::format("{} tried, but {}", batches.first > 1 ? "More batches were" : batches.second + " was",
-                            error.what());
+      dropped = fmt::format("{} tried, but {}", batches, error.what());
     }
   }
   std::rethrow_exception(failure);

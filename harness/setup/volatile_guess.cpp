@@ -69,9 +69,13 @@ Values values_of(const CachedOracle& oracle, const Varying& varying) {
   return values;
 }
 
+bool is_named_like_a_key(const std::string& column) {
+  return records::has_word(column, {"id", "uuid", "guid", "key", "sk", "pk"});
+}
+
 bool is_surrogate(const Varying& varying, const Values& values) {
-  const bool is_named_so = records::has_word(varying.column, {"id", "uuid", "guid", "key", "sk", "pk"});
-  return !values.distinct.empty() && values.is_unique && !values.has_fraction && (is_named_so || values.are_tokens);
+  return !values.distinct.empty() && values.is_unique && !values.has_fraction &&
+         (is_named_like_a_key(varying.column) || values.are_tokens);
 }
 
 }  // namespace
@@ -98,6 +102,34 @@ std::shared_ptr<const CachedOracle> guess_volatiles(Draft& draft, const CachedOr
   std::shared_ptr<const CachedOracle> steady = oracle.masked(listed);
   steady->require_a_change();
   return steady;
+}
+
+void guess_row_numbers(Draft& draft, const CachedOracle& oracle) {
+  Scenario reversed = oracle.clean_run().scenario;
+  if (reversed.steps.size() < 2) return;
+  std::ranges::reverse(reversed.steps);
+  const auto history = oracle.history_of(reversed);
+  if (!history->succeeded()) return;
+  const State& clean = *oracle.clean_run().last_state();
+  for (const std::string& name : differing_relations(clean, *history->last_state())) {
+    const std::vector<std::string> key = oracle.key_of(clean, name);
+    if (key.size() != 1) continue;
+    Volatiles masks = oracle.volatiles();
+    const auto is_alike = [&] {
+      const std::shared_ptr<const CachedOracle> masked = oracle.masked(masks);
+      return same_rows(relation_in(*masked->clean_run().last_state(), name),
+                       relation_in(*masked->history_of(reversed)->last_state(), name));
+    };
+    // Its references to other such keys differ too.
+    for (const std::string& column : relation_in(clean, name).columns) {
+      if (column != key[0] && is_named_like_a_key(column)) masks.hidden.insert(name + "." + column);
+    }
+    if (!is_named_like_a_key(key[0]) || is_alike()) continue;
+    masks.hidden.insert(name + "." + key[0]);
+    if (!is_alike()) continue;
+    draft.config.volatiles[name + "." + key[0]] = Volatility::Surrogate;
+    draft.notes["volatile"].push_back(name + "." + key[0] + " numbers the rows in the order in which they arrive.");
+  }
 }
 
 }  // namespace rerunproof

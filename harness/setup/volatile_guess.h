@@ -11,4 +11,8 @@ namespace rerunproof {
 // Gives the oracle with those columns masked.
 std::shared_ptr<const CachedOracle> guess_volatiles(Draft& draft, const CachedOracle& oracle);
 
+// Sends the batches in reverse, and lists as a surrogate each key that then numbers the same rows another way, as
+// SQLite's INTEGER PRIMARY KEY does when the pipeline leaves it out.
+void guess_row_numbers(Draft& draft, const CachedOracle& oracle);
+
 }  // namespace rerunproof

@@ -7,6 +7,7 @@
 #include "model/text.h"
 #include "setup/batch_guess.h"
 #include "setup/dbt_manifest.h"
+#include "setup/schema_files.h"
 #include "tests/support/scratch.h"
 
 namespace rerunproof {
@@ -87,6 +88,17 @@ TEST_F(Drafting, SiblingsOfTheInputBecomeBatches) {
   EXPECT_EQ(guessed({"load", "2026-03-02", "./raw/2026-03-02/"}), "load {batch} {input} | 2026-03-01 2026-03-02");
   EXPECT_EQ(guessed({"sh", "-c", "load <lone.csv >not-lone.csv"}), "sh -c load <{input} >not-lone.csv | lone");
   EXPECT_EQ(guessed({"load", "config.json", "out.csv", "."}, {"out.csv"}), "load config.json out.csv . | 1");
+}
+
+TEST_F(Drafting, ASchemaFileIsSoughtUpToTheTopOfTheRepository) {
+  scratch_.write("repo/etl/load.py", "");
+  scratch_.write("repo/sql/schema.sql", "create table a (x);");
+  scratch_.write("other.sql", "create table a (x); create table b (x);");
+  EXPECT_THAT(schema_files(scratch_ / "repo/etl"), IsEmpty());
+  scratch_.write("repo/.git/HEAD", "");
+  EXPECT_THAT(schema_files(scratch_ / "repo/etl"), ElementsAre("../sql/schema.sql"));
+  scratch_.write("repo/etl/own.sql", "create table a (x);");
+  EXPECT_THAT(schema_files(scratch_ / "repo/etl"), ElementsAre("own.sql"));
 }
 
 TEST_F(Drafting, ADbtManifestGivesStoredRelationsAndTheirKeys) {

@@ -26,7 +26,7 @@ TEST_F(InitFromTrace, AFileAtAFixedPathIsDamagedEvenInAFolderThatIsListed) {
 TEST_F(InitFromTrace, SeveralFixedFilesMakeTheirFolderTheInput) {
   scratch_.shell("mkdir in; mv data/*01.csv in/orders.csv; printf 'code,name\\nx,Spring\\n' > in/coupons.csv");
   scratch_.write("job.sh", "set -e; cat in/coupons.csv; sh load.sh in/orders.csv");
-  EXPECT_THAT(init("-- sh job.sh"), HasSubstr("{id: \"1\", input: in}"));
+  EXPECT_THAT(init("-- sh job.sh"), HasSubstr("{id: \"1\", input: in, fixed: true}"));
   expect_status("raw-damage", 0);
 }
 
@@ -101,7 +101,7 @@ TEST_F(InitFromTrace, ItEndsWithWhatItSawAndWhatWillNotBeTested) {
   EXPECT_THAT(said_,
               HasSubstr("data/orders-2026-03-04.csv, rates.csv\n  It wrote      app.db, logs\n"
                         "  It dialled    nothing\n  Not tested    data/orders-2026-03-01.csv, rates.csv: in no"));
-  EXPECT_THAT(said_, HasSubstr("  raw-damage: with `deliver`"));
+  EXPECT_THAT(said_, HasSubstr("  raw-damage: the pipeline takes what it finds"));
   EXPECT_THAT(said_, Not(HasSubstr("late-batch")));
 }
 

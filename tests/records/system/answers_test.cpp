@@ -262,7 +262,7 @@ TEST_F(Answers, InitProposesWhatTheSamplesAndTheTableShow) {
   EXPECT_THAT(feed, HasSubstr("\n  version: [changed_at, lsn]\n  deleted: {op: \"d\"}\n  table: t\n"));
   EXPECT_THAT(feed, Not(HasSubstr("order: arrival")));
   EXPECT_THAT(init(FeedMerge{.rows = "(select * from incoming where id <> '3')"}.sql(), kFeed),
-              HasSubstr("Some input keys are in no table: the closest, t, lacks 1 of 3 keys"));
+              HasSubstr("t lacks 1 of 3 keys"));
   const std::string snapshot = init(type_2_snapshot("valid_to is null"), kExtracts);
   EXPECT_THAT(snapshot, HasSubstr("\n  key: [id]\n  whole: true\n  table: t\n"));
   EXPECT_THAT(snapshot, HasSubstr("\npromises:\n  order: arrival\n"));
