@@ -174,6 +174,7 @@ struct PlanOptions {
   unsigned cases = 0;  // How many generated scenarios a check tries.
   bool exhaustive = false;
   bool light = false;  // Runs are dear: a check that takes a sample is to take a small one.
+  bool quick = false;  // As well as `light`: few scenarios will be played, so a plan is to spend no runs on the rest.
   Instant now;         // When the harness started.
 };
 
@@ -188,9 +189,6 @@ struct Plan {
   Unsettled if_none_fires;     // What to say if nothing could be tried.
   std::vector<std::string> notes;
 };
-
-// When a check's turn comes. The plans of the first two must not depend on the data, which is not masked yet.
-enum class Phase { Replays, Kills, Data, Samples, Pairs };
 
 using Planner = std::function<Plan(const Oracle&, const PlanOptions&)>;
 
@@ -207,7 +205,7 @@ struct Check {
   void (*refine)(Violation&, const History&, const Oracle&) = nullptr;
   // Optional. Which scenarios of other checks it judges too.
   bool (*also_judges)(std::string_view owner, const Scenario&) = nullptr;
-  Phase phase = Phase::Data;
+  bool plans_unmasked = false;  // Its plan does not depend on the data, so it can start before the masks are known.
   bool sees_variation = false;  // What differs between two clean runs is not masked for it.
   bool moves_clock = false;     // A stamp that was seen to change only later is not masked for it.
 };

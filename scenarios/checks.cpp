@@ -61,7 +61,6 @@ Check retried_fault(Check check, Faults faults, std::vector<Combination> more = 
   more.insert(more.begin(), {{struck_runs}, faults, retry, after_another_fault()});
   check.plan = rows(std::move(more), std::move(if_none_fires));
   check.plan_pairs = rows({{other_workloads(), faults, retry}});
-  check.phase = Phase::Samples;
   return check;
 }
 
@@ -72,12 +71,12 @@ std::vector<Check> table_of_checks() {
                            .plan = rows({{{struck_runs}, kills, no_retry, {}, true}}),
                            .judge = judge_atomicity,
                            .also_judges = kills_a_retry,
-                           .phase = Phase::Kills};
+                           .plans_unmasked = true};
   const Check recovery = {.id = "recovery",
                           .plan = rows({{{struck_runs}, kills, retry, after_a_kill(), true}}),
                           .judge = judge_recovery_from<Kill>,
                           .plan_pairs = rows({{other_workloads(), kills, retry}}),
-                          .phase = Phase::Kills};
+                          .plans_unmasked = true};
   const Check interrupt = retried_fault({.id = "interrupt", .judge = judge_recovery_from<Terminate>}, signals,
                                         {{{only_usual_run}, dead_readers, retry}});
   const Check io_error = retried_fault(

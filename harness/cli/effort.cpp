@@ -23,7 +23,7 @@ void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases
   arguments.number("--seed", effort.seed, "Chooses the generated scenarios; by default 1");
   arguments.number(
       "--cases", effort.cases,
-      fmt::format("How many scenarios each generating check tries; by default {}, and fewer at light depth",
+      fmt::format("How many scenarios each generating check tries; by default {}, and fewer below full depth",
                   default_cases));
   arguments.number("--jobs", effort.jobs, "How many runs at once; by default one for each core");
   arguments.text("--budget", effort.budget, "Start no scenario after this long, such as 5m");
@@ -32,7 +32,8 @@ void declare_effort(Arguments& arguments, Effort& effort, unsigned default_cases
 ProofOptions proof_options_for(const Effort& effort) {
   ProofOptions options{.only = ids_in(effort.only)};
   options.plan.seed = effort.seed.value_or(options.plan.seed);
-  if (effort.cases) options.plan.cases = options.light_cases = in_range("--cases", *effort.cases, kMostCases);
+  if (effort.cases)
+    options.plan.cases = options.light_cases = options.quick_cases = in_range("--cases", *effort.cases, kMostCases);
   if (effort.jobs) options.jobs = in_range("--jobs", *effort.jobs, kMostJobs);
   if (!effort.budget.empty() && !(options.budget = parse_duration(effort.budget))) {
     throw UsageError("--budget takes a duration such as 90s or 5m, not " + effort.budget);

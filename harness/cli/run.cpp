@@ -48,14 +48,16 @@ Depth depth_of(const RunArguments& given, const Config& config) {
     if (config.depth) return *config.depth;
     // At another depth, a finding that the baseline never looked for would seem new, and one of its own fixed.
     if (const auto baseline = load_baseline(given.output); baseline && !stopped_before_checks(*baseline))
-      return baseline->coverage.light ? Depth::Light : Depth::Full;
+      return baseline->coverage.quick ? Depth::Quick : baseline->coverage.light ? Depth::Light : Depth::Full;
     // Shards must agree on a plan, whatever the speed of their machines.
     return given.shard.empty() ? Depth::ByPace : Depth::Full;
   }
   if (given.depth == "full") return Depth::Full;
-  if (given.depth != "light") throw UsageError("--depth takes full or light, not " + given.depth);
-  if (given.exhaustive) throw UsageError("--exhaustive strikes every point, so it cannot go with --depth light");
-  return Depth::Light;
+  if (given.depth != "light" && given.depth != "quick")
+    throw UsageError("--depth takes full, light or quick, not " + given.depth);
+  if (given.exhaustive)
+    throw UsageError("--exhaustive strikes every point, so it cannot go with --depth " + given.depth);
+  return given.depth == "light" ? Depth::Light : Depth::Quick;
 }
 
 ProofOptions options_of(const RunArguments& given) {
@@ -63,6 +65,7 @@ ProofOptions options_of(const RunArguments& given) {
   options.skip = ids_in(given.skip);
   options.require = ids_in(given.require);
   options.plan.exhaustive = given.exhaustive;
+  options.confirms_at_once = given.fail_fast;
   if (!given.shard.empty()) options.shard = shard_in(given.shard);
   if (given.keep) options.keep_in = std::filesystem::path(given.output.out) / kWorkspacesFolder;
   return options;
@@ -108,7 +111,7 @@ Action declare_run(Arguments& arguments) {
   declare_effort(arguments, given->effort, ProofOptions().plan.cases);
   arguments.list("--skip", given->skip, "Leave out these checks");
   arguments.list("--require", given->require, "Exit 3 if one of these checks cannot run");
-  arguments.text("--depth", given->depth, "How large samples are: full or light. It outranks the config's depth");
+  arguments.text("--depth", given->depth, "How much is tried: full, light or quick. It outranks the config's depth");
   arguments.flag("--exhaustive", given->exhaustive, "Strike every point with a real fault, and retry each");
   arguments.flag("--fail-fast", given->fail_fast, "Stop at the first finding that fails the run");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");

@@ -110,9 +110,14 @@ Plan plan_clock(const Oracle& oracle, const PlanOptions& options) {
   replayed.steps.back().time_zone = kZones[0];
   plan.experiments.push_back({replayed});
   for (const Scenario& scenario : further) add_late(plan, scenario, kWeek);
-  if (!add_turn(plan, oracle, options, Turn::Year)) add_turn(plan, oracle, options, Turn::Month);
-  for (Experiment& night : records::clock_change_experiments(oracle, options))
+  if (!options.quick && !add_turn(plan, oracle, options, Turn::Year)) add_turn(plan, oracle, options, Turn::Month);
+  for (Experiment& night :
+       options.quick ? std::vector<Experiment>() : records::clock_change_experiments(oracle, options))
     plan.experiments.push_back(std::move(night));
+  // One run shows most of what a whole history in another zone does.
+  Scenario one_run = usual.scenario;
+  one_run.steps.back().time_zone = kZones[0];
+  if (one_run.steps.size() > 1) plan.experiments.push_back({one_run});
   return plan;
 }
 
@@ -174,11 +179,7 @@ Judgement judge_clock(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kClock = {.id = "clock",
-                             .needs = needs_of_clock,
-                             .plan = plan_clock,
-                             .judge = judge_clock,
-                             .phase = Phase::Samples,
-                             .moves_clock = true};
+extern const Check kClock = {
+    .id = "clock", .needs = needs_of_clock, .plan = plan_clock, .judge = judge_clock, .moves_clock = true};
 
 }  // namespace rerunproof::checks

@@ -13,7 +13,7 @@ Plan plan_determinism(const Oracle& oracle, const PlanOptions& /*options*/) {
 extern const Check kDeterminism = {.id = "determinism",
                                    .plan = plan_determinism,
                                    .judge = judge_variation,
-                                   .phase = Phase::Replays,
+                                   .plans_unmasked = true,
                                    .sees_variation = true};
 
 }  // namespace rerunproof::checks

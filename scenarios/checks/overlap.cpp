@@ -103,6 +103,6 @@ Judgement judge_overlap(const History& history, const Oracle& oracle) {
 }  // namespace
 
 extern const Check kOverlap = {
-    .id = "overlap", .needs = needs_of_overlap, .plan = plan_overlap, .judge = judge_overlap, .phase = Phase::Samples};
+    .id = "overlap", .needs = needs_of_overlap, .plan = plan_overlap, .judge = judge_overlap};
 
 }  // namespace rerunproof::checks

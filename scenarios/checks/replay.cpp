@@ -29,6 +29,6 @@ Judgement judge_replay(const History& history, const Oracle& oracle) { return br
 
 }  // namespace
 
-extern const Check kReplay = {.id = "replay", .plan = plan_replay, .judge = judge_replay, .phase = Phase::Replays};
+extern const Check kReplay = {.id = "replay", .plan = plan_replay, .judge = judge_replay, .plans_unmasked = true};
 
 }  // namespace rerunproof::checks

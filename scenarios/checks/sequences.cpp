@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kMostSamples = 4;
 constexpr std::size_t kFewestMoves = 3;
+constexpr std::size_t kQuickMoves = 2;
 
 enum class MoveKind { Publish, Replay, ReplayOldest, Kill, Late, Damage, Reuse, KillReplay, KillTwice };
 
@@ -150,15 +151,17 @@ std::vector<MoveKind> possible_moves(const Config& config) {
 }
 
 // Each kind of move at most once, in any order: all of them at full size. Shrinking only removes moves.
-rc::Gen<std::vector<Move>> moves(const Config& config) {
-  const auto shuffled = [kinds = possible_moves(config)](const rc::Random& random, int size) {
+rc::Gen<std::vector<Move>> moves(const Config& config, bool is_quick) {
+  const auto shuffled = [kinds = possible_moves(config), is_quick](const rc::Random& random, int size) {
     rc::Random numbers = random;
     std::vector<Move> all;
     for (const MoveKind kind : kinds) {
       const Move move{kind, static_cast<std::uint16_t>(numbers.next()), static_cast<std::uint16_t>(numbers.next())};
       all.insert(all.begin() + static_cast<std::ptrdiff_t>(numbers.next() % (all.size() + 1)), move);
     }
-    all.resize(kFewestMoves + (all.size() - kFewestMoves) * static_cast<std::size_t>(size) / rc::kNominalSize);
+    all.resize(is_quick
+                   ? kQuickMoves
+                   : kFewestMoves + (all.size() - kFewestMoves) * static_cast<std::size_t>(size) / rc::kNominalSize);
     return rc::shrinkable::shrinkRecur(all,
                                        [](const std::vector<Move>& some) { return rc::shrink::removeChunks(some); });
   };
@@ -189,7 +192,7 @@ void add_kills_in_large_batch(Plan& plan, const Oracle& oracle, const PlanOption
 Plan plan_sequences(const Oracle& oracle, const PlanOptions& options) {
   const Config& config = oracle.config();
   const std::vector<Batch>& samples = oracle.clean_run().scenario.batches;
-  const auto generated = generated_batches(oracle);
+  const auto generated = options.quick ? std::nullopt : generated_batches(oracle);
   const std::size_t fewest = generated ? 0 : 1;
   const auto sample_count = rc::gen::shrink(rc::gen::just(std::min(samples.size(), kMostSamples)),
                                             [fewest](std::size_t count) { return rc::shrink::towards(count, fewest); });
@@ -201,8 +204,8 @@ Plan plan_sequences(const Oracle& oracle, const PlanOptions& options) {
     for (const Move& move : played) script.play(move);
     return Experiment{.scenario = script.finish(), .shapes = more.shapes};
   };
-  const auto generator =
-      rc::gen::apply(experiment, moves(config), sample_count, generated.value_or(rc::gen::just(GeneratedBatches{})));
+  const auto generator = rc::gen::apply(experiment, moves(config, options.quick), sample_count,
+                                        generated.value_or(rc::gen::just(GeneratedBatches{})));
   Plan plan{.experiments = draw(generator, options, "sequences")};
   if (generated) add_kills_in_large_batch(plan, oracle, options);
   return plan;
@@ -226,10 +229,7 @@ Judgement judge_sequences(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSequences = {.id = "sequences",
-                                 .plan = plan_sequences,
-                                 .judge = judge_sequences,
-                                 .refine = records::diagnose_lookback,
-                                 .phase = Phase::Samples};
+extern const Check kSequences = {
+    .id = "sequences", .plan = plan_sequences, .judge = judge_sequences, .refine = records::diagnose_lookback};
 
 }  // namespace rerunproof::checks

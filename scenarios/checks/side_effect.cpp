@@ -54,10 +54,7 @@ Judgement judge_side_effect(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSideEffect = {.id = "side-effect",
-                                  .needs = needs_of_side_effect,
-                                  .plan = plan_side_effect,
-                                  .judge = judge_side_effect,
-                                  .phase = Phase::Samples};
+extern const Check kSideEffect = {
+    .id = "side-effect", .needs = needs_of_side_effect, .plan = plan_side_effect, .judge = judge_side_effect};
 
 }  // namespace rerunproof::checks

@@ -121,10 +121,7 @@ Judgement judge_source_change(const History& history, const Oracle& oracle) {
 
 }  // namespace
 
-extern const Check kSourceChange = {.id = "source-change",
-                                    .needs = needs_of_source_change,
-                                    .plan = plan_source_change,
-                                    .judge = judge_source_change,
-                                    .phase = Phase::Samples};
+extern const Check kSourceChange = {
+    .id = "source-change", .needs = needs_of_source_change, .plan = plan_source_change, .judge = judge_source_change};
 
 }  // namespace rerunproof::checks

@@ -26,8 +26,9 @@ class Process {
 
   std::string text_of(const Tree& file) const { return read_content(*snapshot_.store, file); }
 
-  void point(const std::string& call) {
-    const Point here{.call = call, .nth = ++calls_[call], .shape_nth = calls_[call]};
+  void point(const std::string& call, const std::string& path = {}) {
+    const std::uint64_t nth = ++calls_[call + " " + path];
+    const Point here{.call = call, .file = path, .nth = nth, .shape = path, .shape_nth = nth};
     if (kill_ != nullptr && is_same_point(here, *kill_, false)) throw Killed();
     sweep.add({here, {call == "exit" ? Effect::Exit : Effect::Write}, world_});
   }
@@ -45,7 +46,7 @@ class Process {
   Tree file(const std::string& text) const { return make_file(*snapshot_.store, text); }
 
   void append(const std::string& path, const std::string& line) {
-    point("write");
+    point("write", path);
     put(path, file(text_of(world_->tree.at(paths().in_tree(path))) + line + "\n"));
   }
 
@@ -70,7 +71,7 @@ std::optional<int> carry_out(Instruction::Kind kind, const std::string& path, co
   switch (kind) {
     case Instruction::Write:
       process.look(path, Aspect::Writability);
-      process.point("open");
+      process.point("open", path);
       process.replace(path, process.file(""));
       process.append(path, value);
       break;
@@ -82,7 +83,7 @@ std::optional<int> carry_out(Instruction::Kind kind, const std::string& path, co
       break;
     }
     case Instruction::Rename:
-      process.point("rename");
+      process.point("rename", path);
       if (const Tree moved = process.look(path, Aspect::Content); moved && path != other) {
         process.look(other, Aspect::Writability);
         process.put(path, {});
@@ -90,12 +91,12 @@ std::optional<int> carry_out(Instruction::Kind kind, const std::string& path, co
       }
       break;
     case Instruction::Remove:
-      process.point("unlink");
+      process.point("unlink", path);
       if (process.look(path, Aspect::Name)) process.replace(path, {});
       break;
     case Instruction::Lock:
       if (process.look(path, Aspect::Name)) return 1;
-      process.point("open");
+      process.point("open", path);
       process.replace(path, process.file(""));
       break;
     case Instruction::StopIfThere:

@@ -5,31 +5,10 @@
 #include "engine/explore/cached_oracle.h"
 #include "engine/explore/prove.h"
 #include "support/parallel.h"
-#include "tests/engine/memory_executor.h"
+#include "tests/engine/generated_programs.h"
 
 namespace rerunproof::test {
 namespace {
-
-template <typename Value>
-Value sample(const rc::Gen<Value>& generator, std::uint64_t seed) {
-  return generator(rc::Random(seed), rc::kNominalSize).value();
-}
-
-rc::Gen<Program> any_program() {
-  const auto path =
-      rc::gen::element<std::string>("out/@.csv", "out/all.csv", "out/.aside", "work/log", "work/@", "work/lock");
-  const auto kind = rc::gen::weightedElement<Instruction::Kind>({{5, Instruction::Write},
-                                                                 {5, Instruction::Append},
-                                                                 {3, Instruction::Rename},
-                                                                 {2, Instruction::Remove},
-                                                                 {1, Instruction::Lock},
-                                                                 {1, Instruction::StopIfThere},
-                                                                 {1, Instruction::Read},
-                                                                 {1, Instruction::Measure},
-                                                                 {1, Instruction::CountBeside},
-                                                                 {1, Instruction::CheckIfEmpty}});
-  return rc::gen::container<Program>(6, rc::gen::construct<Instruction>(kind, path, path));
-}
 
 rc::Gen<std::vector<Step>> any_steps() {
   const auto step = rc::gen::apply(
@@ -142,15 +121,6 @@ TEST(Confirmation, OneFlakyRunCostsOneTry) {
   EXPECT_GT(exact_runs, 3);
   EXPECT_EQ(find_check(report, "replay")->status, Status::Fail);
   EXPECT_EQ(find_check(report, "atomicity")->status, Status::Fail);
-}
-
-TEST(Scheduler, ConfirmsAReplaysFindingBeforeAnyKill) {
-  MemoryExecutor executor({{Instruction::Append, "out/all.csv"}}, 2);
-  const auto stop = [](const std::string& check, const Finding& /*finding*/) { return check != "replay"; };
-  const Report report = prove(executor, {.only = {"replay", "recovery"}, .on_finding = stop}).report;
-  EXPECT_EQ(find_check(report, "replay")->status, Status::Fail);
-  EXPECT_EQ(find_check(report, "recovery")->status, Status::Inconclusive);
-  EXPECT_EQ(report.coverage.points, 0U);
 }
 
 }  // namespace

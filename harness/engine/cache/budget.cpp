@@ -18,6 +18,7 @@ void Budget::throw_if_spent() const {
 
 Duration Budget::admit() {
   throw_if_spent();
+  if (has_runs_left_ && !has_runs_left_()) throw OutOfRuns();
   ++runs_admitted;
   return timeout();
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 
 #include "engine/exec/executor.h"
 
@@ -13,6 +14,8 @@ inline constexpr Deadline kNoDeadline = Deadline::max();
 
 // Thrown instead of starting a run once the budget is spent.
 struct OutOfTime {};
+// The same for the runs that quick depth allows.
+struct OutOfRuns : OutOfTime {};
 
 // How long runs may take, each and together. Safe to share between threads.
 class Budget {
@@ -22,6 +25,8 @@ class Budget {
 
   void stop_at(Deadline deadline) { deadline_ = deadline; }
   void throw_if_spent() const;
+  // Runs are admitted only while this holds. Set it when no other thread uses the budget.
+  void admit_while(std::function<bool()> has_runs_left) { has_runs_left_ = std::move(has_runs_left); }
 
   // Throws OutOfTime, or counts a run and gives its timeout.
   Duration admit();
@@ -36,6 +41,7 @@ class Budget {
  private:
   Duration timeout_;
   bool is_patient_;
+  std::function<bool()> has_runs_left_;
   std::atomic<Deadline> deadline_ = kNoDeadline;
   std::atomic<bool> has_hung_ = false;
   std::atomic<Duration> slowest_ = Duration::zero();

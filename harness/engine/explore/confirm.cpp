@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <tuple>
+#include <utility>
 
 #include "engine/explore/shrink.h"
 #include "scenarios/diagnosis.h"
@@ -95,27 +97,29 @@ const CachedOracle& Confirmer::fresh_oracle(const Check& check, std::size_t roun
   return *fresh_.get(key, [&] { return oracle.fresh(adopts); });
 }
 
-void Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round) {
+bool Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round) {
   const Check* finder = confirmation.check;
   const CachedOracle& oracle = oracles_.of(*finder);
   const auto& [order, example] =
       *std::next(suspect.examples.begin(), static_cast<std::ptrdiff_t>(round % suspect.examples.size()));
-  const Shrunk shrunk = shrink(oracle, *finder, example, confirmation.key, is_light_);
+  const Shrunk shrunk = shrink(oracle, *finder, example, confirmation.key, search_.plan.light);
   const Check* owner = example.shrinks ? rightful_owner(oracle, *finder, shrunk, checks_) : finder;
   const CachedOracle& fresh = fresh_oracle(*finder, round, example.scenario.apart);
   const Trace trace = fresh.trace_of(shrunk.scenario);
-  if (!fresh.history_of(trace).fired()) return;
+  if (!fresh.history_of(trace).fired()) return false;
   std::vector<Confirmed> found = findings_in(fresh, *owner, trace, shrunk.key);
-  if (found.empty()) return;
+  if (found.empty()) return false;
   // A check's own scenario is the better example.
   found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
   confirmation.real = &fresh;
   announce(confirmation.confirmed.emplace(std::move(found.front())));
+  return true;
 }
 
 void Confirmer::add_clean_up(Confirmation& confirmation) {
-  if (!confirmation.confirmed) return;
-  const Plan& plan = *std::ranges::find(checks_, confirmation.check, &PlannedCheck::check)->plan;
+  // A clean-up is advised only once it has been played at every point, which quick depth has no runs for.
+  if (!confirmation.confirmed || search_.plan.quick) return;
+  const Plan plan = std::ranges::find(checks_, confirmation.check, &PlannedCheck::check)->plan.value_or(Plan());
   try {
     clean_ups_.add_to(confirmation.confirmed->finding, {oracles_.of(*confirmation.check), *confirmation.real,
                                                         confirmation.confirmed->saved.scenario, plan});
@@ -133,28 +137,50 @@ void Confirmer::announce(const Confirmed& confirmed) {
 }
 
 bool Confirmer::confirm_new(const RunTally& tally) {
-  const std::size_t first = confirmations_.size();
+  std::vector<Confirmation*> due;
   for (const PlannedCheck& planned : checks_) {
-    // A check that has only judged others' scenarios may yet find a better example in its own.
     const auto own = tally.checks.find(planned.check->id);
-    if (!planned.plan || own == tally.checks.end()) continue;
+    if (own == tally.checks.end()) continue;
     for (const auto& entry : own->second.suspects) {
       const auto is_it = [&](const Confirmation& met) { return met.check == planned.check && met.key == entry.first; };
-      if (std::ranges::none_of(confirmations_, is_it)) confirmations_.push_back({planned.check, entry.first});
+      if (std::ranges::none_of(confirmations_, is_it))
+        due.push_back(&confirmations_.emplace_back(Confirmation{planned.check, entry.first}));
     }
   }
+  return confirm(due, tally);
+}
 
-  const std::size_t count = confirmations_.size() - first;
+bool Confirmer::complete(const RunTally& tally) {
+  std::vector<Confirmation*> due;
+  for (Confirmation& each : confirmations_) {
+    const auto& examples = tally.checks.at(each.check->id).suspects.at(each.key).examples;
+    if (examples.begin()->first < each.order || (!each.confirmed && examples.size() > each.examples))
+      due.push_back(&each);
+  }
+  if (!confirm(due, tally)) return false;
+  // Each clean-up includes those before it, so their order must not depend on which suspect was seen first.
+  std::ranges::sort(confirmations_, {}, [](const Confirmation& each) { return std::tie(each.check, each.key); });
+  for (Confirmation& each : confirmations_) {
+    if (!std::exchange(each.is_complete, true)) add_clean_up(each);
+  }
+  return true;
+}
+
+bool Confirmer::confirm(const std::vector<Confirmation*>& due, const RunTally& tally) {
   std::atomic<std::uint64_t> done = 0;
-  parallel_for(count, oracles_.unmasked().runs().executor().jobs(), [&](std::size_t i) {
-    Confirmation& confirmation = confirmations_[first + i];
+  // If the first finding may end the run, it must be the same one with any number of jobs.
+  parallel_for(due.size(), options_.confirms_at_once ? 1 : search_.jobs(), [&](std::size_t i) {
+    Confirmation& confirmation = *due[i];
     const Suspect& suspect = tally.checks.at(confirmation.check->id).suspects.at(confirmation.key);
+    confirmation.order = suspect.examples.begin()->first;
+    confirmation.examples = suspect.examples.size();
+    confirmation.is_complete = false;
     confirmation.doubt = {"this was seen, and the run stopped before it was confirmed: " + suspect.summary,
                           stopped_early().next_step};
-    for (std::size_t round = 0; round < kRounds && !confirmation.confirmed && goes_on_; ++round) {
+    for (std::size_t round = 0; round < kRounds && goes_on_; ++round) {
       // A run that fails here, even a clean one, costs this suspect one try and no other suspect anything.
       try {
-        try_once(confirmation, suspect, round);
+        if (try_once(confirmation, suspect, round)) break;
         confirmation.doubt = {
             fmt::format("this was seen once, but not in {} more tries: {}", kRounds, suspect.summary),
             fmt::format("The flaw may depend on timing: run `--only {} --exhaustive` to look for it again.",
@@ -163,9 +189,8 @@ bool Confirmer::confirm_new(const RunTally& tally) {
         confirmation.doubt = {doubt.what(), doubt.remedy};
       }
     }
-    if (options_.progress) options_.progress("Confirming findings", ++done, count);
+    if (options_.progress) options_.progress("Confirming findings", ++done, due.size());
   });
-  for (std::size_t i = first; i < confirmations_.size() && goes_on_; ++i) add_clean_up(confirmations_[i]);
   return goes_on_;
 }
 

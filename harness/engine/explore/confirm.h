@@ -29,12 +29,15 @@ std::string keep_workspace(const Snapshot& snapshot, const Tree& workspace, cons
 // Shrinks each suspect and plays it again from the start, with real faults and no run shared with the search.
 class Confirmer {
  public:
-  Confirmer(const Oracles& oracles, const std::vector<PlannedCheck>& checks, const ProofOptions& options,
-            const PlanOptions& plan)
-      : oracles_(oracles), checks_(checks), options_(options), is_light_(plan.light), clean_ups_(plan) {}
+  Confirmer(const Search& search, const std::vector<PlannedCheck>& checks)
+      : search_(search), oracles_(search.oracles), checks_(checks), options_(search.options), clean_ups_(search.plan) {}
 
   // Those of the tally's suspects that it has not met yet. False if ProofOptions::on_finding wants no more.
   bool confirm_new(const RunTally& tally);
+
+  // Once a round of scenarios is over. A finding shows the example that comes first in its check's plan, whichever was
+  // played first, so that baselines and shards agree on it. Each then gets its clean-up.
+  bool complete(const RunTally& tally);
 
   // The findings, each with all the scenarios that it stands for. A suspect that never recurred leaves its check in
   // doubt.
@@ -47,17 +50,21 @@ class Confirmer {
     std::optional<Confirmed> confirmed;
     Unsettled doubt;
     const CachedOracle* real = nullptr;  // The oracle that confirmed it.
+    std::uint64_t order = 0;             // Of the best example that the suspect had when it was tried.
+    std::size_t examples = 0;            // How many it had.
+    bool is_complete = false;
   };
 
-  void try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round);
+  bool confirm(const std::vector<Confirmation*>& due, const RunTally& tally);
+  bool try_once(Confirmation& confirmation, const Suspect& suspect, std::size_t round);
   const CachedOracle& fresh_oracle(const Check& check, std::size_t round, bool is_of_the_second_run);
   void add_clean_up(Confirmation& confirmation);
   void announce(const Confirmed& confirmed);
 
+  const Search& search_;
   const Oracles& oracles_;
   const std::vector<PlannedCheck>& checks_;
   const ProofOptions& options_;
-  bool is_light_;
   CleanUpFinder clean_ups_;
   std::deque<Confirmation> confirmations_;
   Memo<std::shared_ptr<const CachedOracle>> fresh_;

@@ -182,6 +182,10 @@ std::vector<std::size_t> evenly(std::size_t count, std::size_t limit) {
   return indices;
 }
 
+bool shares_retries(const Fault& fault) {
+  return means_of(fault) == FaultType::Means::KillAll && fault.aim == Aim::Everywhere;
+}
+
 PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& recordings,
                              const std::vector<CachedRun>& earlier, const SelectionContext& context) {
   Candidates chosen = candidates_for(fault.kind, recordings);
@@ -203,18 +207,17 @@ PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& r
     chosen = in_new_states(chosen, earlier, fault.limit, context);
   }
 
-  const bool shares_retries = means_of(fault) == FaultType::Means::KillAll && fault.aim == Aim::Everywhere;
   std::map<Digest, std::uint64_t> groups;
   const Candidate* previous = nullptr;
   std::uint64_t group = 0;
   for (const Candidate& each : chosen) {
-    if (!shares_retries || !each.at->world) {
+    if (!shares_retries(fault) || !each.at->world) {
       group = groups.emplace(Digest{0, each.number}, groups.size()).first->second;
     } else if (previous == nullptr || !in_one_state(*previous, each)) {
       group = groups.emplace(context.outline_of(each.at->world), groups.size()).first->second;
     }
     previous = &each;
-    selection.chosen.push_back({each.at->point, each.number, group});
+    selection.chosen.push_back({each.at->point, each.number, group, each.at});
   }
   return selection;
 }

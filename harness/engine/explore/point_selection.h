@@ -14,6 +14,7 @@ struct SelectedPoint {
   Point point;
   std::uint64_t number = 0;  // Among all the step's points, from 1.
   std::uint64_t group = 0;   // Points that leave the same kind of state share a group. Groups count up from 0.
+  const SweepPoint* recorded = nullptr;  // It lasts as long as the recordings.
 };
 
 struct PointSelection {
@@ -27,6 +28,9 @@ struct SelectionContext {
   std::set<std::string> source_paths;              // See ScenarioRunner.
   std::function<Digest(const WorldPtr&)> rows_of;  // Optional. Equal for worlds in which a reader finds the same.
 };
+
+// Whether its points are grouped by the state that they leave.
+bool shares_retries(const Fault& fault);
 
 // `earlier` are the recordings of the step that took the fault before this one.
 PointSelection select_points(const Fault& fault, const std::vector<CachedRun>& recordings,

@@ -8,6 +8,7 @@
 
 #include "engine/exec/process_executor.h"
 #include "engine/explore/confirm.h"
+#include "engine/explore/quick_runs.h"
 #include "engine/explore/selection.h"
 #include "engine/explore/summary.h"
 #include "engine/explore/uncompared_files.h"
@@ -21,14 +22,6 @@ namespace rerunproof {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// In the order of their worth.
-constexpr std::pair<Phase, const char*> kPhases[] = {
-    {Phase::Replays, "Replaying batches"},
-    {Phase::Kills, "Killing at each point"},
-    {Phase::Data, "Trying other data"},
-    {Phase::Samples, "Trying other faults, and second kills"},
-    {Phase::Pairs, "Trying faults on other data, and before the next batch"}};
 
 const Check& check_named(const std::vector<Check>& checks, const std::string& id) {
   const auto found = std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.id == id; });
@@ -69,6 +62,7 @@ Digest plan_digest_of(const Config& config, const ProofOptions& options, const I
   for (const auto* ids : {&options.only, &options.skip, &options.require}) plan.add(join(*ids, ","));
   add_optional_keys(plan, config);
   if (options.depth == Depth::Light) plan.add(options.light_cases);
+  if (options.depth == Depth::Quick) plan.add("quick").add(options.quick_cases);
   return plan.add(options.plan.seed).add(options.plan.cases).add(options.plan.exhaustive ? 1U : 0U).finish();
 }
 
@@ -80,7 +74,8 @@ class Prover {
         config_(executor.snapshot().config),
         options_(options),
         started_(started),
-        plan_(options.plan) {
+        plan_(options.plan),
+        quick_runs_(config_, executor.notes()) {
     for (const Check& check : options.checks) {
       const std::optional<CheckResult> excused = excuse_for(check, config_, options);
       report().checks.push_back(excused.value_or(CheckResult{check.id, Status::Inconclusive}));
@@ -147,6 +142,7 @@ class Prover {
   void run_checks() {
     if (options_.progress) options_.progress("Running the pipeline cleanly", 0, 0);
     const auto unmasked = std::make_shared<CachedOracle>(executor_, plan_.exhaustive ? Policy::Exact : Policy::Sharing);
+    time_of_a_run_ = std::chrono::duration_cast<Duration>(Clock::now() - started_) / executor_.notes().runs();
     blind_spots_ = blind_spots_in(unmasked->clean_run());
     unmasked->require_a_change();
     choose_depth(*unmasked);
@@ -177,30 +173,35 @@ class Prover {
   bool explore(const std::shared_ptr<const CachedOracle>& unmasked) {
     const Oracles oracles(unmasked, stamps_);
     Guarded<RunTally> tally;
-    Scheduler scheduler(oracles, checks_, options_, plan_, tally);
-    Confirmer confirmer(oracles, checks_, options_, plan_);
+    const Search search{oracles, options_, plan_, quick_runs_, tally};
+    Confirmer confirmer(search, checks_);
     std::size_t suspects_met = 0;
     bool is_stale = false;
     const std::function<bool()> confirm = [&] {
       const auto all = tally.lock();
-      is_stale = is_stale || finds_new_stamps(oracles, *all, suspects_met);
-      return !is_stale && confirmer.confirm_new(*all);
+      return quick_runs_.uncounted([&] {
+        is_stale = is_stale || finds_new_stamps(oracles, *all, suspects_met);
+        return !is_stale && confirmer.confirm_new(*all);
+      });
     };
-    bool is_whole = true;
-    for (const auto& [phase, title] : kPhases) {
-      scheduler.run(phase, title, options_.confirms_at_once ? confirm : nullptr);
-      is_whole = confirm();
-      if (!is_whole || oracles.have_failed()) break;
-    }
+    const auto complete = [&] { return quick_runs_.uncounted([&] { return confirmer.complete(*tally.lock()); }); };
+    if (plan_.quick && !oracles.have_failed()) begin_quick_search(*oracles.variation().oracle);
+    Scheduler scheduler(search, checks_, confirm);
+    const bool is_whole = scheduler.play_plans() && complete() && scheduler.play_follow_ups() && complete();
     if (is_stale) return false;
     unmasked->runs().budget().stop_at(kNoDeadline);
 
     add_coverage(report(), *tally.lock());
     add_results(confirmer, *tally.lock(), is_whole);
+    if (plan_.quick) report().notes.push_back(note_on_quick_depth(report(), quick_runs_.most()));
+    if (report().coverage.cut_short) advise_on_budget(scheduler.share_played());
+    quick_runs_.lift();
     add_variation(oracles.variation());
     const CheckResult* replay = find_check(report(), "replay");
-    const bool replayed = replay != nullptr && replay->cases > 0 && !tally.lock()->checks["replay"].cut_short;
-    report().metrics = metrics_of(*oracles.variation().oracle, replayed && options_.shard.index == 1);
+    const CheckTally replays = tally.lock()->checks["replay"];
+    const bool replayed =
+        replay != nullptr && replay->cases > 0 && !replays.cut_short && !replays.out_of_runs && !replays.doubt;
+    report().metrics = metrics_of(*oracles.variation().oracle, replayed && (options_.shard.index == 1 || plan_.quick));
     if (!options_.moments) return true;
     const CachedOracle& oracle = *oracles.variation().oracle;
     for (const auto& [moment, scenario] : options_.moments(oracle, proof_.cases)) {
@@ -210,7 +211,34 @@ class Prover {
     return true;
   }
 
+  // The look at files outside the targets is never left out, so its runs are made before those that can be.
+  void begin_quick_search(const CachedOracle& oracle) {
+    quick_runs_.stop_at(quick_runs_.most() / 2);
+    try {
+      uncompared_files(oracle);
+    } catch (const OutOfTime&) {
+      // It is finished after the checks have had their turns.
+    }
+    quick_runs_.stop_at(quick_runs_.most());
+  }
+
+  void advise_on_budget(double share_played) {
+    const Duration spent = std::chrono::duration_cast<Duration>(Clock::now() - started_);
+    report().next_step = step_after_budget({.budget = *options_.budget,
+                                            .spent = spent,
+                                            .share_played = share_played,
+                                            .quick_time = time_of_a_run_ * quick_runs_.most(),
+                                            .is_quick = plan_.quick,
+                                            .is_exhaustive = plan_.exhaustive});
+  }
+
   void choose_depth(const CachedOracle& oracle) {
+    if (options_.depth == Depth::Quick) {
+      report().coverage.quick = report().coverage.light = plan_.quick = plan_.light = true;
+      plan_.cases = options_.quick_cases;
+      oracle.runs().budget().admit_while([this] { return quick_runs_.admits_a_run(); });
+      return;
+    }
     report().coverage.light = plan_.light =
         (options_.depth == Depth::ByPace ? depth_for(oracle) : options_.depth) == Depth::Light;
     if (!plan_.light) return;
@@ -270,6 +298,8 @@ class Prover {
   const ProofOptions& options_;
   const Clock::time_point started_;
   PlanOptions plan_;
+  QuickRuns quick_runs_;
+  Duration time_of_a_run_{0};  // In the clean run.
   std::vector<PlannedCheck> checks_;
   Volatiles volatiles_;
   std::set<std::string> varying_columns_;

@@ -25,7 +25,8 @@ struct ProofOptions {
   PlanOptions plan = {.seed = 1, .cases = 8};
   Depth depth = Depth::Full;
   unsigned light_cases = 2;  // For PlanOptions::cases, at light depth.
-  unsigned jobs = 0;         // 0: one for each core.
+  unsigned quick_cases = 1;
+  unsigned jobs = 0;  // 0: one for each core.
   std::optional<Duration> budget;
   Shard shard;
 
@@ -37,7 +38,7 @@ struct ProofOptions {
   std::function<std::vector<std::pair<std::string, Scenario>>(const Oracle&, const std::vector<SavedCase>&)> moments;
   // Told of each finding once it is confirmed, on one thread at a time. If it returns false, no more is tried.
   std::function<bool(const std::string& check, const Finding&)> on_finding;
-  bool confirms_at_once = false;  // And not only after each phase, so that `on_finding` can stop a long one.
+  bool confirms_at_once = false;  // Before any further scenario counts, so that `on_finding` can stop the run early.
   // With `certify`: told at the end what all the runs together asked of their files.
   std::function<void(const Footprint&)> on_footprint;
 };

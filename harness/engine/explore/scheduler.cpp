@@ -1,25 +1,18 @@
 #include "engine/explore/scheduler.h"
 
 #include <algorithm>
-#include <atomic>
-#include <set>
+#include <mutex>
 #include <utility>
 
 #include "scenarios/invariant.h"
 #include "scenarios/narration.h"
 #include "scenarios/oracles/fault_rules.h"
+#include "scenarios/order.h"
 #include "scenarios/planning.h"
 #include "support/parallel.h"
 
 namespace rerunproof {
 namespace {
-
-// 0, 1/2, 1/4, 3/4, 1/8, ...: each next one lies as far as can be from all before it.
-std::uint64_t far_apart(std::uint64_t index, std::uint64_t count) {
-  std::uint64_t reversed = 0;
-  for (std::uint64_t bit = 1; bit < count; bit <<= 1U) reversed = reversed << 1U | ((index & bit) != 0 ? 1U : 0U);
-  return reversed;
-}
 
 Healing healing_of(const Judgement& judgement) {
   if (judgement.violations.empty()) return judgement.is_judged() ? Healing::Healed : Healing::Untested;
@@ -47,307 +40,292 @@ Stretch stretch_of(const SelectedPoint& at, const History& history, std::size_t 
   return stretch;
 }
 
-Fault* second_kill_in(Experiment& experiment) {
-  std::vector<Step>& steps = experiment.scenario.steps;
-  const auto found = std::ranges::find(steps, Aim::NewStates, [](const Step& step) { return step.fault.aim; });
-  return found == steps.end() ? nullptr : &found->fault;
+void note_miss(CheckTally& tally, const Trial& trial, bool has_a_point) {
+  invariant(tally.planned > 0, "a scenario that missed was planned");
+  --tally.planned;
+  if (has_a_point) ++tally.misses;
+  if (trial.round == Round::Saved)
+    tally.notes.emplace_back("A saved case was not replayed: its point is gone from the pipeline.");
 }
 
-// How many second kills one swept run gets, for so many distinct retries.
-std::size_t second_kills_allowed(std::size_t retries, bool light) {
-  constexpr std::size_t kLeastAtFullDepth = 48;
-  constexpr std::size_t kRetriesForOneAtLightDepth = 8;
-  return light ? retries / kRetriesForOneAtLightDepth + 1 : std::max(retries, kLeastAtFullDepth);
+std::size_t suspects_in(const RunTally& tally) {
+  std::size_t count = 0;
+  for (const auto& [id, check] : tally.checks) count += check.suspects.size();
+  return count;
 }
 
 }  // namespace
 
-// Whatever goes wrong within one check leaves that check in doubt, and no other.
-void Scheduler::guarded(const Check& check, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const OutOfTime&) {
-    tally_.lock()->checks[check.id].cut_short = true;
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const std::exception& error) {
-    tally_.lock()->checks[check.id].doubt = Unsettled{error.what()};
-  }
+Scheduler::Scheduler(const Search& search, std::vector<PlannedCheck>& checks, std::function<bool()> goes_on)
+    : search_(search),
+      checks_(checks),
+      goes_on_(std::move(goes_on)),
+      saves_runs_(search.plan.quick || search.options.confirms_at_once) {
+  for (PlannedCheck& planned : checks) ranked_.push_back(&planned);
+  std::ranges::stable_sort(ranked_, {}, [](const PlannedCheck* planned) { return rank_of(*planned->check); });
 }
 
-const CachedOracle& Scheduler::planning_oracle(const Check& check, Round round) const {
-  return check.phase <= Phase::Kills && round <= Round::Planned ? oracles_.unmasked() : oracles_.of(check);
+bool Scheduler::play_plans() {
+  std::vector<CheckQueue*> queues;
+  for (PlannedCheck* planned : ranked_)
+    queues.push_back(&queues_.emplace_back(search_, *planned->check, [=, this] { return planned_trials(*planned); }));
+  if (!saves_runs_) play_ahead();
+  // Without masks, nothing can be judged but the difference between the clean runs.
+  if (search_.oracles.have_failed())
+    std::erase_if(queues, [](const CheckQueue* queue) { return !queue->check().sees_variation; });
+  return take_turns(queues, "Trying each check in turn");
 }
 
-void Scheduler::run(Phase phase, const std::string& title, const std::function<bool()>& goes_on) {
-  const unsigned jobs = oracles_.unmasked().runs().executor().jobs();
-  const Round round = phase == Phase::Pairs ? Round::Paired : Round::Planned;
-  std::vector<PlannedCheck*> due;
-  for (PlannedCheck& planned : checks_) {
-    if (round == Round::Paired ? planned.check->plan_pairs != nullptr : planned.check->phase == phase)
-      due.push_back(&planned);
+bool Scheduler::play_follow_ups() {
+  if (search_.oracles.have_failed()) return true;
+  std::vector<CheckQueue*> queues;
+  for (const PlannedCheck* planned : ranked_) {
+    const Check& check = *planned->check;
+    std::vector<Lead> leads;
+    for (auto& [state, lead] : std::exchange((*leads_.lock())[&check], {})) leads.push_back(std::move(lead));
+    if (leads.empty() && check.plan_pairs == nullptr) continue;
+    queues.push_back(&queues_.emplace_back(
+        search_, check, [this, &check, leads = std::move(leads)] { return follow_up_trials(check, leads); }));
   }
-  std::vector<Plan> plans(due.size());
-  parallel_for(due.size(), jobs, [&](std::size_t i) {
-    const Check& check = *due[i]->check;
-    plan(check, round == Round::Paired ? check.plan_pairs : check.plan, planning_oracle(check, round), plans[i]);
-  });
-  const std::size_t first = entries_.size();
-  for (std::size_t i = 0; i < due.size(); ++i) {
-    add_entries(*due[i]->check, plans[i], round);
-    if (round == Round::Planned) due[i]->plan = std::move(plans[i]);
-    invariant(due[i]->plan.has_value(), "a check's own phase comes before its pairs");
-  }
-  if (phase >= Phase::Samples) add_follow_ups();
-
-  std::vector<std::vector<Task>> selected(entries_.size() - first);
-  parallel_for(selected.size(), jobs, [&](std::size_t i) {
-    Entry& entry = entries_[first + i];
-    guarded(*entry.check, [&] { selected[i] = tasks_of(entry); });
-  });
-  std::vector<Task> tasks;
-  for (const std::vector<Task>& some : selected) tasks.insert(tasks.end(), some.begin(), some.end());
-  // The second clean run is under way already, and waiting for it would idle a worker.
-  std::ranges::stable_sort(tasks, {}, [](const Task& task) {
-    return std::tuple(task.entry->experiment.scenario.apart, task.entry->round, task.repeat, task.turn);
-  });
-  run_tasks(tasks, title, goes_on);
-  for (Entry& entry : entries_) entry.runner.reset();
+  return take_turns(queues, "Trying second faults, and faults on other data");
 }
 
-void Scheduler::plan(const Check& check, const Planner& planner, const Oracle& oracle, Plan& made) {
-  try {
-    made = planner(oracle, plan_);
-  } catch (const OutOfTime&) {
-    tally_.lock()->checks[check.id].cut_short = true;
-  } catch (const Doubt& doubt) {
-    tally_.lock()->checks[check.id].doubt = Unsettled{doubt.what(), doubt.remedy};
-  }
+double Scheduler::share_played() const {
+  std::uint64_t work = 0;
+  for (const CheckQueue& queue : queues_) work += queue.work();
+  return work <= work_done_ ? 1 : static_cast<double>(work_done_) / static_cast<double>(work);
 }
 
-void Scheduler::add_entries(const Check& check, const Plan& plan, Round round) {
-  std::uint64_t place = 0;
-  for (const SavedCase& saved : options_.saved) {
-    if (round == Round::Planned && saved.check == check.id && options_.shard.index == 1)
-      entries_.push_back({&check, {saved.scenario}, Round::Saved, place++});
-  }
-  place = 0;
-  for (const Experiment& each : plan.experiments) {
-    if (is_within_order(oracles_.unmasked().config(), each.scenario))
-      entries_.push_back({&check, each, round, place++});
-  }
-}
-
-// The choice depends on the point alone, so it is the same on whichever shard holds it.
-bool Scheduler::is_due(const FollowUp& follow_up, const Lead& lead) const {
-  constexpr std::uint64_t kStride = 5;
-  if (lead.history->results[lead.entry->swept].exit.succeeded) return follow_up.follows_success;
-  const std::uint64_t turn = lead.entry->place * kStride + lead.at.group;
-  return plan_.exhaustive || turn % follow_up.one_in == (plan_.light ? follow_up.one_in - 1 : 1 % follow_up.one_in);
-}
-
-void Scheduler::add_follow_ups() {
-  std::vector<Lead> leads;
-  for (const auto& [state, lead] : std::exchange(*leads_.lock(), {})) leads.push_back(lead);
-  std::ranges::sort(leads, {}, [](const Lead& lead) {
-    return std::tuple(std::string_view(lead.entry->check->id), lead.entry->place, lead.at.number);
-  });
-
-  // A second kill shows the same in every retry that cannot tell its worlds apart.
-  std::map<const Entry*, std::vector<Entry>> second_kills;
-  std::set<std::pair<const Entry*, Digest>> views;
-  const Config& config = oracles_.unmasked().config();
-  for (const Lead& lead : leads) {
-    const Entry& led = *lead.entry;
-    for (std::uint64_t variant = 0; variant < led.experiment.follow_ups.size(); ++variant) {
-      const FollowUp& follow_up = led.experiment.follow_ups[variant];
-      if (!is_due(follow_up, lead)) continue;
-      const std::uint64_t place = (led.place << 12U | (lead.at.group & 0x3FFU) << 2U | (variant & 3U)) & 0xFFFFFU;
-      Entry entry{led.check, {lead.history->scenario}, Round::FollowUp, place};
-      Scenario& scenario = entry.experiment.scenario;
-      scenario.steps.resize(led.swept + 1);
-      invariant(!is_swept(scenario.steps.back()), "a fault that was played has its point");
-      if (!follow_up.continuation(scenario, config) || !is_within_order(config, scenario)) continue;
-      if (second_kill_in(entry.experiment) == nullptr) {
-        entries_.push_back(std::move(entry));
-      } else if (views.emplace(&led, lead.view).second) {
-        second_kills[&led].push_back(std::move(entry));
-      }
+// A plan may throw UsageError for a bad sample, which ends the run.
+Plan Scheduler::plan_with(const Check& check, const Planner& planner, bool is_own_plan) {
+  Plan plan;
+  std::exception_ptr bad_sample;
+  search_.guarded(check, [&] {
+    try {
+      plan = planner(search_.oracles.for_planning(check, is_own_plan), search_.plan);
+    } catch (const UsageError&) {
+      bad_sample = std::current_exception();
     }
-  }
-  for (auto& [swept, retries] : second_kills) {
-    const std::size_t allowed = plan_.exhaustive ? SIZE_MAX : second_kills_allowed(retries.size(), plan_.light);
-    for (const std::size_t index : evenly(retries.size(), allowed)) {
-      Fault& kill = *second_kill_in(retries[index].experiment);
-      kill.limit = std::clamp<std::uint64_t>(allowed / retries.size(), 1, kill.limit);
-      entries_.push_back(std::move(retries[index]));
-    }
-  }
-}
-
-std::vector<Scheduler::Task> Scheduler::tasks_of(Entry& entry) {
-  const CachedOracle& oracle = planning_oracle(*entry.check, entry.round);
-  const std::vector<Step>& steps = entry.experiment.scenario.steps;
-  entry.swept = static_cast<std::size_t>(std::ranges::find_if(steps, is_swept) - steps.begin());
-  const Step* swept = entry.swept < steps.size() ? &steps[entry.swept] : nullptr;
-
-  std::vector<Task> tasks;
-  PointSelection selection;
-  if (swept == nullptr) {
-    entry.swept = 0;
-    tasks.push_back({&entry});
-  } else {
-    oracle.runs().budget().throw_if_spent();
-    ScenarioRunner& runner = entry.runner.emplace(oracle.runs(), entry.experiment.scenario);
-    runner.run_to_sweep();
-    selection = select_points(swept->fault, runner.recordings(), runner.earlier_recordings(),
-                              {[&](const WorldPtr& world) { return oracle.outline_of(world); }, plan_.exhaustive,
-                               runner.source_paths(), [&](const WorldPtr& world) { return oracle.rows_of(world); }});
-    std::map<std::uint64_t, std::uint64_t> repeats;
-    for (const SelectedPoint& point : selection.chosen) tasks.push_back({&entry, point, repeats[point.group]++});
-    for (Task& task : tasks) task.turn = far_apart(task.at->group, repeats.size());
-  }
-
-  // Checks that sweep the same run give a point to the same shard, so that they share its kill.
-  const std::size_t elsewhere = std::erase_if(tasks, [&](const Task& task) {
-    const std::uint64_t share = entry.place + (task.at ? task.at->group : 0);
-    const bool is_dealt = entry.round == Round::Planned || entry.round == Round::Paired;
-    return is_dealt && share % options_.shard.count != options_.shard.index - 1;
   });
-
-  const auto all = tally_.lock();
-  CheckTally& tally = all->checks[entry.check->id];
-  tally.planned += tasks.size();
-  tally.other_shards += elsewhere;
-  if (swept != nullptr && swept->fault.aim == Aim::Spread) {
-    tally.possible_points += selection.possible;
-    tally.chosen_points += selection.chosen.size();
-  }
-  if (swept != nullptr && !entry.experiment.timeline.empty()) {
-    Chart& chart = all->charts[entry.place];
-    chart.timeline = {entry.experiment.timeline, entry.experiment.scenario.batches[swept->batch].id,
-                      selection.possible};
-    ++chart.sweeps;
-  }
-  return tasks;
+  if (bad_sample) std::rethrow_exception(bad_sample);
+  return plan;
 }
 
-void Scheduler::run_tasks(std::vector<Task>& tasks, const std::string& title, const std::function<bool()>& goes_on) {
-  const auto total = static_cast<std::uint64_t>(std::ranges::count(tasks, 0U, &Task::repeat));
-  std::atomic<std::uint64_t> done = 0;
-  const auto count_a_run = [&] {
-    if (options_.progress) options_.progress(title, ++done, total);
-  };
-  const std::size_t jobs = oracles_.unmasked().runs().executor().jobs();
-  std::span<Task> left = tasks;
-  while (!left.empty() && (!goes_on || goes_on())) {
-    const std::size_t count = goes_on ? std::min(2 * jobs, left.size()) : left.size();
-    run_slice(left.first(count), count_a_run);
-    left = left.subspan(count);
-  }
-  for (const Task& task : left) tally_.lock()->checks[task.entry->check->id].doubt = stopped_early();
+void Scheduler::add_trials(std::vector<Trial>& trials, const Check& check, const Plan& plan, Round round) const {
+  std::vector<Experiment> allowed = plan.experiments;
+  std::erase_if(allowed, [&](const Experiment& each) { return !is_within_order(search_.config(), each.scenario); });
+  for (const std::size_t place : playing_order(check, allowed, search_.oracles.unmasked().clean_run().scenario))
+    trials.push_back({&check, std::move(allowed[place]), round, place});
 }
 
-// Until the masks are known nothing can be judged, but the scenarios that cost runs can be played.
-void Scheduler::run_slice(std::span<Task> tasks, const std::function<void()>& count_a_run) {
-  const auto costs_runs = [](const Task& task) { return task.repeat == 0; };
-  const auto play_and_count = [&](Task& task) {
-    play(task);
-    if (costs_runs(task)) count_a_run();
-  };
+std::vector<Trial> Scheduler::planned_trials(PlannedCheck& planned) {
+  const Check& check = *planned.check;
+  std::vector<Trial> trials;
+  for (const SavedCase& saved : search_.options.saved) {
+    if (saved.check == check.id) trials.push_back({&check, {saved.scenario}, Round::Saved, trials.size()});
+  }
+  planned.plan = plan_with(check, check.plan, true);
+  add_trials(trials, check, *planned.plan, Round::Planned);
+  return trials;
+}
 
-  std::vector<char> is_over(tasks.size());
-  for (const bool must_judge : {false, true}) {
-    parallel_for(tasks.size(), oracles_.unmasked().runs().executor().jobs(), [&](std::size_t i) {
-      Task& task = tasks[i];
-      if (is_over[i] != 0) return;
-      is_over[i] = 1;
-      guarded(*task.entry->check, [&] {
-        const bool judges = must_judge || oracles_.are_ready();
-        if (!task.trace && (judges || costs_runs(task))) play_and_count(task);
-        is_over[i] = judges ? 1 : 0;
-        if (!judges) return;
-        judge(task);
-        task.trace.reset();
-      });
+// The other workloads are spread evenly among the follow-ups.
+std::vector<Trial> Scheduler::follow_up_trials(const Check& check, std::vector<Lead> leads) {
+  std::vector<Trial> pairs;
+  if (check.plan_pairs != nullptr) add_trials(pairs, check, plan_with(check, check.plan_pairs, false), Round::Paired);
+  std::vector<Trial> trials;
+  auto pair = pairs.begin();
+  for (Trial& follow_up : follow_ups_of(std::move(leads), search_.config(), search_.plan)) {
+    trials.push_back(std::move(follow_up));
+    if (pair != pairs.end()) trials.push_back(std::move(*pair++));
+  }
+  std::move(pair, pairs.end(), std::back_inserter(trials));
+  return trials;
+}
+
+// Until the masks are known nothing can be judged, but the scenarios that need none to be planned can be played.
+void Scheduler::play_ahead() {
+  std::vector<CheckQueue*> early;
+  for (CheckQueue& queue : queues_) {
+    if (queue.check().plans_unmasked && !queue.check().sees_variation) early.push_back(&queue);
+  }
+  std::atomic<std::size_t> next = 0;
+  parallel_for(early.empty() ? 0 : search_.jobs(), search_.jobs(), [&](std::size_t /*worker*/) {
+    for (std::size_t slot = next++; !search_.oracles.are_ready(); slot = next++) {
+      const std::size_t number = slot / early.size();
+      if (std::ranges::all_of(early, [&](CheckQueue* queue) { return queue->ends_within(number); })) return;
+      Turn* turn = early[slot % early.size()]->turn(number);
+      if (turn == nullptr || turn->work == 0) continue;
+      Task& task = turn->tasks.back();
+      search_.guarded(*task.trial->check, [&] { play(task); });
+    }
+  });
+}
+
+// Each pass takes as many turns as all before it, so that workers seldom wait for each other.
+bool Scheduler::take_turns(std::vector<CheckQueue*> queues, const char* title) {
+  const std::vector<CheckQueue*> all = queues;
+  const std::uint64_t done_before = work_done_;
+  for (std::size_t from = 0; !queues.empty();) {
+    const std::size_t to = from + std::max<std::size_t>({from, 1, search_.jobs() / queues.size()});
+    std::vector<std::function<void()>> preparations;
+    for (CheckQueue* queue : queues) {
+      if (!saves_runs_) std::ranges::move(queue->preparations(to), std::back_inserter(preparations));
+    }
+    parallel_for(preparations.size(), search_.jobs(), [&](std::size_t i) { preparations[i](); });
+
+    std::vector<Slot> slots;
+    for (std::size_t turn = from; turn < to; ++turn) {
+      for (CheckQueue* queue : queues) slots.push_back({queue, turn});
+    }
+    std::atomic<std::uint64_t> slots_done = 0;
+    const bool goes_on = play_slots(slots, [&] {
+      if (!search_.options.progress) return;
+      if (const QuickRuns& runs = search_.quick_runs; search_.plan.quick)
+        return search_.options.progress("Taking a quick sample", runs.counted(), runs.most());
+      // How much there is to do is known only once each check has its plan.
+      if (from == 0 && done_before == 0)
+        return search_.options.progress("Trying each check once", ++slots_done, slots.size());
+      std::uint64_t work = 0;
+      for (const CheckQueue* queue : all) work += queue->work();
+      const std::uint64_t done = work_done_ - done_before;
+      search_.options.progress(title, done, from == 0 ? 0 : std::max(work, done));
     });
+    if (!goes_on) return false;
+    std::erase_if(queues, [&](CheckQueue* queue) { return queue->ends_within(to); });
+    from = to;
   }
+  return true;
+}
+
+bool Scheduler::play_slots(std::vector<Slot>& slots, const std::function<void()>& show_progress) {
+  std::mutex mutex;
+  std::size_t applied = 0;
+  std::atomic<bool> has_news = false;
+  const auto apply_those_due = [&] {
+    const auto tally = search_.tally.lock();
+    for (; applied < slots.size() && slots[applied].results && !has_news; ++applied) {
+      const std::size_t suspects = suspects_in(*tally);
+      for (const auto& result : std::exchange(*slots[applied].results, {})) result(*tally);
+      has_news = search_.options.confirms_at_once && suspects_in(*tally) > suspects;
+    }
+  };
+  while (applied < slots.size()) {
+    has_news = false;
+    apply_those_due();
+    const std::size_t first = applied;
+    parallel_for(slots.size() - first, search_.jobs(), [&](std::size_t i) {
+      Slot& slot = slots[first + i];
+      if (has_news || slot.results) return;
+      Results results = play_turn(*slot.queue, slot.turn);
+      show_progress();
+      const std::lock_guard lock(mutex);
+      slot.results = std::move(results);
+      apply_those_due();
+    });
+    if (goes_on_()) continue;
+    // Each check's next turn is the one after its last that counts.
+    std::map<CheckQueue*, std::size_t> turns_taken;
+    for (std::size_t i = 0; i < slots.size(); ++i)
+      turns_taken.try_emplace(slots[i].queue, slots[i].turn).first->second += i < applied ? 1 : 0;
+    for (const auto& [queue, turns] : turns_taken) {
+      if (!queue->ends_within(turns)) search_.tally.lock()->checks[queue->check().id].doubt = stopped_early();
+    }
+    return false;
+  }
+  return true;
+}
+
+Scheduler::Results Scheduler::play_turn(CheckQueue& queue, std::size_t number) {
+  Results results;
+  Turn* turn = queue.turn(number);
+  if (turn == nullptr) return results;
+  bool is_played = true;
+  for (Task& task : std::exchange(turn->tasks, {})) {
+    is_played &= search_.guarded(queue.check(), [&] {
+      if (!task.trace) play(task);
+      judge(task, results);
+    });
+    task.trace.reset();
+  }
+  if (is_played) work_done_ += turn->work;
+  return results;
 }
 
 void Scheduler::play(Task& task) {
-  const Entry& entry = *task.entry;
-  const CachedOracle& oracle = oracles_.unmasked();
-  if (!entry.experiment.scenario.apart) oracle.runs().budget().throw_if_spent();
-  task.trace = task.at ? ScenarioRunner(*entry.runner).finish(task.at->point)
-                       : oracle.trace_of(entry.experiment.scenario, {.swept_steps = entry.experiment.swept_steps});
+  const Trial& trial = *task.trial;
+  const CachedOracle& oracle = search_.oracles.unmasked();
+  if (!trial.experiment.scenario.apart) oracle.runs().budget().throw_if_spent();
+  task.trace = task.at ? ScenarioRunner(*trial.runner).finish(task.at->point)
+                       : oracle.trace_of(trial.experiment.scenario, {.swept_steps = trial.experiment.swept_steps});
 }
 
-void Scheduler::judge(const Task& task) {
-  const Entry& entry = *task.entry;
-  const Check& check = *entry.check;
-  const CachedOracle& oracle = oracles_.of(check);
+void Scheduler::judge(const Task& task, Results& results) {
+  const Trial& trial = *task.trial;
+  const Check& check = *trial.check;
+  const CachedOracle& oracle = search_.oracles.of(check);
   const auto history = std::make_shared<const History>(oracle.history_of(*task.trace));
-  if (!history->fired()) return note_miss(task);
-
-  const Judgement judgement = check.judge(*history, oracle);
-  const Experiment played{.scenario = history->scenario, .shrinks = entry.experiment.shrinks};
-  if (!check.sees_variation) judge_for_others(task, *history, played);
-
-  const bool is_charted = task.at && !entry.experiment.timeline.empty();
-  const bool is_followed =
-      task.at && !entry.experiment.follow_ups.empty() && judgement.is_judged() && judgement.violations.empty();
-  const WorldPtr& struck = task.trace->steps[entry.swept].after;
-  const bool is_by_state =
-      is_charted || (is_followed && history->scenario.steps[entry.swept].fault.kind == FaultKind::Kill);
-  const Digest outline = is_by_state ? oracle.outline_of(struck) : Digest();
-  const Stretch stretch = is_charted ? stretch_of(*task.at, *history, entry.swept, judgement, oracle) : Stretch();
-  if (is_followed) {
-    const auto leads = leads_.lock();
-    Lead& last = (*leads)[{check.id, entry.place, is_by_state ? outline : Digest{0, task.at->number}}];
-    if (last.at.number < task.at->number) last = {&entry, *task.at, history, task.trace->steps.back().view};
+  const std::uint64_t point = task.at ? task.at->number : 0;
+  if (!history->fired()) {
+    results.emplace_back([&trial, point](RunTally& all) { note_miss(all.checks[trial.check->id], trial, point > 0); });
+    return;
   }
 
-  const auto all = tally_.lock();
-  CheckTally& tally = all->checks[check.id];
-  if (task.at) ++tally.hits;
-  tally.own_cases += entry.round == Round::Saved || !judgement.is_judged() ? 0 : 1;
-  for (const auto& [shape, count] : entry.experiment.shapes) all->shapes[shape] += count;
+  const Judgement judgement = check.judge(*history, oracle);
+  const Experiment played{.scenario = history->scenario, .shrinks = trial.experiment.shrinks};
+  if (!check.sees_variation) judge_for_others(task, *history, played, results);
+
+  const bool is_charted = task.at && !trial.experiment.timeline.empty();
+  const bool is_followed =
+      task.at && !trial.experiment.follow_ups.empty() && judgement.is_judged() && judgement.violations.empty();
+  const WorldPtr& struck = task.trace->steps[trial.swept].after;
+  const bool is_by_state =
+      is_charted || (is_followed && history->scenario.steps[trial.swept].fault.kind == FaultKind::Kill);
+  const Digest outline = is_by_state ? oracle.outline_of(struck) : Digest();
+  if (is_followed) {
+    const auto leads = leads_.lock();
+    Lead& last = (*leads)[&check][{trial.place, is_by_state ? outline : Digest{0, point}}];
+    if (last.at.number < point) last = {&trial, *task.at, history, task.trace->steps.back().view};
+  }
+
   // An example in which one run simply waits for the other is the one to show and save.
-  const bool is_racy = history->results[entry.swept].other_stalled;
-  add_judgement(tally, judgement, played, task.order() + (is_racy ? order_of(Round::Racy, 0, 0) : 0));
+  const bool is_racy = history->results[trial.swept].other_stalled;
+  const std::uint64_t order = task.order() + (is_racy ? order_of(Round::Racy, 0, 0) : 0);
+  results.emplace_back([&trial, point, judgement, played, order](RunTally& all) {
+    CheckTally& tally = all.checks[trial.check->id];
+    if (point > 0) ++tally.hits;
+    tally.own_cases += trial.round == Round::Saved || !judgement.is_judged() ? 0 : 1;
+    for (const auto& [shape, count] : trial.experiment.shapes) all.shapes[shape] += count;
+    add_judgement(tally, judgement, played, order);
+    if (point == 0 || trial.experiment.timeline.empty()) return;
+    for (const Violation& each : judgement.violations)
+      tally.suspects[finding_key(each)].points[trial.experiment.timeline].insert(point);
+  });
   if (!is_charted) return;
-  for (const Violation& each : judgement.violations)
-    tally.suspects[finding_key(each)].points[entry.experiment.timeline].insert(task.at->number);
-  Chart& chart = all->charts[entry.place];
-  add_stretch(chart.timeline, stretch);
-  ++chart.judged[task.at->number];
-  chart.states.insert(DigestBuilder().add(outline).add(struck->files.others).finish());
+  results.emplace_back([&trial, point, stretch = stretch_of(*task.at, *history, trial.swept, judgement, oracle),
+                        state = DigestBuilder().add(outline).add(struck->files.others).finish()](RunTally& all) {
+    Chart& chart = all.charts[trial.place];
+    add_stretch(chart.timeline, stretch);
+    ++chart.judged[point];
+    chart.states.insert(state);
+  });
 }
 
-void Scheduler::note_miss(const Task& task) {
-  const auto all = tally_.lock();
-  CheckTally& tally = all->checks[task.entry->check->id];
-  invariant(tally.planned > 0, "a scenario that missed was planned");
-  --tally.planned;
-  if (task.at) ++tally.misses;
-  if (task.entry->round == Round::Saved)
-    tally.notes.emplace_back("A saved case was not replayed: its point is gone from the pipeline.");
-}
-
-void Scheduler::judge_for_others(const Task& task, const History& history, const Experiment& played) {
-  const auto owner = std::ranges::find(checks_, task.entry->check, &PlannedCheck::check) - checks_.begin();
+void Scheduler::judge_for_others(const Task& task, const History& history, const Experiment& played, Results& results) {
+  const auto owner = std::ranges::find(checks_, task.trial->check, &PlannedCheck::check) - checks_.begin();
+  const std::uint64_t order = task.order() + order_of(Round::Borrowed, 0, 0) * static_cast<std::uint64_t>(owner + 1);
   for (const PlannedCheck& other : checks_) {
     const Check& check = *other.check;
-    if (check.also_judges == nullptr || &check == task.entry->check ||
-        !check.also_judges(task.entry->check->id, history.scenario))
+    if (check.also_judges == nullptr || &check == task.trial->check ||
+        !check.also_judges(task.trial->check->id, history.scenario))
       continue;
-    guarded(check, [&] {
-      const Judgement judgement = check.judge(history, oracles_.of(check));
+    search_.guarded(check, [&] {
+      const Judgement judgement = check.judge(history, search_.oracles.of(check));
       if (!judgement.applies) return;
-      const auto all = tally_.lock();
-      ++all->checks[check.id].planned;
-      add_judgement(all->checks[check.id], judgement, played,
-                    task.order() + order_of(Round::Borrowed, 0, 0) * static_cast<std::uint64_t>(owner + 1));
+      results.emplace_back([&check, judgement, played, order](RunTally& all) {
+        ++all.checks[check.id].planned;
+        add_judgement(all.checks[check.id], judgement, played, order);
+      });
     });
   }
 }

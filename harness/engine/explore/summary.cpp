@@ -13,6 +13,7 @@ namespace {
 std::optional<Unsettled> doubt_about(const Plan& plan, const CheckTally& tally) {
   if (tally.doubt) return tally.doubt;
   if (tally.cut_short) return Unsettled{fmt::format("the budget ran out after {}", count_of(tally.cases, "scenario"))};
+  if (tally.out_of_runs) return std::nullopt;
   if (tally.hits > 0 && tally.misses > tally.hits) {
     return Unsettled{fmt::format("only {} of {} struck, since the pipeline's calls differ from run to run", tally.hits,
                                  count_of(tally.hits + tally.misses, "fault"))};
@@ -27,7 +28,16 @@ std::vector<std::string> untried_in(const Plan& plan, const CheckTally& tally) {
   const std::set<std::string> distinct_notes(tally.notes.begin(), tally.notes.end());
   untried.insert(untried.end(), distinct_notes.begin(), distinct_notes.end());
   for (const std::string& why : tally.why_not_judged) untried.push_back("Not judged: " + why + ".");
-  if (tally.chosen_points < tally.possible_points) {
+  if (tally.like_states > 0) {
+    untried.push_back(
+        fmt::format("Retried a sample of {} of the {} that a loop leaves: the first few, the last few and powers of "
+                    "two. --exhaustive retries all.",
+                    tally.like_states_taken, count_of(tally.like_states, "like state")));
+  }
+  if (tally.out_of_runs && tally.cases > 0) {
+    untried.push_back(
+        fmt::format("Quick depth took a sample of {}.", count_of(tally.cases + tally.not_judged, "scenario")));
+  } else if (!tally.out_of_runs && tally.chosen_points < tally.possible_points) {
     untried.push_back(fmt::format("Struck {} of {}, with each kind of call on each file; --exhaustive strikes all.",
                                   tally.chosen_points, count_of(tally.possible_points, "point")));
   }
@@ -41,7 +51,8 @@ std::vector<std::string> untried_in(const Plan& plan, const CheckTally& tally) {
 void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, const Config& config) {
   result.cases = tally.cases;
   result.not_judged = tally.not_judged;
-  result.planned = tally.planned;
+  // A plan that was never finished held at least one more scenario.
+  result.planned = std::max(tally.planned, tally.out_of_runs ? tally.cases + tally.not_judged + 1 : 0);
   result.untried = untried_in(plan, tally);
   result.notes.insert(result.notes.begin(), result.untried.begin(), result.untried.end());
   for (const std::string& owner : tally.reported_under) {
@@ -63,6 +74,10 @@ void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, cons
     result.status = Status::Skipped;
     result.reason = unmet->reason;
     result.enable = unmet->enable;
+  } else if (tally.out_of_runs && tally.cases == 0) {
+    result.status = Status::Skipped;
+    result.reason = "quick depth had no runs left for it";
+    result.enable = "--depth light";
   } else {
     result.status = Status::Pass;
   }
@@ -72,13 +87,55 @@ void add_coverage(Report& report, const RunTally& tally) {
   Coverage& coverage = report.coverage;
   for (const auto& [place, chart] : tally.charts) {
     report.timelines.push_back(chart.timeline);
-    coverage.points += chart.timeline.points;
     coverage.distinct_states += chart.states.size();
+    // Quick depth promises no point a retry, and its note says which got one.
+    if (coverage.quick) continue;
+    coverage.points += chart.timeline.points;
     for (const auto& [point, judged] : chart.judged) coverage.points_covered += judged == chart.sweeps ? 1 : 0;
   }
   coverage.cut_short =
       std::any_of(tally.checks.begin(), tally.checks.end(), [](const auto& check) { return check.second.cut_short; });
   report.shapes = tally.shapes;
+}
+
+std::string note_on_quick_depth(const Report& report, std::uint64_t most_runs) {
+  std::uint64_t points = 0;
+  std::uint64_t seen = 0;
+  std::uint64_t retried = 0;
+  for (const Timeline& timeline : report.timelines) {
+    points += timeline.points;
+    for (const Stretch& stretch : timeline.stretches) {
+      seen += stretch.last - stretch.first + 1;
+      retried += stretch.retry == Healing::Untested ? 0 : stretch.last - stretch.first + 1;
+    }
+  }
+  const std::string kills = points == 0
+                                ? ""
+                                : fmt::format(" Of {}, the data was read after {} and a retry was judged after {}.",
+                                              count_of(points, "kill point"), seen, retried);
+  return fmt::format(
+      "The depth was quick, so this is a sample: the checks took turns until {} runs were spent, the most telling "
+      "scenarios first.{} No clean-up was looked for. `--depth light` and `--depth full` try every kill point.",
+      most_runs, kills);
+}
+
+std::string step_after_budget(const BudgetUse& use) {
+  // Guesses are doubled, since a second run that falls short is worse than a budget that is not used up.
+  const auto with_room = [](Duration needed) {
+    return format_duration(std::chrono::ceil<std::chrono::minutes>(2 * needed));
+  };
+  const std::string for_quick = with_room(std::max(use.quick_time, use.is_quick ? use.spent : Duration::zero()));
+  if (use.is_quick)
+    return fmt::format("Raise `--budget` to {}, or leave it out: quick depth ends by itself.", for_quick);
+  const std::string quick = use.quick_time * 3 / 2 <= use.budget
+                                ? "`--depth quick`, which should fit this budget"
+                                : fmt::format("`--depth quick --budget {}`", for_quick);
+  const std::string first = fmt::format("For a verdict from a sample, {}use {}.",
+                                        use.is_exhaustive ? "leave out `--exhaustive` and " : "", quick);
+  if (use.share_played <= 0) return first;
+  const auto whole = std::chrono::duration_cast<Duration>(use.spent / use.share_played);
+  return fmt::format("{} This depth needs a budget of {} or more, which `--shard` can share among machines.", first,
+                     with_room(whole));
 }
 
 void add_reading(std::vector<Metric>& metrics, const std::string& moment, const State& state) {

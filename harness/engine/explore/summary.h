@@ -14,6 +14,21 @@ void settle(CheckResult& result, const Plan& plan, const CheckTally& tally, cons
 // Adds the timelines, the coverage of points, and the shapes.
 void add_coverage(Report& report, const RunTally& tally);
 
+// What a quick run sampled, once the report has its timelines.
+std::string note_on_quick_depth(const Report& report, std::uint64_t most_runs);
+
+struct BudgetUse {
+  Duration budget;
+  Duration spent;
+  double share_played = 0;  // Of the work that had been planned by then.
+  Duration quick_time;      // What quick depth would take, at the pace of the clean run.
+  bool is_quick = false;
+  bool is_exhaustive = false;
+};
+
+// The next step for a run whose budget ran out.
+std::string step_after_budget(const BudgetUse& use);
+
 void add_reading(std::vector<Metric>& metrics, const std::string& moment, const State& state);
 
 // Each metric after the clean run and, if `with_replays`, after each replay.

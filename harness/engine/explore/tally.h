@@ -39,7 +39,10 @@ struct CheckTally {
   std::uint64_t misses = 0;           // Faults at a recorded point that the real run never reached.
   std::uint64_t possible_points = 0;  // Of faults that strike only some points.
   std::uint64_t chosen_points = 0;
+  std::uint64_t like_states = 0;  // In loops of whose states only a sample gets a retry.
+  std::uint64_t like_states_taken = 0;
   bool cut_short = false;
+  bool out_of_runs = false;  // Quick depth left some of its work out.
   std::optional<Unsettled> doubt;
   std::vector<std::string> notes;
   std::set<std::string> why_not_judged;

@@ -90,7 +90,7 @@ Oracles::Oracles(std::shared_ptr<const CachedOracle> unmasked, const std::set<st
 
 bool Oracles::have_failed() const {
   try {
-    if (are_ready()) variation();
+    variation();
     return false;
   } catch (const Doubt&) {
     return true;

@@ -33,11 +33,16 @@ class Oracles {
 
   const CachedOracle& unmasked() const { return *unmasked_; }
   bool are_ready() const { return variation_.wait_for(Duration::zero()) == std::future_status::ready; }
-  bool have_failed() const;
 
   // These wait. They throw FailedRun if the second clean run fails, or if its masks leave nothing to compare.
   const Variation& variation() const { return variation_.get(); }
   const CachedOracle& of(const Check& check) const;
+  const CachedOracle& for_planning(const Check& check, bool is_own_plan) const {
+    return check.plans_unmasked && is_own_plan ? unmasked() : of(check);
+  }
+
+  // Waits too.
+  bool have_failed() const;
 
  private:
   std::shared_ptr<const CachedOracle> unmasked_;
