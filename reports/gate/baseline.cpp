@@ -67,7 +67,7 @@ std::vector<std::string> new_runs(const Finding& finding, const std::vector<cons
   std::vector<std::string> changes;
   for (const std::string& run : runs) {
     const bool was_swept = std::ranges::find(baseline.timelines, run, &Timeline::run) != baseline.timelines.end();
-    if (was_swept && !is_incomplete(baseline)) changes.push_back("now also in the " + run);
+    if (was_swept && !is_incomplete(baseline) && !baseline.coverage.quick) changes.push_back("now also in the " + run);
   }
   return changes;
 }
@@ -103,7 +103,7 @@ class Comparer {
     if (matches.empty()) return {check.id, finding.key, Standing::New};
     const Finding& old = *matches.front();
     std::vector<std::string> changes = new_places(finding, matches, *old_check, baseline_);
-    if (same_example(check)) add_new_damage(changes, finding, old);
+    if (same_example(check, finding, old)) add_new_damage(changes, finding, old);
     if (!changes.empty()) return {check.id, finding.key, Standing::Worse, join(changes, "; ")};
     const bool is_unsure = !old.others && finding.others && !finding.others->empty();
     return {check.id, finding.key, Standing::Known,
@@ -112,6 +112,7 @@ class Comparer {
 
   // Why a finding's absence proves nothing. Empty if this run tried all that the baseline's did.
   std::string why_untried(const CheckResult& old, const Finding& finding) const {
+    if (report_.coverage.quick) return "the depth was quick";
     const CheckResult* check = find_check(report_, old.id);
     if (!ran(report_, check) || (check->status != Status::Waived && check->reason) || report_.reason ||
         is_incomplete(report_))
@@ -121,7 +122,7 @@ class Comparer {
     if (check->not_judged > old.not_judged) return "fewer of its check's cases could be judged";
     const Coverage& now = report_.coverage;
     const Coverage& before = baseline_.coverage;
-    // Every point of a timeline is struck at any depth.
+    // Every point of a timeline is struck at the other depths.
     const auto is_swept = [&](const PointRange& range) {
       return std::ranges::count(report_.timelines, range.run, &Timeline::run) > 0;
     };
@@ -137,12 +138,14 @@ class Comparer {
   bool is_lost(const CheckResult& old) const {
     const CheckResult* check = find_check(report_, old.id);
     const bool in_doubt = report_.reason || (check != nullptr && check->status == Status::Inconclusive);
-    return ran(baseline_, &old) && !ran(report_, check) && !in_doubt;
+    const bool got_no_runs = report_.coverage.quick && check != nullptr && check->planned > check->cases;
+    return ran(baseline_, &old) && !ran(report_, check) && !in_doubt && !got_no_runs;
   }
 
  private:
   // Whether both reports drew a finding's example from the same scenarios, so that its row counts compare.
-  bool same_example(const CheckResult& check) const {
+  bool same_example(const CheckResult& check, const Finding& finding, const Finding& old) const {
+    if ((report_.coverage.quick || baseline_.coverage.quick) && finding.steps != old.steps) return false;
     const bool seeded = profile_of_check(check.id).is_seeded;
     return same_batches() && report_.shard.count == 1 && (!seeded || report_.seed == baseline_.seed);
   }

@@ -23,6 +23,7 @@ std::string why_foreign(const Report& one, const Report& other) {
   }
   if (one.harness_version != other.harness_version) return "another version of rerunproof wrote it";
   if (one.seed != other.seed) return fmt::format("its seed is {}, not {}", other.seed, one.seed);
+  if (one.coverage.quick != other.coverage.quick) return "only one of the two is of quick depth";
   if (one.plan_digest != other.plan_digest || one.name != other.name) return "its config, inputs or options differ";
   return "";
 }
@@ -157,12 +158,25 @@ void add_shard(Report& sum, Report share) {
   for (const auto& [shape, count] : share.shapes) sum.shapes[shape] += count;
 }
 
+// Each shard of a quick run plays the whole sample, so there is nothing to add up, and the worst verdict stands.
+void keep_the_worse(Report& kept, Report other) {
+  constexpr std::array kBestFirst = {Verdict::Pass, Verdict::Inconclusive, Verdict::Fail};
+  for (Report* report : {&kept, &other}) {
+    report->baseline.reset();
+    report->strict = kept.strict || other.strict;
+    report->redacted = kept.redacted || other.redacted;
+  }
+  if (std::ranges::find(kBestFirst, verdict_of(other)) > std::ranges::find(kBestFirst, verdict_of(kept)))
+    kept = std::move(other);
+}
+
 }  // namespace
 
 Report merge_shards(std::vector<ShardReport> shards) {
   require_one_whole_run(shards);
   Report merged = std::move(shards.front().report);
-  for (std::size_t i = 1; i < shards.size(); ++i) add_shard(merged, std::move(shards[i].report));
+  const auto add = merged.coverage.quick ? keep_the_worse : add_shard;
+  for (std::size_t i = 1; i < shards.size(); ++i) add(merged, std::move(shards[i].report));
   merged.shard = {};
   merged.baseline.reset();
   for (CheckResult& check : merged.checks) {

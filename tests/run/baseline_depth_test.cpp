@@ -14,6 +14,8 @@ TEST(BaselineDepth, IsAdoptedUnlessAFlagOrTheConfigChooses) {
   EXPECT_TRUE(is_light(project.run(options)));
   EXPECT_FALSE(is_light(project.run(options + " --depth full")));
   EXPECT_FALSE(is_light(project.run_config(merging("none", "depth: full"), options)));
+  ASSERT_EQ(project.run_config(merging("none"), "--only determinism --depth quick --out old").status, 0);
+  EXPECT_TRUE(project.run(options).report.coverage.quick);
 }
 
 }  // namespace
