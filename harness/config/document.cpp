@@ -167,7 +167,7 @@ std::string advice_on(const std::string& problem, std::string_view line) {
 
 }  // namespace
 
-YamlNode parse_yaml(const std::string& bytes, const std::string& file) {
+YamlNode parse_one_file(const std::string& bytes, const std::string& file) {
   if (bytes.size() > kLargestConfig) refuse_at(file, 1, "larger than the limit of " + count_of(kLargestConfig, "byte"));
   const std::string text = clean_yaml(bytes, file);
   // yaml-cpp accepts a quote that is never closed, unless the text ends in the middle of a line.

@@ -28,6 +28,9 @@ struct YamlNode {
 std::string clean_yaml(std::string bytes, const std::string& file);
 
 // The one document in the bytes. Refuses bad syntax, a repeated key, and anything past the limits above.
+YamlNode parse_one_file(const std::string& bytes, const std::string& file);
+
+// The same, with the defaults of each file that it `extends` filled in, and without that key.
 YamlNode parse_yaml(const std::string& bytes, const std::string& file);
 
 // A scalar is a string unless it is unquoted and spelt as JSON spells a number or a boolean.
