@@ -26,6 +26,12 @@ bool holds_sample_values(const SavedCase& saved) {
 
 }  // namespace
 
+SavedCase* case_of(Proof& proof, const CheckResult& check, const Finding& finding) {
+  const auto found = std::ranges::find_if(
+      proof.cases, [&](const SavedCase& each) { return each.check == check.id && each.finding == finding.key; });
+  return found == proof.cases.end() ? nullptr : &*found;
+}
+
 bool withhold_case(const SavedCase& saved, CheckResult& check, Finding& finding) {
   if (!holds_sample_values(saved)) return false;
   check.notes.push_back(fmt::format(
@@ -111,10 +117,9 @@ void CaseFolder::save(Proof& proof, bool is_redacted) {
   SecretReferences references(project_.config.folder);
   for (CheckResult& check : proof.report.checks) {
     for (Finding& finding : check.findings) {
-      SavedCase& saved = *std::find_if(proof.cases.begin(), proof.cases.end(), [&](const SavedCase& each) {
-        return each.check == check.id && each.finding == finding.key;
-      });
-      if (is_redacted && withhold_case(saved, check, finding)) continue;
+      const SavedCase* found = case_of(proof, check, finding);
+      if (found == nullptr || (is_redacted && withhold_case(*found, check, finding))) continue;
+      SavedCase saved = *found;
       finding.case_file = name_for(saved);
       const fs::path file = out_ / finding.case_file;
       saved.project = project_.source;

@@ -14,6 +14,9 @@ namespace rerunproof::cli {
 // Reads a saved case, with its project's path made absolute. Throws UsageError.
 SavedCase load_case(const std::filesystem::path& file);
 
+// Null if the case was withheld from the cache that the proof comes from.
+SavedCase* case_of(Proof& proof, const CheckResult& check, const Finding& finding);
+
 // Whether a redacted report must go without this case, since batches made from the samples are part of it. If so, the
 // finding loses its case and the check says why.
 bool withhold_case(const SavedCase& saved, CheckResult& check, Finding& finding);

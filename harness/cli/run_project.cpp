@@ -7,6 +7,7 @@
 #include "cli/case_folder.h"
 #include "cli/masked_report.h"
 #include "cli/progress.h"
+#include "cli/verdict_cache.h"
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "reports/advice/next_step.h"
@@ -44,17 +45,14 @@ std::optional<Project> with_refused_databases(Project project, const Proof& proo
   return project.config.targets.size() > before ? std::optional(project) : std::nullopt;
 }
 
-}  // namespace
+struct Attempt {
+  Proof proof;
+  bool was_stopped = false;  // By --fail-fast.
+};
 
-Report run_project(const Project& project, const ProofOptions& given, const OutputOptions& output, RunChoices choices) {
-  ProofOptions options = given;
-  const std::optional<Report> baseline = load_baseline(output);
-  require_room(output);
-  require_apart_from_data(output, project.config);
-  if (!options.keep_in.empty()) require_writable_folder(options.keep_in);
-  CaseFolder cases(output.out, project);
-  if (choices.saved == SavedCases::Replay) options.saved = cases.to_replay();
-  options.uncopied = own_output(project.config, output.out);
+Attempt prove_aloud(const Project& project, ProofOptions options, const std::optional<Report>& baseline,
+                    bool fail_fast) {
+  Attempt attempt;
   ProgressDisplay display;
   options.progress = [&](const std::string& phase, std::uint64_t done, std::uint64_t total) {
     display.update(phase, done, total);
@@ -67,16 +65,63 @@ Report run_project(const Project& project, const ProofOptions& given, const Outp
     if (announced.insert({finding.key, excuse}).second)
       display.announce(
           fmt::format("{} finding{}: {}", check, excuse.empty() ? "" : " (" + excuse + ")", finding.summary));
-    return !choices.fail_fast || !excuse.empty();
+    const bool stops = fail_fast && excuse.empty();
+    attempt.was_stopped = attempt.was_stopped || stops;
+    return !stops;
   };
-  Proof proof = prove_or_advise(project.config, options);
-  if (const std::optional<Project> wider = with_refused_databases(project, proof))
-    return run_project(*wider, given, output, choices);
-  proof.report.harness_version = RERUNPROOF_VERSION;
-  spare_names_in(proof.report);
-  cases.save(proof, output.redact);
-  mask_secrets(proof.report);
-  return std::move(proof.report);
+  attempt.proof = prove_or_advise(project.config, options);
+  return attempt;
+}
+
+// Leaves `project` with the targets that the proof is about.
+Attempt prove_widest(Project& project, ProofOptions options, const OutputOptions& output, const RunChoices& choices) {
+  for (const std::optional<Report> baseline = load_baseline(output);;) {
+    if (choices.saved == SavedCases::Replay) options.saved = CaseFolder(output.out, project).to_replay();
+    Attempt attempt = prove_aloud(project, options, baseline, choices.fail_fast);
+    std::optional<Project> wider = with_refused_databases(project, attempt.proof);
+    if (!wider) return attempt;
+    project = std::move(*wider);
+  }
+}
+
+}  // namespace
+
+Report run_project(const Project& project, const ProofOptions& given, const OutputOptions& output,
+                   const RunChoices& choices) {
+  load_baseline(output);  // A bad one is refused before any work.
+  require_room(output);
+  require_apart_from_data(output, project.config);
+  if (!given.keep_in.empty()) require_writable_folder(given.keep_in);
+  std::optional<VerdictCache> cache;
+  if (!choices.cache.empty()) cache.emplace(choices.cache, project, given, output);
+
+  Project proved = project;
+  std::optional<Proof> proof = cache ? cache->find() : std::nullopt;
+  std::optional<Attempt> to_keep;
+  if (!proof) {
+    ProofOptions options = given;
+    options.uncopied = own_output(project.config, output.out);
+    if (cache) {
+      options.uncopied.push_back(cache->folder());
+      options.on_footprint = [](const Footprint&) {};  // So that every run's reads are traced.
+      cache->watch();
+    }
+    Attempt attempt = prove_widest(proved, options, output, choices);
+    attempt.proof.report.harness_version = RERUNPROOF_VERSION;
+    if (cache) to_keep = attempt;
+    proof = std::move(attempt.proof);
+  }
+  spare_names_in(proof->report);
+  CaseFolder(output.out, proved).save(*proof, output.redact);
+  if (to_keep) cache->keep(std::move(to_keep->proof), proved.config, to_keep->was_stopped);
+  if (cache) proof->report.notes.insert(proof->report.notes.begin(), cache->notes().begin(), cache->notes().end());
+  mask_secrets(proof->report);
+  return std::move(proof->report);
+}
+
+bool is_cached(const Project& project, const ProofOptions& options, const OutputOptions& output,
+               const std::string& cache) {
+  return !cache.empty() && VerdictCache(cache, project, options, output).holds_a_verdict();
 }
 
 }  // namespace rerunproof::cli

@@ -1,9 +1,12 @@
 #include "model/footprint.h"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <utility>
 
 #include "model/digest.h"
+#include "model/footprint_log.h"
 #include "model/settings_format.h"
 
 namespace rerunproof {
@@ -15,7 +18,35 @@ constexpr std::size_t kMostJsonSettings = 64;  // A run that reads more JSON fil
 std::uint64_t key_of(std::string_view path) { return digest_of(path).low & ~kAspects; }
 std::uint64_t bit_of(Aspect aspect) { return static_cast<std::uint64_t>(aspect); }
 
+struct OpenLog {
+  std::atomic<bool> is_open = false;
+  std::mutex mutex;
+  FootprintLog::Listener listener;
+};
+
+OpenLog& open_log() {
+  static OpenLog log;
+  return log;
+}
+
+void set_aspect(std::uint64_t& entry, std::string_view path, Aspect aspect) {
+  const bool is_new = (std::exchange(entry, entry | bit_of(aspect)) & bit_of(aspect)) == 0;
+  if (!is_new || aspect == Aspect::Overwritten || !open_log().is_open) return;
+  const std::lock_guard lock(open_log().mutex);
+  if (open_log().listener) open_log().listener(path, aspect);
+}
+
+void set_listener(FootprintLog::Listener listener) {
+  const std::lock_guard lock(open_log().mutex);
+  open_log().is_open = listener != nullptr;
+  open_log().listener = std::move(listener);
+}
+
 }  // namespace
+
+FootprintLog::FootprintLog(Listener listener) { set_listener(std::move(listener)); }
+FootprintLog::~FootprintLog() { set_listener(nullptr); }
+bool FootprintLog::is_open() { return open_log().is_open; }
 
 std::uint64_t& Footprint::entry_of(std::string_view path) {
   const std::uint64_t key = key_of(path);
@@ -25,7 +56,7 @@ std::uint64_t& Footprint::entry_of(std::string_view path) {
 
 void Footprint::add(std::string_view path, Aspect aspect) {
   std::uint64_t& entry = entry_of(path);
-  if ((entry & bit_of(Aspect::Overwritten)) == 0) entry |= bit_of(aspect);
+  if ((entry & bit_of(Aspect::Overwritten)) == 0) set_aspect(entry, path, aspect);
   if (aspect != Aspect::Content) return;
   const SettingsFormat format = settings_format_of(path);
   if (format != SettingsFormat::None && (format != SettingsFormat::Json || settings_files_.size() < kMostJsonSettings))
@@ -34,7 +65,7 @@ void Footprint::add(std::string_view path, Aspect aspect) {
 
 std::set<std::string> Footprint::take_settings_files() { return std::exchange(settings_files_, {}); }
 
-void Footprint::add_late(std::string_view path, Aspect aspect) { entry_of(path) |= bit_of(aspect); }
+void Footprint::add_late(std::string_view path, Aspect aspect) { set_aspect(entry_of(path), path, aspect); }
 
 bool Footprint::has(std::string_view path, Aspect aspect) const {
   const std::uint64_t key = key_of(path);
