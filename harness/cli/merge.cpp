@@ -5,7 +5,7 @@
 
 #include "cli/case_folder.h"
 #include "cli/command.h"
-#include "cli/publish_report.h"
+#include "cli/several.h"
 #include "model/error.h"
 #include "model/text.h"
 #include "reports/gate/merge.h"
@@ -107,12 +107,16 @@ int merge(const MergeOptions& options) {
 
 Action declare_merge(Arguments& arguments) {
   const auto options = std::make_shared<MergeOptions>();
-  arguments.list("REPORT", options->files, "The report.json of every shard");
+  arguments.list("REPORT", options->files, "The report.json or the output folder of every shard");
   arguments.text("--out", options->output.out, "The folder for the merged report");
-  arguments.text("--baseline", options->output.baseline, "A report.json whose findings are known");
+  arguments.text("--baseline", options->output.baseline, "A report.json or an output folder whose findings are known");
   arguments.flag("--strict", options->output.strict, "Exit 3 on a blind spot that the config does not accept");
   arguments.flag("--redact", options->output.redact, "Drop cell values and the pipeline's output");
-  return [options] { return merge(*options); };
+  return [options] {
+    return merge_one_or_several(options->files, options->output, [](const auto& files, const auto& output) {
+      return merge({files, output});
+    });
+  };
 }
 
 }  // namespace rerunproof::cli

@@ -24,6 +24,8 @@ std::vector<fs::path> verdict_files(const OutputOptions& options) {
     if (format.file != nullptr) files.push_back(fs::path(options.out) / format.file);
   }
   if (options.certificate) files.push_back(fs::path(options.out) / kCertificateFile);
+  if (options.index)
+    files.insert(files.end(), {fs::path(options.out) / kIndexFile, fs::path(options.out) / kIndexPage});
   return files;
 }
 
@@ -54,7 +56,9 @@ bool takes_in(const std::string& pattern, const fs::path& file) {
 }  // namespace
 
 void remove_old_verdict(const OutputOptions& options, const std::vector<std::string>& inputs) {
-  const std::vector<fs::path> files = verdict_files(options);
+  OutputOptions widest = options;
+  widest.index = true;
+  const std::vector<fs::path> files = verdict_files(widest);
   if (std::ranges::any_of(inputs, [&](const std::string& input) { return is_the_report(input, options); })) return;
   const fs::path kept = kept_baseline(options);
   for (const fs::path& file : files) {

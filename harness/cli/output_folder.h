@@ -16,6 +16,7 @@ struct OutputOptions {
   bool redact = false;
   bool strict = false;
   bool certificate = false;  // One is written beside the report.
+  bool index = false;        // The folder gets the index of several pipelines.
 };
 
 // A command's first step, so that no older verdict outlives it however it ends. Removes the reports that the harness

@@ -36,6 +36,7 @@ bool is_report(const std::string& head) {
   return has(head, "\"schema_version\":") && has(head, "\"harness_version\":") && has(head, "\"plan_digest\":");
 }
 
+bool is_index(const std::string& head) { return has(head, "\"index_version\":") && has(head, "\"harness_version\":"); }
 bool is_page(const std::string& head) { return has(head, R"(<header class="top"><b>rerunproof</b>)"); }
 bool is_junit(const std::string& head) { return has(head, R"(<testsuites name="rerunproof")"); }
 bool is_summary(const std::string& head) { return head.starts_with("## rerunproof: "); }
@@ -107,8 +108,8 @@ Paths own_under_default(const fs::path& entry) {
 
 bool is_own_file(const fs::path& file) {
   static const std::map<std::string, bool (*)(const std::string&)> tests = {
-      {kReportFile, is_report}, {kKeptBaselineFile, is_report}, {"report.html", is_page},
-      {"junit.xml", is_junit},  {"summary.md", is_summary},     {kCertificateFile, is_certificate}};
+      {kReportFile, is_report},   {kKeptBaselineFile, is_report},     {"report.html", is_page}, {"junit.xml", is_junit},
+      {"summary.md", is_summary}, {kCertificateFile, is_certificate}, {kIndexFile, is_index},   {kIndexPage, is_page}};
   const auto test = tests.find(file.filename());
   std::error_code error;
   return test != tests.end() && fs::is_regular_file(fs::symlink_status(file, error)) && test->second(head_of(file));

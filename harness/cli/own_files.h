@@ -14,10 +14,13 @@ inline constexpr const char* kDefaultOut = "rerunproof-out";
 inline constexpr const char* kReportFile = "report.json";
 inline constexpr const char* kKeptBaselineFile = "report.baseline.json";
 inline constexpr const char* kCertificateFile = "certificate.json";
+inline constexpr const char* kIndexFile = "index.json";
+inline constexpr const char* kIndexPage = "index.html";
 inline constexpr const char* kCasesFolder = "cases";
 inline constexpr const char* kWorkspacesFolder = "workspaces";
 
-// Whether it is a report or a certificate that the harness wrote, under the name that it gives one. A link is not.
+// Whether it is a report, an index or a certificate that the harness wrote, under the name that it gives one. A link is
+// not.
 bool is_own_file(const std::filesystem::path& file);
 
 // Whether anything has that name, even a broken link.

@@ -5,7 +5,9 @@
 
 #include "cli/command.h"
 #include "cli/effort.h"
-#include "cli/run_project.h"
+#include "cli/index_folder.h"
+#include "cli/pipelines.h"
+#include "cli/several.h"
 #include "model/error.h"
 #include "reports/wording.h"
 
@@ -15,6 +17,7 @@ namespace {
 constexpr unsigned long kMostShards = 10000;
 
 struct RunArguments {
+  std::vector<std::string> configs;
   CaseProject source;
   OutputOptions output;
   Effort effort;
@@ -22,6 +25,7 @@ struct RunArguments {
   std::vector<std::string> require;
   std::string shard;
   std::string depth;
+  std::string cache;
   bool exhaustive = false;
   bool fail_fast = false;
   bool keep = false;
@@ -90,21 +94,36 @@ CaseProject source_of(CaseProject source) {
   return source;
 }
 
-int run(const RunArguments& given) {
-  remove_old_verdict(given.output);
+PlannedRun plan_run(RunArguments given, const std::string& config, const OutputOptions& output) {
+  given.source.path = config;
+  given.output = output;
   ProofOptions options = options_of(given);
   if (given.no_strict && given.output.strict) throw UsageError("give either --strict or --no-strict; not both");
   Project project = open_project(source_of(given.source), check_ids());
   if (given.no_strict) project.config.strict = false;
   options.depth = depth_of(given, project.config);
-  return publish_report(run_project(project, options, given.output, {.fail_fast = given.fail_fast}), given.output);
+  return {std::move(project), std::move(options)};
+}
+
+int run(const RunArguments& given) {
+  const RunChoices choices = {.fail_fast = given.fail_fast, .cache = given.cache};
+  const bool has_a_command = !given.source.command.empty() || !given.source.targets.empty();
+  if (!has_a_command && names_several_pipelines(given.configs))
+    return run_several(given.configs, given.output, options_of(given).budget, choices,
+                       std::bind_front(plan_run, given));
+  const std::string config = given.configs.empty() ? "" : given.configs.front();
+  const OutputOptions output =
+      with_baseline_of(config.empty() && !has_a_command ? kDefaultConfig : config, given.output);
+  remove_old_verdict(output);
+  const PlannedRun planned = plan_run(given, config, output);
+  return publish_report(run_project(planned.project, planned.options, output, choices), output);
 }
 
 }  // namespace
 
 Action declare_run(Arguments& arguments) {
   const auto given = std::make_shared<RunArguments>();
-  arguments.text("CONFIG", given->source.path, "The config; by default ./rerunproof.yaml");
+  arguments.list("CONFIG", given->configs, "The configs, or their folders; by default ./rerunproof.yaml");
   arguments.list("--target", given->source.targets,
                  "With no config: what the command writes, as a path or KIND:LOCATION");
   arguments.text("--out", given->output.out, "The folder for the report and the saved cases");
@@ -114,8 +133,9 @@ Action declare_run(Arguments& arguments) {
   arguments.text("--depth", given->depth, "How much is tried: full, light or quick. It outranks the config's depth");
   arguments.flag("--exhaustive", given->exhaustive, "Strike every point with a real fault, and retry each");
   arguments.flag("--fail-fast", given->fail_fast, "Stop at the first finding that fails the run");
+  arguments.text("--cache", given->cache, "A folder of verdicts, each reused while nothing that it rests on changes");
   arguments.text("--shard", given->shard, "Do only part I of N, as I/N; join the parts with merge");
-  arguments.text("--baseline", given->output.baseline, "A report.json whose findings are known");
+  arguments.text("--baseline", given->output.baseline, "A report.json or an output folder whose findings are known");
   arguments.list("--ignore", given->source.ignore,
                  "Do not compare this relation or relation.column; * matches any text");
   arguments.flag("--strict", given->output.strict, "Exit 3 on a blind spot, even if the config says strict: false");
