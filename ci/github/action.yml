@@ -3,13 +3,19 @@ description: Fails the job if a batch pipeline is not safe to rerun.
 
 inputs:
   config:
-    description: The config file.
+    description: The config file, or a folder that has several further down.
     default: rerunproof.yaml
   args:
     description: More options for `rerunproof run`, split at spaces, such as `--budget 5m`.
     default: ""
+  depth:
+    description: quick, light or full. By default, the one that the config or the baseline has.
+    default: ""
+  cache:
+    description: '"true" keeps verdicts between jobs, so that an unchanged pipeline is not run again.'
+    default: "false"
   baseline:
-    description: A report.json whose findings are known. With shards, give it to the step that merges.
+    description: A report.json or an output folder whose findings are known. With shards, give it to the step that merges.
     default: ""
   redact:
     description: '"true" drops cell values and the pipeline''s output from every report.'
@@ -35,7 +41,7 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, fail or inconclusive. Empty for a shard, and after bad usage.
+    description: pass, fail or inconclusive; or broken, if one of several configs is. Empty for a shard, and after bad usage.
     value: ${{ steps.gate.outputs.verdict }}
 
 runs:
@@ -51,7 +57,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/install.sh"'
 
     - if: steps.installed.outputs.found != 'true'
-      uses: actions/cache@v4
+      uses: actions/cache@v6
       with:
         path: ~/.cache/rerunproof/ccache
         key: rerunproof-${{ runner.arch }}-${{ github.run_id }}
@@ -64,10 +70,18 @@ runs:
         realpath "$GITHUB_ACTION_PATH/../../build/bin" >>"$GITHUB_PATH"
 
     - if: inputs.merge == 'true'
-      uses: actions/download-artifact@v4
+      uses: actions/download-artifact@v8
       with:
         pattern: ${{ inputs.artifact }}-shard-*
         path: ${{ inputs.out }}-shards
+
+    - id: verdicts
+      if: inputs.cache == 'true' && inputs.merge != 'true'
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ runner.temp }}/rerunproof-cache
+        key: rerunproof-verdicts-${{ inputs.artifact }}-${{ inputs.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: rerunproof-verdicts-${{ inputs.artifact }}-${{ inputs.shard }}-
 
     # Inputs reach the script as variables, so the shell never interprets them.
     - id: gate
@@ -75,6 +89,8 @@ runs:
       env:
         GATE_CONFIG: ${{ inputs.config }}
         GATE_ARGS: ${{ inputs.args }}
+        GATE_DEPTH: ${{ inputs.depth }}
+        GATE_CACHE: ${{ inputs.cache }}
         GATE_BASELINE: ${{ inputs.baseline }}
         GATE_REDACT: ${{ inputs.redact }}
         GATE_SHARD: ${{ inputs.shard }}
@@ -82,11 +98,19 @@ runs:
         GATE_OUT: ${{ inputs.out }}
       run: '"$GITHUB_ACTION_PATH/gate.sh"'
 
+    # A red job saves too, so that the pipelines which passed are not run again.
+    - if: ${{ !cancelled() && steps.verdicts.outcome == 'success' }}
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ runner.temp }}/rerunproof-cache
+        key: ${{ steps.verdicts.outputs.cache-primary-key }}
+
     - if: ${{ !cancelled() && steps.gate.outputs.written == 'true' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}${{ steps.gate.outputs.suffix }}
         path: |
           ${{ inputs.out }}
           ${{ inputs.redact == 'true' && format('!{0}/cases', inputs.out) || '' }}
+          ${{ inputs.redact == 'true' && format('!{0}/*/cases', inputs.out) || '' }}
         overwrite: true

@@ -26,7 +26,11 @@ if [[ -z $release && $INSTALL_REF == v[0-9]* ]]; then
 fi
 [[ -n $release ]] || no_release "the action's ref is not a release's tag"
 
-cd "$(mktemp -d -p "$RUNNER_TEMP")"
+# The folder is the same in every job, since the PATH is a part of the cache's key.
+folder=$RUNNER_TEMP/rerunproof-release
+rm -rf "$folder"
+mkdir "$folder"
+cd "$folder"
 download SHA256SUMS || no_release "$release cannot be read"
 line=$(grep -m1 -E "^[0-9a-f]{64}  rerunproof-[0-9.]+-linux-$(uname -m)\.tar\.gz\$" SHA256SUMS) ||
   no_release "$release has no build for $(uname -m)"

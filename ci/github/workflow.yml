@@ -5,6 +5,8 @@ on:
   pull_request:
   push:
     branches: [main]
+  schedule:
+    - cron: "17 2 * * *"
 
 permissions:
   contents: read
@@ -12,10 +14,13 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: ${{ github.event_name == 'schedule' && 240 || 30 }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       # Install what the pipeline itself needs here.
       - uses: OWNER/rerunproof/ci/github@v0.2.0
         with:
           config: rerunproof.yaml
+          # A change gets a quick answer, and none is worked out twice. Each night, everything is tried anew.
+          depth: ${{ github.event_name == 'schedule' && 'full' || 'quick' }}
+          cache: ${{ github.event_name != 'schedule' }}

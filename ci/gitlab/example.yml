@@ -1,7 +1,8 @@
 # For .gitlab-ci.yml, with a copy of rerunproof.yml in ci/. Set RERUNPROOF_RELEASE in the project's CI/CD variables.
+# Add a nightly pipeline schedule for the run at full depth.
 include:
   - local: ci/rerunproof.yml
 
 rerunproof:
-  extends: .rerunproof
+  extends: [.rerunproof, .rerunproof-by-event]
   # Install what the pipeline itself needs in before_script.

@@ -157,6 +157,50 @@ TEST(GitHubGate, IsRedOnABadConfigEvenInAShard) {
   EXPECT_EQ(scratch.read("../output"), "");
 }
 
+TEST(GitHubGate, ReusesAVerdictInTheNextJob) {
+  const Scratch scratch;
+  write_project(scratch, true);
+  const std::string release = publish_release(scratch);
+  const auto job = [&](const std::string& number) {
+    const std::string runner =
+        kBareRunner + ("rm -rf $GITHUB_PATH rerunproof-out; export GITHUB_RUN_ID=" + number + "\n");
+    EXPECT_EQ(run_action(scratch, {{"release", release}}, "installed", runner).status, 0);
+    const Finished done =
+        run_action(scratch, {{"args", kQuickChecks}, {"depth", "light"}, {"cache", "true"}}, "gate",
+                   kBareRunner + ("PATH=$(cat ../path):$PATH; export GITHUB_RUN_ID=" + number + "\n"));
+    EXPECT_EQ(done.status, 0) << done.out << done.err;
+    return scratch.read("../summary");
+  };
+  EXPECT_THAT(job("1"), AllOf(HasSubstr("light depth"), Not(HasSubstr("reused"))));
+  EXPECT_THAT(job("2"), HasSubstr("reused"));
+}
+
+TEST(GitLabGate, ReusesAVerdictInTheNextJob) {
+  const Scratch scratch;
+  write_project(scratch, true);
+  const std::string variables =
+      "RERUNPROOF_DEPTH=light RERUNPROOF_CACHE=.cache RERUNPROOF_RELEASE=" + shell_quote(publish_release(scratch)) +
+      "\n" + kBareRunner;
+  EXPECT_THAT(run_gitlab_job(scratch, ".rerunproof", "CI_JOB_ID=1 " + variables).out, Not(HasSubstr("reused")));
+  EXPECT_THAT(run_gitlab_job(scratch, ".rerunproof", "CI_JOB_ID=2 " + variables).out, HasSubstr("reused"));
+}
+
+TEST(GitHubGate, PublishesTheIndexOfShardsThoughOneConfigIsBroken) {
+  const Scratch scratch;
+  scratch.write("jobs/good/rerunproof.yaml", "run: echo a >out.csv; echo 1 >>out.csv\ntargets: [{files: out.csv}]\n");
+  scratch.write("jobs/bad/rerunproof.yaml", "run: [\n");
+  for (const std::string index : {"1", "2"}) {
+    const Inputs inputs = {{"config", "jobs"},
+                           {"args", "--only replay,recovery"},
+                           {"shard", index + "/2"},
+                           {"out", "rerunproof-out-shards/" + index}};
+    EXPECT_EQ(run_action(scratch, inputs).status, 0);
+  }
+  EXPECT_EQ(run_action(scratch, {{"merge", "true"}}).status, 2);
+  EXPECT_THAT(scratch.read("../output"), HasSubstr("verdict=broken"));
+  EXPECT_THAT(scratch.read("../summary"), AllOf(HasSubstr("| `bad` | BROKEN"), HasSubstr("| `good` | PASS")));
+}
+
 TEST(GitLabGate, PassesASoundPipelineAndFailsABrokenOneInShards) {
   const Scratch scratch;
   write_project(scratch, true);
