@@ -17,7 +17,7 @@ using Violations = std::vector<Violation>;
 
 std::optional<Unmet> needs_of_model(const Config& config, const Abilities& /*abilities*/) {
   if (config.certify) return std::nullopt;
-  return Unmet{"the config does not map the pipeline onto the publisher contract", "certify: (docs/certification.md)"};
+  return Unmet{"the config has no `certify` key, which docs/certification.md describes"};
 }
 
 Plan plan_model(const Oracle& oracle, const PlanOptions& options) {
@@ -63,10 +63,21 @@ Cause cause_for(Outcome expected) {
   return Cause::ValidRefused;
 }
 
+// A signal that every success gives says that the publisher skips a replay silently. Version 1 demands a real one.
+Mapping with_telling_signals(const Config& config) {
+  Mapping mapping = *config.certify;
+  const auto replay = mapping.signals.find(Outcome::AlreadyPublished);
+  if (mapping.version == 1 || replay == mapping.signals.end() || !replay->second.word.empty()) return mapping;
+  const auto is_listed = [&](int status) { return std::ranges::count(replay->second.statuses, status) > 0; };
+  if (std::ranges::all_of(config.ok_exit, is_listed)) mapping.signals.erase(replay);
+  return mapping;
+}
+
 // Follows a history with the model, one step at a time.
 class Referee {
  public:
-  explicit Referee(const Oracle& oracle) : oracle_(oracle), mapping_(*oracle.config().certify), model_(mapping_) {}
+  explicit Referee(const Oracle& oracle)
+      : oracle_(oracle), mapping_(with_telling_signals(oracle.config())), model_(mapping_) {}
 
   Violations judge(const Batch& batch, const Step& step, const StepResult& result) {
     Files files = sealed(batch.files);
@@ -85,10 +96,11 @@ class Referee {
     // With no signal for a replay, any success will do.
     const bool is_any_success =
         ruling.outcome == Outcome::AlreadyPublished && !mapping_.signals.contains(ruling.outcome);
-    if (wrong.empty() && outcome == (is_any_success ? Outcome::Published : ruling.outcome)) {
+    if (wrong.empty() && (is_any_success ? exit.succeeded && !exit.timed_out : outcome == ruling.outcome)) {
       model_ = std::move(next);
       // After a kill, the first run may not have got as far as its notice.
-      if (outcome != Outcome::AlreadyPublished || has_had_a_kill_ || result.notices.empty()) return {};
+      const bool is_in_ledger = ruling.outcome == Outcome::AlreadyPublished && mapping_.claims(Capability::Ledger);
+      if (!is_in_ledger || has_had_a_kill_ || result.notices.empty()) return {};
       return {{.cause = Cause::RepeatedNotice,
                .summary = fmt::format("Running batch {} again repeated a side effect, in {}", batch.id,
                                       result.notices.front())}};
@@ -103,7 +115,8 @@ class Referee {
     if (is_any_success && step.kind == StepKind::Run) {
       const std::string summary = fmt::format("Running batch {} again {}", batch.id,
                                               wrong.empty() ? what_it_did(exit, outcome) : "changes the data");
-      return blamed_on(Cause::OldOverwritesNew, wrong, summary);
+      return blamed_on(mapping_.claims(Capability::Ledger) ? Cause::WrongReplay : Cause::OldOverwritesNew, wrong,
+                       summary);
     }
     const std::string summary = fmt::format("{} {} should be {}{}; the publisher {}{}",
                                             step.kind == StepKind::Run ? "Batch" : "The retry of batch", batch.id,
@@ -142,7 +155,7 @@ class Referee {
   }
 
   const Oracle& oracle_;
-  const Mapping& mapping_;
+  const Mapping mapping_;
   Warehouse model_;
   bool has_had_a_kill_ = false;
 };

@@ -66,6 +66,19 @@ TEST(SecondVersion, APathListedTwiceMustBeRefused) {
   EXPECT_EQ(vendor.clause(2), Status::Fail);
 }
 
+TEST(SecondVersion, ALedgerMaySkipAReplaySilentlyIfItNotifiesNobodyAgain) {
+  const Vendor vendor("bench/mutated_publisher");
+  vendor.edit("publish.py", "print(\"seen before\")", "pass");
+  vendor.edit("certify.yaml", "{output: seen before}", "{exit: 0}");
+  const Finished sound = vendor.certify(kSmallModel);
+  EXPECT_EQ(sound.status, 0) << sound.out << sound.err;
+  vendor.edit("publish.py", "    notify(batch_id)", "    notify(batch_id + (\"-again\" if known else \"\"))");
+  EXPECT_THAT(vendor.certify(kSmallModel).out, HasSubstr("repeated a side effect"));
+  vendor.edit("publish.py", "if known:\n        pass", "if known:\n        db.execute(\"delete from loads\")");
+  EXPECT_EQ(vendor.certify(kSmallModel).status, 1);
+  EXPECT_EQ(vendor.clause(3), Status::Fail);
+}
+
 TEST(SecondVersion, ANoticeThatNeverAppearsDoesNotMeetClauseEleven) {
   const Vendor vendor("bench/mutated_publisher");
   const std::string options = "--only side-effect --level none";
