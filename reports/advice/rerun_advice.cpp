@@ -98,7 +98,7 @@ std::string harm_in(const std::vector<ListedFinding>& findings, bool (*is_wanted
 }
 
 bool has_tried_every_rerun(const Report& report) {
-  if (report.shard.count > 1 || report.reason || is_incomplete(report)) return false;
+  if (report.shard.count > 1 || report.reason || is_incomplete(report) || report.coverage.quick) return false;
   return std::ranges::all_of(checks_with(Bearing::PlainRerun), [&](const CheckProfile& profile) {
     const CheckResult* check = find_check(report, profile.id);
     return check != nullptr && check->cases > 0 && check->cases >= check->planned && !is_in_doubt(*check);
@@ -138,12 +138,14 @@ std::vector<std::string> steps_before_a_rerun(const Report& report, const std::v
     steps.push_back(if_again + (again.empty() ? harmless : "can " + again + "." + what_a_dead_replay_left(report)));
   // No backup mends a result that depends on when the rerun happens.
   const auto is_of_the_clock = [](const ListedFinding& listed) { return listed.check.id == "clock"; };
-  steps.push_back(fmt::format("No safe clean-up was found{}, so delete nothing on a guess.{}",
-                              files.empty() ? "" : " for that",
-                              std::ranges::all_of(findings, is_of_the_clock)
-                                  ? ""
-                                  : " The way back is a backup from before the dead run, of the targets and the "
-                                    "pipeline's own files together."));
+  steps.push_back(
+      fmt::format("{}{}, so delete nothing on a guess.{}",
+                  report.coverage.quick ? "Quick depth looks for no clean-up" : "No safe clean-up was found",
+                  files.empty() ? "" : " for that",
+                  std::ranges::all_of(findings, is_of_the_clock)
+                      ? ""
+                      : " The way back is a backup from before the dead run, of the targets and the "
+                        "pipeline's own files together."));
   return steps;
 }
 
@@ -161,7 +163,7 @@ std::string missing_proof(const Report& report) {
                                                            check->cases >= std::max<std::uint64_t>(check->planned, 1)));
     if (!passed) return no_answer(profile.id);
   }
-  return "";
+  return report.coverage.quick ? "The depth was quick, so this is only a sample." : "";
 }
 
 std::optional<RerunAdvice> advice_against(const Report& report) {
@@ -184,8 +186,50 @@ std::optional<RerunAdvice> advice_against(const Report& report) {
                      steps_before_a_rerun(report, plain.findings)};
 }
 
+// Doubt of any other kind, such as a violation that was seen only once, may be about harm.
+bool only_lacked_time(const CheckResult& check) { return check.reason.value_or("").starts_with("the budget ran out"); }
+
+// What is known from a quick run, or from one whose budget ran out. Nothing if even that is in doubt.
+std::optional<RerunAdvice> advice_on_a_sample(const Report& report) {
+  if (report.reason || report.shard.count > 1) return std::nullopt;
+  for (const CheckProfile& profile : checks_with(Bearing::PlainRerun)) {
+    const CheckResult* check = find_check(report, profile.id);
+    if (check == nullptr || (check->status != Status::Pass && !only_lacked_time(*check))) return std::nullopt;
+  }
+  std::uint64_t points = 0;
+  std::uint64_t healed = 0;
+  for (const Timeline& timeline : report.timelines) {
+    points += timeline.points;
+    for (const Stretch& stretch : timeline.stretches) {
+      if (stretch.retry >= Healing::Wrong) return std::nullopt;
+      if (stretch.retry == Healing::Healed) healed += stretch.last - stretch.first + 1;
+    }
+  }
+  const std::uint64_t replays = find_check(report, "replay")->cases;
+  std::vector<std::string> because = {
+      report.coverage.cut_short ? "The budget ran out." : "The depth was quick, so this is only a sample.",
+      healed == 0 ? "No retry after a kill was tried."
+                  : fmt::format("A retry gave the rows of a clean run at {} of {}{}.", with_commas(healed),
+                                count_of(points, "kill point"), healed < points ? ", and the rest were not tried" : ""),
+      replays == 0 ? "No published batch was run again."
+                   : "Running a published batch again changed nothing in " + count_of(replays, "case") + "."};
+  std::ranges::copy(found_among(report, Bearing::Caveat).warnings, std::back_inserter(because));
+  std::vector<std::string> unstarted;
+  for (const CheckResult& check : report.checks) {
+    if (check.status != Status::Inconclusive) continue;
+    if (!only_lacked_time(check)) because.push_back(no_answer(check.id));
+    if (only_lacked_time(check) && check.cases == 0) unstarted.push_back(check.id);
+  }
+  if (!unstarted.empty()) because.push_back("Nothing is known yet from " + and_list(unstarted) + ".");
+  return RerunAdvice{Verdict::Inconclusive, healed + replays == 0 ? "Unknown." : "Unproven, but no harm so far.",
+                     join(because, " ")};
+}
+
 RerunAdvice advice_on_what_was_seen(const Report& report) {
   if (std::optional<RerunAdvice> against = advice_against(report)) return *std::move(against);
+  if (report.coverage.cut_short || report.coverage.quick) {
+    if (std::optional<RerunAdvice> known = advice_on_a_sample(report)) return *std::move(known);
+  }
   if (const std::string gap = missing_proof(report); !gap.empty()) return {Verdict::Inconclusive, "Unknown.", gap};
 
   std::vector<std::string> because = found_among(report, Bearing::Caveat).warnings;

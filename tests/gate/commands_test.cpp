@@ -180,6 +180,14 @@ TEST(Publishing, PrintsTheOutputOfARunThatFailed) {
   EXPECT_THAT(scratch.shell("rerunproof run --only replay").out, HasSubstr("| mkdir: "));
 }
 
+TEST(Publishing, SaysWhatIsKnownWhenTheBudgetRunsOut) {
+  const Scratch scratch;
+  write_project(scratch, true);
+  const Finished done = scratch.shell("rerunproof run --only replay,recovery --budget 0.001s");
+  EXPECT_EQ(done.status, 3) << done.err;
+  EXPECT_THAT(done.out, HasSubstr("Nothing is known yet from replay and recovery."));
+}
+
 TEST(Publishing, ColoursOnlyATerminalAndAnnotatesOnlyOnGitHub) {
   const Scratch scratch;
   NEEDS_TOOL(scratch.shell("command -v script").status == 0, "needs script, from bsdutils");

@@ -18,7 +18,8 @@ TEST(RerunAdvice, SaysYesOnlyOnFullProof) {
   };
   EXPECT_EQ(answer_after([](Report&) {}), "Yes.");
   EXPECT_EQ(answer_after([](Report& report) { report.checks[1].status = Status::Skipped; }), "Unknown.");
-  EXPECT_EQ(answer_after([](Report& report) { report.coverage.cut_short = true; }), "Unknown.");
+  EXPECT_EQ(answer_after([](Report& report) { report.coverage.cut_short = true; }), "Unproven, but no harm so far.");
+  EXPECT_EQ(answer_after([](Report& report) { report.coverage.quick = true; }), "Unproven, but no harm so far.");
   EXPECT_EQ(answer_after([](Report& report) { report.checks[2].status = Status::Inconclusive; }), "Yes, with care.");
   EXPECT_EQ(answer_after([](Report& report) { report.shard = {1, 2}; }), "Unknown.");
   EXPECT_EQ(answer_after([](Report& report) {
@@ -29,6 +30,28 @@ TEST(RerunAdvice, SaysYesOnlyOnFullProof) {
               report.checks.push_back({"io-error", Status::Fail});
             }),
             "Not in every case.");
+}
+
+TEST(RerunAdvice, SaysWhatIsKnownWhenTheBudgetRanOut) {
+  Report report = passing_report();
+  report.coverage.cut_short = true;
+  report.timelines[0].points = 186;
+  report.checks[1] = {"recovery", Status::Inconclusive, "the budget ran out after 10 scenarios", "", 10};
+  report.checks.push_back({"rebuild", Status::Inconclusive, "the budget ran out after 0 scenarios"});
+  EXPECT_EQ(rerun_advice(report).tone, Verdict::Inconclusive);
+  EXPECT_THAT(rerun_advice(report).because,
+              AllOf(HasSubstr("at 10 of 186 kill points"), HasSubstr("changed nothing in 3 cases"),
+                    HasSubstr("Nothing is known yet from rebuild.")));
+
+  Report flaky = report;
+  flaky.checks[1].reason = "a violation was seen once";
+  EXPECT_EQ(rerun_advice(flaky).answer, "Unknown.");
+  Report unconfirmed = report;
+  add_stretch(unconfirmed.timelines[0], {11, 11, "", "", Seen::Before, Healing::Wrong});
+  EXPECT_EQ(rerun_advice(unconfirmed).answer, "Unknown.");
+  report.timelines.clear();
+  report.checks[0].cases = 0;
+  EXPECT_EQ(rerun_advice(report).answer, "Unknown.");
 }
 
 TEST(RerunAdvice, SaysWhatToCleanUpEvenIfTheCheckIsWaived) {
