@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/masked_report.h"
 #include "model/error.h"
+#include "reports/certificate/hints.h"
 #include "reports/gate/baseline.h"
 #include "reports/gate/redact.h"
 #include "reports/json.h"
@@ -55,6 +56,11 @@ int publish_report(Report report, const OutputOptions& options) {
   report.working_folder = fs::current_path();
   report.strict = report.strict || options.strict;
   report.verdict = verdict_of(report);
+  if (options.certificate) {
+    fit_hints_to_certify(report);
+  } else if (const CheckResult* model = find_check(report, "model"); model && model->status != Status::Skipped) {
+    fit_hints_to_the_contract(report);
+  }
   if (options.redact || report.redacted) redact(report);
 
   require_room(options);  // A file may have appeared during the run.
