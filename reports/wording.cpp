@@ -152,6 +152,7 @@ std::string verdict_sentence(const Report& report) {
     sentence = failure_sentence(report, subject);
   } else if (report.verdict == Verdict::Pass) {
     sentence = pass_sentence(report, subject);
+    if (report.coverage.quick) sentence += " The depth was quick, so this is only a sample.";
     if (const std::string spots = blind_spot_phrase(report); !spots.empty()) sentence += " It has " + spots + ".";
   } else {
     sentence = as_sentence(fmt::format("There is no verdict on {}: {}", report.name.empty() ? "the pipeline" : subject,
@@ -183,7 +184,8 @@ std::string coverage_line(const Report& report) {
                                 coverage.exhaustive ? " (a real kill at each)" : ""));
     parts.push_back(count_of(coverage.distinct_states, "distinct state"));
   }
-  parts.push_back(count_of(coverage.pipeline_runs, "pipeline run") + (coverage.light ? " (light depth)" : ""));
+  const char* depth = coverage.quick ? " (quick depth, only a sample)" : coverage.light ? " (light depth)" : "";
+  parts.push_back(count_of(coverage.pipeline_runs, "pipeline run") + depth);
   parts.push_back(fmt::format("{:.1f} s", report.seconds));
   parts.push_back(fmt::format("seed {}", report.seed));
   return join(parts, ", ");
@@ -215,10 +217,8 @@ std::vector<Remark> untested_remarks(const Report& report) {
   }
   for (const CheckResult& check : report.checks) {
     if (check.status != Status::Pass && check.status != Status::Fail) {
-      gaps.push_back({check.id,
-                      name_of(check.status) + (check.reason ? ": " + *check.reason : ""),
-                      check.enable,
-                      {{check.id, profile_of_check(check.id).question}}});
+      gaps.push_back({check.id, name_of(check.status) + (check.reason ? ": " + *check.reason : ""), check.enable});
+      gaps.back().questions = {{check.id, profile_of_check(check.id).question}};
     } else if (cases_not_run(check) > 0 && coverage.cut_short) {
       gaps.push_back({check.id, count_of(cases_not_run(check), "case") + " not run: the budget ran out"});
     } else if (check.reason) {
@@ -228,7 +228,9 @@ std::vector<Remark> untested_remarks(const Report& report) {
       gaps.push_back({check.id, count_of(check.not_judged, "case") + " played, but not judged"});
     for (const std::string& text : check.untried) gaps.push_back({check.id, "in part: " + text});
   }
-  if (coverage.light)
+  if (coverage.quick)
+    gaps.push_back({"quick depth", "took only a sample of the kill points and of each check's cases", "--depth full"});
+  if (coverage.light && !coverage.quick)
     gaps.push_back({"light depth", "took small samples of the other faults and of generated batches", "--depth full"});
   for (const Mask& mask : report.masks) {
     gaps.push_back({mask.name, treatment_of(mask) + (mask.reason.empty() ? "" : ": " + mask.reason)});
@@ -282,20 +284,16 @@ std::vector<Remark> baseline_changes(const Report& report) {
 std::vector<std::string> all_notes(const Report& report) {
   std::vector<std::string> notes = report.notes;
   // One note, such as which columns were masked, is often given by many checks.
-  std::vector<std::string> texts;
-  std::map<std::string, std::vector<std::string>> givers;
+  std::vector<Remark> remarks;
   for (const CheckResult& check : report.checks) {
     for (const std::string& note : check.notes) {
-      if (std::ranges::count(check.untried, note) > 0) continue;
-      if (givers[note].empty()) texts.push_back(note);
-      givers[note].push_back(check.id);
+      if (std::ranges::count(check.untried, note) == 0) remarks.push_back({check.id, note});
     }
   }
-  std::string last_subject;
-  for (const std::string& text : texts) {
-    const std::string subject = join(givers[text], ", ");
-    if (std::exchange(last_subject, subject) != subject) notes.push_back(subject + ":");
-    notes.back() += " " + text;
+  std::string subject;
+  for (const Remark& remark : grouped(remarks)) {
+    if (std::exchange(subject, remark.subject) != remark.subject) notes.push_back(subject + ":");
+    notes.back() += " " + remark.text;
   }
   if (report.redacted) notes.emplace_back("Cell values and the pipeline's output are redacted.");
   return notes;

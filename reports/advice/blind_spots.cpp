@@ -30,26 +30,27 @@ std::string config_key(std::string name) {
 
 }  // namespace
 
-std::optional<BlindSpotNotice> blind_spot_notice(const Report& report) {
-  std::vector<BlindSpot> spots = unaccepted(report);
-  if (spots.empty()) return std::nullopt;
-  const std::size_t count = spots.size();
-  spots.resize(std::min(count, kInNotice));
-
-  BlindSpotNotice notice{.title = count_of(count, "blind spot") + ": neither reset nor compared"};
+Section blind_spot_section(const Report& report) {
+  using enum Element::Kind;
+  const std::vector<BlindSpot> spots = unaccepted(report);
+  if (spots.empty()) return {};
+  Element list{Items};
   std::vector<std::string> entries;
-  for (const BlindSpot& spot : spots) {
-    notice.spots.push_back(spot.name + ": " + spot.reason);
+  for (std::size_t i = 0; i < std::min(spots.size(), kInNotice); ++i) {
+    list.lines.push_back(spots[i].name + ": " + spots[i].reason);
     // Two kinds may share a name, and YAML allows a key only once.
-    const std::string entry = config_key(spot.name) + ": why it is harmless";
+    const std::string entry = config_key(spots[i].name) + ": why it is harmless";
     if (std::ranges::count(entries, entry) == 0) entries.push_back(entry);
   }
-  if (count > kInNotice) notice.spots.push_back(with_commas(count - kInNotice) + " more are under \"Not tested\".");
-  notice.advice = fmt::format("If {} harmless, say why in the config:", count == 1 ? "it is" : "they are");
-  notice.config_line = "blind_spots: {" + join(entries, ", ") + "}";
-  notice.strictness = report.strict ? "This run is strict, so it cannot pass until then."
-                                    : "Set `strict: true` to make a blind spot exit 3 until it is accepted.";
-  return notice;
+  if (spots.size() > kInNotice)
+    list.lines.push_back(with_commas(spots.size() - kInNotice) + " more are under \"Not tested\" in the report.");
+  return {count_of(spots.size(), "blind spot") + ": neither reset nor compared",
+          {list,
+           element_of(Advice,
+                      fmt::format("If {} harmless, say why in the config:", spots.size() == 1 ? "it is" : "they are")),
+           element_of(Command, "blind_spots: {" + join(entries, ", ") + "}"),
+           element_of(Advice, report.strict ? "This run is strict, so it cannot pass until then."
+                                            : "Set `strict: true` to make a blind spot exit 3 until it is accepted.")}};
 }
 
 std::vector<Remark> remaining_blind_spots(const Report& report) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "reports/advice/check_profile.h"
 #include "reports/certificate/clauses.h"
 #include "reports/names.h"
+#include "reports/render/formats.h"
 #include "reports/render/html.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
@@ -14,18 +16,43 @@ namespace {
 
 constexpr std::size_t kLongestClauseNote = 300;
 
-constexpr const char* kSignatureCommands =
-    "jq -r .payload certificate.json | base64 -d > statement.json\n"
-    "jq -r '.signatures[0].sig' certificate.json | base64 -d > signature\n"
-    "{ printf 'DSSEv1 28 application/vnd.in-toto+json %s ' \"$(wc -c < statement.json)\"; cat statement.json; } > "
-    "message\n"
-    "openssl pkeyutl -verify -pubin -inkey PUBLIC.pem -rawin -in message -sigfile signature";
+const std::vector<std::string> kSignatureCommands = {
+    "jq -r .payload certificate.json | base64 -d > statement.json",
+    "jq -r '.signatures[0].sig' certificate.json | base64 -d > signature",
+    R"sh({ printf 'DSSEv1 28 application/vnd.in-toto+json %s ' "$(wc -c < statement.json)"; cat statement.json; } > message)sh",
+    "openssl pkeyutl -verify -pubin -inkey public.pem -rawin -in message -sigfile signature"};
+
+// In the order of Level.
+constexpr const char* kLevelMeanings[] = {
+    "That is below replay-safe, the lowest level, so it vouches for nothing.",
+    "Replay-safe means that a batch can be run again, or late, and the data is still right. It says nothing of a run "
+    "that is killed.",
+    "Crash-safe means that a batch can be run again, or late, that a killed run leaves all of its batch or none, and "
+    "that a retry finishes it. It says nothing of signals, failing disks, overlapping runs, clocks or power cuts.",
+    "Hardened means that a batch can be run again, or late, that a killed run leaves all of its batch or none, and "
+    "that a retry finishes it. Signals, failing disks and connections, overlapping runs, a moved clock, changed "
+    "columns and power cuts do no harm either, unless a clause says that it was not tested."};
 
 std::string shortfall_sentence(const Grade& grade) {
   if (grade.shortfalls.empty() || grade.level == Level::Hardened) return "";
   const auto next = static_cast<Level>(static_cast<int>(grade.level) + 1);
   return fmt::format("It is not {}: {}.", name_of(next), join(grade.shortfalls, "; "));
 }
+
+// What the level means, what keeps it from the next, and what no level speaks of.
+Element level_element(const Grade& grade) {
+  std::vector<std::string> outside;
+  for (const CheckProfile& profile : all_check_profiles()) {
+    if (!is_in_the_contract(std::string(profile.id))) outside.emplace_back(profile.id);
+  }
+  Element element{.lines = {kLevelMeanings[static_cast<std::size_t>(grade.level)], shortfall_sentence(grade),
+                            fmt::format("{} lie outside the contract, and were not run: {}.",
+                                        count_of(outside.size(), "check"), and_list(outside))}};
+  std::erase(element.lines, "");
+  return element;
+}
+
+Markup command_markup(const std::string& command) { return elements_markup({{Element::Kind::Command, {command}}}); }
 
 std::string standing_of(const ClauseResult& clause) {
   return clause.claimed ? std::string(name_of(clause.status)) : "not claimed";
@@ -86,23 +113,27 @@ Markup signature_markup(const Certificate& certificate, const std::string& key_i
                   "<code>rerunproof certify --key</code> signs one.</p>");
   }
   const std::string verify =
-      fmt::format("rerunproof verify certificate.json --key PUBLIC.pem --level {}", name_of(certificate.grade.level));
+      fmt::format("rerunproof verify certificate.json --key public.pem --level {}", name_of(certificate.grade.level));
+  Markup recipe;
+  for (const std::string& line : kSignatureCommands) recipe += markup("{}\n", line);
   Markup facts = certificate_fact(
       "Signed by",
       markup(
           R"(<p>The vendor, or whoever else ran the certification, with their own Ed25519 key. No third party vouches for it.</p>
-<p><code>{}</code></p><p class="quiet">That is the SHA-256 of the public key, which you should get from the vendor by a route that you trust. This page is not signed; certificate.json is the record.</p>)",
-          key_id));
+<p><code id="key-id">{}</code></p><p>That is the SHA-256 of the public key in its DER form, not of the PEM file:</p>{}
+<p class="quiet">Get the key from the vendor by a route that you trust, and save it as public.pem beside certificate.json. Run these commands in that folder. This page is not signed; certificate.json is the record.</p>)",
+          key_id, command_markup("openssl pkey -pubin -in public.pem -outform DER | sha256sum")));
   facts += certificate_fact(
       "Check the signature alone",
       markup(
-          R"(<pre>{}</pre><p class="quiet">This runs none of the vendor's code.</p><details class="aside"><summary>Without rerunproof</summary><pre>{}</pre></details>)",
-          verify, kSignatureCommands));
+          R"(<p>This runs none of the vendor's code.</p>{}<details class="aside"><summary>Without rerunproof</summary>{}</details>)",
+          command_markup(verify),
+          markup(R"(<p class="command"><code>{}</code><button class="copy scripted">Copy</button></p>)", recipe)));
   facts += certificate_fact(
       "Check the claim",
       markup(
-          R"(<pre>{} --rerun {}</pre><p><b>This runs the vendor's code on your machine</b>, with your rights, hundreds of times. Use a container or a machine that you can throw away.</p>)",
-          verify, shell_quote(certificate.config.name)));
+          R"(<p>Put the vendor's files in the same folder. <b>This runs the vendor's code on your machine</b>, with your rights, hundreds of times. Use a container or a machine that you can throw away.</p>{})",
+          command_markup(verify + " --rerun " + shell_quote(certificate.config.name))));
   return markup(R"(<dl class="card facts">{}</dl>)", facts);
 }
 
@@ -190,13 +221,21 @@ std::string render_clauses(const Certificate& certificate) {
   return text;
 }
 
+std::string render_certificate_summary(const Certificate& certificate, const Report& report, bool is_signed) {
+  Document document(report);
+  const std::string level = level_sentence(certificate) + (is_signed ? "" : " The certificate is not signed.");
+  document.details.insert(document.details.begin(),
+                          {element_of(Element::Kind::Text, level, "Level"), level_element(certificate.grade),
+                           element_of(Element::Kind::Text, claims_sentence(certificate))});
+  return render_markdown(document);
+}
+
 std::string render_certificate_page(const Certificate& certificate, const Report& report, const std::string& key_id) {
   const Level level = certificate.grade.level;
   Document document(report);
   const std::string verdict = report.verdict == Verdict::Pass ? "" : document.sentence;
   document.details.insert(document.details.begin(),
-                          {element_of(Element::Kind::Text, shortfall_sentence(certificate.grade)),
-                           element_of(Element::Kind::Text, verdict, {}, true)});
+                          {level_element(certificate.grade), element_of(Element::Kind::Text, verdict, {}, true)});
   document.word = level == Level::None ? "No level earned" : name_of(level);
   document.tone = level == Level::None ? Verdict::Fail : verdict.empty() ? Verdict::Pass : Verdict::Inconclusive;
   document.sentence = level_sentence(certificate);

@@ -20,6 +20,9 @@ std::vector<std::string> size_phrases(const Certificate& certificate);
 // For the terminal: a line for each clause, then the level and what keeps it from the next.
 std::string render_clauses(const Certificate& certificate);
 
+// The report's summary.md, with the level under the verdict.
+std::string render_certificate_summary(const Certificate& certificate, const Report& report, bool is_signed);
+
 // The report's page, headed by the certificate. `key_id` is empty if the certificate is not signed.
 std::string render_certificate_page(const Certificate& certificate, const Report& report, const std::string& key_id);
 

@@ -72,9 +72,8 @@ std::string render_annotations(const Document& document) {
   for (const Flaw& flaw : document.flaws) {
     const ShownFinding& lead = flaw.front();
     const std::string title = lead.check + (lead.standing.empty() ? "" : " (" + lead.standing + ")");
-    Annotation annotation = annotation_of({title, {lead.finding.summary}}, lead.elements);
-    for (std::size_t i = 1; i < flaw.size(); ++i) annotation.lines.push_back("Also seen by " + flaw[i].title());
-    (lead.is_blocking ? errors : warnings).push_back(std::move(annotation));
+    (lead.is_blocking ? errors : warnings)
+        .push_back(annotation_of(annotation_of({title, {lead.finding.summary}}, lead.elements), {lead.also}));
   }
   const bool tests_less =
       report.baseline && !(report.baseline->lost_checks.empty() && report.baseline->loosened.empty());

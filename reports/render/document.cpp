@@ -99,6 +99,11 @@ std::vector<Flaw> flaws_in(const Report& report) {
     }
     flaws[place].push_back(std::move(shown));
   }
+  for (Flaw& flaw : flaws) {
+    std::vector<std::string> others;
+    for (std::size_t i = 1; i < flaw.size(); ++i) others.push_back(flaw[i].check + flaw[i].tag());
+    if (!others.empty()) flaw[0].also = element_of(Kind::Advice, "Also seen by " + and_list(others) + ".");
+  }
   return flaws;
 }
 
@@ -115,16 +120,6 @@ std::vector<CheckLine> check_lines(const Report& report, const std::vector<Flaw>
                      first_findings[check.id]});
   }
   return lines;
-}
-
-Section blind_spot_section(const Report& report) {
-  const std::optional<BlindSpotNotice> notice = blind_spot_notice(report);
-  if (!notice) return {};
-  return {notice->title,
-          {{Kind::Items, notice->spots},
-           element_of(Kind::Advice, notice->advice),
-           element_of(Kind::Command, notice->config_line),
-           element_of(Kind::Advice, notice->strictness)}};
 }
 
 Section remarks_section(const std::string& title, const std::vector<Remark>& remarks) {
@@ -148,10 +143,13 @@ Document::Document(Report from)
       word(verdict_word(report.verdict)),
       tone(report.verdict),
       sentence(verdict_sentence(report)),
-      caution(report.shard.count > 1 ? "one shard only" : ""),
+      caution(report.shard.count > 1  ? "one shard only"
+              : report.coverage.quick ? "only a sample"
+                                      : ""),
       next_step(element_of(Kind::Advice, rerunproof::next_step(report), "Next")),
       blind_spots(blind_spot_section(report)),
       advice(rerun_advice(report)),
+      rerun{kRerunQuestion, {{.lines = {advice.answer + " " + advice.because}}, {Kind::Items, advice.first}}},
       flaws(flaws_in(report)),
       baseline(remarks_section("Since the baseline", baseline_changes(report))),
       not_tested(remarks_section("Not tested", untested_remarks(report))),

@@ -52,6 +52,7 @@ struct ShownFinding {
   std::string standing;      // "new", "known", "worse: ..." or "waived". Empty for a plain failure.
   bool is_blocking = false;  // It is one of those that fail the run.
   Elements elements;
+  Element also;  // On the first of a flaw: the other checks that saw it.
 
   // " [known]", or nothing.
   std::string tag() const { return standing.empty() ? "" : " [" + standing + "]"; }
@@ -83,6 +84,7 @@ struct Document {
   Element next_step;
   Section blind_spots;
   RerunAdvice advice;
+  Section rerun;                  // The same advice, under its question.
   std::vector<CheckLine> checks;  // Those that ran. None if the run stopped before them.
   std::vector<Flaw> flaws;        // Those that fail the run come first.
   Section baseline;

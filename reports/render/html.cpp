@@ -30,8 +30,10 @@ Markup figures_markup(const Report& report) {
   const Coverage& coverage = report.coverage;
   Markup figures =
       figure(share(with_status(Status::Pass), report.checks.size() - with_status(Status::Skipped)), "checks passed");
-  figures += figure(share(coverage.points_covered, coverage.points), "kill points covered");
-  figures += figure(with_commas(coverage.distinct_states), "distinct crash states");
+  figures +=
+      figure(coverage.quick ? "a sample" : share(coverage.points_covered, coverage.points), "kill points covered");
+  figures += coverage.quick ? figure("quick", "depth")
+                            : figure(with_commas(coverage.distinct_states), "distinct crash states");
   figures += figure(with_commas(coverage.pipeline_runs), "pipeline runs");
   return markup(R"(<dl class="figures">{}</dl>)", figures);
 }

@@ -26,10 +26,8 @@ Markup elements_markup(const Elements& elements);
 Markup timelines_markup(const Document& document);
 Markup metrics_markup(const Report& report);
 
-// Rows of data. Lines without a label get no column for it. In print, a table that is too wide is set as a list.
+// Rows of data. It scrolls sideways, by keyboard too. Lines without a label get no column for it. In print, a table
+// that is too wide is set as a list.
 Markup table_markup(const std::string& label, const DiffTable& table);
-
-// A table that scrolls sideways, by keyboard too, when it is wider than the page.
-Markup scrolling_table(const std::string& label, const Markup& header_cells, const Markup& rows);
 
 }  // namespace rerunproof

@@ -99,20 +99,16 @@ Markup elements_markup(const Elements& elements) {
   return all;
 }
 
-Markup scrolling_table(const std::string& label, const Markup& header_cells, const Markup& rows) {
-  return markup(
-      R"(<div class="scroll" tabindex="0" role="group" aria-label="{}"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>)",
-      label, header_cells, rows);
-}
-
 Markup table_markup(const std::string& label, const DiffTable& table) {
   if (table.lines.empty()) return {};
   Markup header = table.lines.front().label.empty() ? Markup() : markup("<td></td>");
   for (const std::string& column : table.columns) header += markup("<th>{}</th>", column);
   Markup lines;
   for (const DiffTable::Line& line : table.lines) lines += line_markup(line, table.columns);
-  return markup(R"(<div class="{}">{}</div>{})", is_too_wide_to_print(table) ? "wide" : "narrow",
-                scrolling_table(label, header, lines), markup_if(R"(<p class="quiet">{}.</p>)", table.omitted));
+  return markup(R"(<div class="scroll {}" tabindex="0" role="group" aria-label="{}">
+<table><thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>{})",
+                is_too_wide_to_print(table) ? "wide" : "narrow", label, header, lines,
+                markup_if(R"(<p class="quiet">{}.</p>)", table.omitted));
 }
 
 }  // namespace rerunproof

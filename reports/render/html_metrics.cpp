@@ -14,17 +14,13 @@ constexpr DiffLimits kMetricLimits = {.rows = 12, .columns = 40, .cell_length = 
 
 // One line a reading, so that a phone shows every checksum at once.
 Markup checksums_markup(const Metric& metric) {
-  Markup lines;
+  DiffTable table{{"after", "checksum", "rows"}};
   for (const MetricReading& reading : metric.readings) {
-    const std::string checksum = reading.checksum.substr(0, kChecksumShown);
-    const bool same = reading.checksum == metric.readings.front().checksum;
-    lines +=
-        markup("<tr><th scope=\"row\">{}</th><td title=\"{}\">{}</td><td>{}</td></tr>\n", reading.moment,
-               reading.checksum, same ? markup("{}", checksum) : markup("<mark>{}</mark>", checksum), reading.rows);
+    const DiffTable::Entry checksum = {reading.checksum.substr(0, kChecksumShown),
+                                       reading.checksum != metric.readings.front().checksum};
+    table.lines.push_back({.values = {{reading.moment}, checksum, {with_commas(reading.rows)}}});
   }
-  return markup(
-      R"(<div class="checksums">{}</div>)",
-      scrolling_table("Checksums of " + metric.name, markup("<td></td><th>checksum</th><th>rows</th>"), lines));
+  return markup(R"(<div class="checksums">{}</div>)", table_markup("Checksums of " + metric.name, table));
 }
 
 Markup first_values_markup(const Metric& metric) {

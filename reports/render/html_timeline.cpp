@@ -88,34 +88,45 @@ std::string points_of(const Stretch& stretch) {
   return with_commas(stretch.first) + (stretch.first == stretch.last ? "" : "–" + with_commas(stretch.last));
 }
 
+std::string counts_of(const std::map<std::string, std::uint64_t>& rows) {
+  std::vector<std::string> counts;
+  for (const auto& [relation, count] : rows) counts.push_back(relation + " " + with_commas(count));
+  return join(counts, ", ");
+}
+
 // For print, and for a browser without scripts. If not all fit, the problems come first.
-Markup list_markup(const std::vector<Stretch>& stretches) {
+Markup list_markup(const std::vector<Stretch>& stretches, const std::string& expected) {
   std::vector<const Stretch*> listed;
   for (const Stretch& stretch : stretches) listed.push_back(&stretch);
   std::stable_partition(listed.begin(), listed.end(), [](const Stretch* stretch) { return is_problem(*stretch); });
   listed.resize(std::min(listed.size(), kMostListed));
   std::ranges::sort(listed);
-  Markup rows;
+  DiffTable table{{"Points", "First operation", "Reader saw", "Rows after the kill", "Retry", "Rows after the retry"}};
   for (const Stretch* stretch : listed) {
-    std::vector<std::string> counts;
-    for (const auto& [relation, count] : stretch->rows) counts.push_back(relation + " " + with_commas(count));
-    rows += markup("<tr><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n", points_of(*stretch),
-                   stretch->first_operation, words_for(stretch->seen), words_for(stretch->retry), join(counts, ", "));
+    const std::string retried = stretch->retry == Healing::Healed ? expected : counts_of(stretch->retried_rows);
+    table.lines.push_back({.values = {{points_of(*stretch)},
+                                      {stretch->first_operation},
+                                      {words_for(stretch->seen)},
+                                      {counts_of(stretch->rows)},
+                                      {words_for(stretch->retry)},
+                                      {retried}}});
   }
-  const Markup header = markup("<th>Points</th><th>First operation</th><th>Reader saw</th><th>Retry</th><th>Rows</th>");
   const std::string share =
       listed.size() < stretches.size()
           ? fmt::format(" ({} of {})", listed.size(), count_of(stretches.size(), "stretch", "stretches"))
           : "";
-  return markup(R"(<details class="aside listing"><summary>As a table{}</summary>{}</details>)", share,
-                scrolling_table("Stretches", header, rows));
+  return markup(R"(<details class="aside listing"><summary>As a table{}</summary>{}{}</details>)", share,
+                markup_if(R"(<p class="quiet">Expected rows: {}.</p>)", expected), table_markup("Stretches", table));
 }
 
 Markup timeline_markup(const Timeline& timeline, const std::vector<Flaw>& flaws) {
   const std::vector<Stretch> stretches = with_gaps(timeline);
   if (stretches.empty()) return {};
   const std::string batch = timeline.batch.empty() ? "" : "batch " + timeline.batch + " · ";
-  return markup(R"(<div class="card timeline">
+  // A replay should change nothing, so its own result may be the damage.
+  const auto right =
+      std::ranges::find(stretches, timeline.run == kReplayTimeline ? Seen::Before : Seen::After, &Stretch::seen);
+  return markup(R"(<div class="card timeline" data-expected="{7}">
 <header><h3>{0}</h3><span class="quiet">{1}{2}</span><span class="controls scripted"><button data-key="ArrowLeft" aria-label="Previous stretch">←</button><button data-key="ArrowRight" aria-label="Next stretch">→</button><button data-key="n">Next problem</button></span></header>
 <div class="bands"><div class="labels"><span>Reader saw</span><span>Retry</span></div>
 <div class="track" tabindex="0" role="slider" aria-label="Kill points of the {0}" aria-valuemin="1" aria-valuemax="{3}" aria-valuenow="1">{4}</div></div>
@@ -125,7 +136,8 @@ Markup timeline_markup(const Timeline& timeline, const std::vector<Flaw>& flaws)
 </div>
 )",
                 timeline.run, batch, count_of(timeline.points, "point"), stretches.size(), segments_markup(stretches),
-                list_markup(stretches), data_markup(stretches, timeline.run, flaws));
+                list_markup(stretches, right == stretches.end() ? "" : counts_of(right->rows)),
+                data_markup(stretches, timeline.run, flaws), right - stretches.begin());
 }
 
 template <typename Enum>

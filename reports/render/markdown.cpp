@@ -121,12 +121,9 @@ class Summary {
   void add(const std::string& part, std::size_t room_to_leave = 0) {
     if (!try_add(part, room_to_leave)) ++left_out_;
   }
-  void add(const Elements& elements) {
-    for (const std::string& line : markdown_lines(elements)) add(line);
-  }
   void add(const Section& section) {
     if (!section.title.empty()) add("### " + escaped(section.title) + "\n\n");
-    add(section.elements);
+    for (const std::string& line : markdown_lines(section.elements)) add(line);
   }
   std::string finish() const {
     if (left_out_ == 0) return text_;
@@ -147,29 +144,22 @@ std::string checks_table(const std::vector<CheckLine>& checks) {
   return rows.empty() ? "" : "| Check | Status | Result |\n|---|---|---|\n" + rows + '\n';
 }
 
-void add_flaw(Summary& summary, const Flaw& flaw) {
-  Element also{Element::Kind::Items};
-  for (std::size_t i = 1; i < flaw.size(); ++i) also.lines.push_back("Also seen by " + flaw[i].title());
-  const std::string title = escaped(flaw[0].title()) + "\n\n";
-  const std::string others = join(markdown_lines({also}), "");
-  const std::string in_full = "### " + title + join(markdown_lines(flaw[0].elements), "") + others;
-  if (!flaw[0].is_blocking || !summary.try_add(in_full, 2 * kRoomAfterFindings))
-    summary.add("#### " + title + others, kRoomAfterFindings);
-}
-
 }  // namespace
 
 std::string render_markdown(const Document& document) {
   Summary summary;
   summary.add("## rerunproof: " + document.word + "\n\n" + escaped(document.sentence) + "\n\n");
-  summary.add(document.details);
-  summary.add(Elements{document.next_step});
-  summary.add(document.blind_spots);
-  const RerunAdvice& advice = document.advice;
-  summary.add(fmt::format("**{}** {}\n\n", kRerunQuestion, escaped(advice.answer + " " + advice.because)));
-  summary.add(Elements{{Element::Kind::Items, advice.first}});
+  for (const Section& section :
+       {Section{"", document.details}, Section{"", {document.next_step}}, document.blind_spots, document.rerun})
+    summary.add(section);
   summary.add(checks_table(document.checks) + escaped(document.coverage) + "\n\n");
-  for (const Flaw& flaw : document.flaws) add_flaw(summary, flaw);
+  for (const Flaw& flaw : document.flaws) {
+    const std::string title = escaped(flaw[0].title()) + "\n\n";
+    const std::string also = join(markdown_lines({flaw[0].also}), "");
+    const std::string in_full = "### " + title + join(markdown_lines(flaw[0].elements), "") + also;
+    if (!flaw[0].is_blocking || !summary.try_add(in_full, 2 * kRoomAfterFindings))
+      summary.add("#### " + title + also, kRoomAfterFindings);
+  }
   for (const Section& section : {document.baseline, document.not_tested, document.notes}) summary.add(section);
   return summary.finish();
 }

@@ -77,11 +77,10 @@ class Screen {
   }
 
   void show(const ShownFinding& shown, bool in_full) {
-    if (!text_.empty() && (in_full || !after_title_)) blank();
+    if (!text_.empty()) blank();
     prose(shown.check + ": ", shown.finding.summary + shown.tag(), shown.is_blocking ? Ink::Red : Ink::Yellow,
           Ink::Bold);
     if (in_full) show("   ", shown.elements, kTerminalOutputLines);
-    after_title_ = !in_full;
   }
 
   bool is_brief() const { return is_brief_; }
@@ -107,11 +106,10 @@ class Screen {
       case Element::Kind::Rows:
         prose(indent, text);
         if (element.number >= (is_brief_ ? 1 : kTerminalRelationsSampled)) return;
-        for (const std::string& row : aligned_lines(diff_table(element.diff, kTerminalDiffLimits)))
-          line(indent + "  ", row, Ink::Plain,
-               row.starts_with('-')   ? Ink::Green
-               : row.starts_with('+') ? Ink::Red
-                                      : Ink::Dim);
+        for (const std::string& row : aligned_lines(diff_table(element.diff, kTerminalDiffLimits))) {
+          const Ink ink = row.starts_with('-') ? Ink::Green : row.starts_with('+') ? Ink::Red : Ink::Dim;
+          line(indent + "  ", row, Ink::Plain, ink);
+        }
         return;
       case Element::Kind::Output:
         line(indent, kOutputTitle + std::string(":"));
@@ -126,41 +124,26 @@ class Screen {
 
   TerminalStyle style_;
   bool is_brief_;
-  bool after_title_ = false;
   std::string text_;
 };
 
-void show_flaws(Screen& screen, const std::vector<Flaw>& flaws) {
-  std::map<std::string, std::size_t> shown;
-  for (const Flaw& flaw : flaws) {
-    screen.show(flaw[0], flaw[0].is_blocking && ++shown[flaw[0].check] <= kTerminalFindingsShown);
-    std::vector<std::string> others;
-    for (std::size_t i = 1; i < flaw.size(); ++i) {
-      others.push_back(flaw[i].check + flaw[i].tag());
-      if (!screen.is_brief()) screen.prose("   Also seen by ", flaw[i].title(), Ink::Dim);
-    }
-    if (screen.is_brief() && !others.empty()) screen.prose("   Also seen by ", and_list(others) + ".", Ink::Dim);
-  }
-}
-
 // In brief, the plain passes share a line, and those that matter most to a rerun lead it.
-void show_checks(Screen& screen, std::vector<CheckLine> checks) {
-  std::vector<std::string> passed;
+void show_checks(Screen& screen, const std::vector<CheckLine>& checks) {
   std::size_t id_width = 0;
   std::size_t status_width = 0;
   for (const CheckLine& check : checks) {
-    const bool is_folded = screen.is_brief() && check.is_plain_pass;
-    if (is_folded) passed.push_back(check.id);
-    if (!is_folded) id_width = std::max(id_width, check.id.size());
+    id_width = std::max(id_width, check.id.size());
     status_width = std::max(status_width, name_of(check.status).size());
   }
-  std::erase_if(checks, [&](const CheckLine& check) { return std::ranges::count(passed, check.id) > 0; });
+  std::vector<std::string> passed;
   for (const CheckLine& check : checks) {
     const std::string status = check.fails_the_run ? "FAIL" : name_of(check.status);
-    screen.prose(fmt::format("  {:<{}}  {:<{}}  ", status, status_width, check.id, id_width), check.outcome,
-                 check.fails_the_run            ? Ink::Red
-                 : check.status == Status::Pass ? Ink::Green
-                                                : Ink::Yellow);
+    const Ink ink = check.fails_the_run ? Ink::Red : check.status == Status::Pass ? Ink::Green : Ink::Yellow;
+    if (screen.is_brief() && check.is_plain_pass) {
+      passed.push_back(check.id);
+    } else {
+      screen.prose(fmt::format("  {:<{}}  {:<{}}  ", status, status_width, check.id, id_width), check.outcome, ink);
+    }
   }
   std::ranges::sort(passed, {}, [](const std::string& id) { return std::pair(profile_of_check(id).bearing, id); });
   if (!passed.empty()) screen.prose(fmt::format("  {:<{}}  ", "pass", status_width), join(passed, ", "), Ink::Green);
@@ -180,14 +163,15 @@ std::string render_terminal(const Document& document, const TerminalStyle& style
     if (has_checks) screen.show("  ", {element_of(Element::Kind::Text, untested_count(document.report), "Not tested")});
     for (const std::string& note : all_notes(document.report)) screen.prose("  Note: ", note, Ink::Bold);
   }
-  show_flaws(screen, document.flaws);
+  std::map<std::string, std::size_t> shown;
+  for (const Flaw& flaw : document.flaws) {
+    screen.show(flaw[0], flaw[0].is_blocking && ++shown[flaw[0].check] <= kTerminalFindingsShown);
+    screen.show("   ", {flaw[0].also});
+  }
   screen.show(document.baseline);
   if (!screen.is_brief() && has_checks) screen.show(document.not_tested);
   if (!screen.is_brief()) screen.show(document.notes);
-  const RerunAdvice& advice = document.advice;
-  if (has_checks)
-    screen.show(
-        {kRerunQuestion, {{.lines = {advice.answer + " " + advice.because}}, {Element::Kind::Items, advice.first}}});
+  if (has_checks) screen.show(document.rerun);
   screen.blank();
   screen.prose("", document.coverage, Ink::Plain, Ink::Dim);
   if (screen.is_brief()) screen.line("Report: ", saved_in, Ink::Dim);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "reports/certificate/hints.h"
 #include "reports/certificate/views.h"
 #include "tests/certification/mapping.h"
 
@@ -174,6 +175,30 @@ TEST_F(Grading, ThePageIsHeadedByTheLevelAndNotByTheVerdict) {
   cases = 1;
   EXPECT_THAT(page(), AllOf(HasSubstr("<title>No level earned: orders"), HasSubstr("<h1>orders earns no level"),
                             Not(HasSubstr(">PASS<"))));
+}
+
+TEST_F(Grading, ThePageAndTheSummarySayWhatTheLevelMeansAndLeavesOut) {
+  report.name = "orders";
+  fail("overlap", "race");
+  const Certificate certificate = certificate_for(config, report, cases);
+  for (const std::string& text :
+       {render_certificate_page(certificate, report, ""), render_certificate_summary(certificate, report, false)}) {
+    EXPECT_THAT(text, AllOf(HasSubstr("orders earns the level crash-safe"), HasSubstr("Crash-safe means"),
+                            HasSubstr("It is not hardened"), HasSubstr("6 checks lie outside the contract"),
+                            HasSubstr("not signed")));
+  }
+}
+
+TEST_F(Grading, AdviceThatCertifyWouldRefuseIsDropped) {
+  fail("atomicity", "partial-state");
+  check("atomicity").findings[0].fix = "Use one transaction. Or set `promises.atomic: per-table`. Then rerun.";
+  check("interrupt").untried = {"Struck 3 of 9 points; --exhaustive strikes all.", "`records.table` was not found."};
+  report.verdict = Verdict::Inconclusive;
+  report.coverage.cut_short = true;
+  fit_hints_to_certify(report);
+  EXPECT_EQ(check("atomicity").findings[0].fix, "Use one transaction. Then rerun.");
+  EXPECT_THAT(check("interrupt").untried, ElementsAre("Struck 3 of 9 points."));
+  EXPECT_EQ(report.next_step, "Raise `--budget`, or leave it out.");
 }
 
 TEST_F(Grading, OnlyPostgresAnswersForItsOwnDisk) {

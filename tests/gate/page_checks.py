@@ -3,18 +3,21 @@
 import json
 import os
 import shutil
+import subprocess
 import tempfile
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
-SMALL_PAGES = ["pass", "fail", "doubt", "hostile", "wide"]
+SMALL_PAGES = ["pass", "fail", "doubt", "hostile", "wide", "blind", "replay", "signed/report", "unsigned/report"]
 
 
 def start_browser(profile: str) -> Any:
@@ -60,6 +63,9 @@ class PageChecks(unittest.TestCase):
                 return
         self.fail(f"Tab never reaches {selector}")
 
+    def wait_until(self, holds: Callable[[], object]) -> None:
+        WebDriverWait(self.browser, 30, poll_frequency=0.05).until(lambda _: holds())
+
     def brightness(self) -> int:
         return int(self.value(r"getComputedStyle(document.body).color.match(/\d+/)[0]"))
 
@@ -75,7 +81,8 @@ class PageChecks(unittest.TestCase):
             self.assertEqual(self.browser.get_log("browser"), [])
 
     def test_the_first_screen_has_the_verdict_and_the_answer(self) -> None:
-        for name, verdict, answer in [("pass", "passed all", "Yes."), ("doubt", "budget ran out", "Unknown."),
+        for name, verdict, answer in [("pass", "passed all", "Yes."),
+                                      ("doubt", "budget ran out", "Unproven, but no harm so far."),
                                       ("fail", "fails 1 of 2", "Not before cleaning up.")]:
             self.open(name)
             self.assertIn(verdict, self.find("h1").text)
@@ -115,6 +122,7 @@ class PageChecks(unittest.TestCase):
 
     def test_the_arrow_keys_need_no_focus(self) -> None:
         self.open("fail")
+        self.value("document.querySelector('#timeline').scrollIntoView()")
         self.press(Keys.RIGHT)
         self.assertIn("9 to 10", self.find(".selection").text)
 
@@ -131,6 +139,78 @@ class PageChecks(unittest.TestCase):
         self.open("wide")
         self.assertRegex(self.find(".selection").text, r"(?s)The retry went wrong \(orders\).*orders 0 100 321 100")
         self.assertNotIn("100 extra rows", self.find(".selection").text)
+
+    def test_a_tested_clean_up_is_in_the_answer_and_in_its_finding(self) -> None:
+        self.open("fail")
+        self.assertRegex(self.find(".advice").text, r"(?s)Before a rerun.*remove what it left behind: load\.lock")
+        self.assertRegex(self.find("#finding-1").text, r"Remove\s+load\.lock .*clean data in 10 scenarios")
+
+    def test_a_blind_spot_is_on_the_first_screen_with_a_line_to_copy(self) -> None:
+        self.open("blind")
+        self.assertEqual(self.find(".answer").text, "Only as far as was seen.")
+        self.assertLess(self.value("document.querySelector('.blind').getBoundingClientRect().bottom"), 720)
+        button = self.find(".blind .copy")
+        button.click()
+        self.assertEqual(self.value("getSelection().toString()"),
+                         "blind_spots: {'localhost:9000': why it is harmless}")
+        self.wait_until(lambda: button.text != "Copy")
+        self.wait_until(lambda: button.text == "Copy")
+
+    def test_an_unsigned_certificate_says_so_and_offers_no_command(self) -> None:
+        self.open("unsigned/report")
+        self.assertRegex(self.find("#verdict").text, r"(?s)not signed.*earns no level.*vouches for nothing.*6 checks")
+        self.assertIn("Nobody signed", self.find("#signature").text)
+        self.assertEqual(self.value("document.querySelectorAll('#signature .command').length"), 0)
+
+    def test_a_certificates_commands_work_as_they_are_shown(self) -> None:
+        self.open("signed/report")
+        self.assertNotIn("not signed", self.find("#verdict").text)
+        self.find("#signature summary").click()
+        commands = [code.text for code in self.browser.find_elements("css selector", "#signature .command code")]
+        expected = [self.find("#key-id").text, "VERIFIED", "Signature Verified Successfully", "the rerun with seed"]
+        self.assertEqual(len(commands), len(expected))
+        for command, words in zip(commands, expected):
+            done = subprocess.run(["sh", "-ec", command], cwd="customer", capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, 0, command + done.stdout + done.stderr)
+            self.assertIn(words, done.stdout)
+
+    def test_the_table_has_the_counts_after_the_retry_and_a_replay_expects_no_change(self) -> None:
+        self.open("replay")
+        replay = ".timeline:last-child"
+        self.find(f"{replay} .segment:last-child").click()
+        self.assertRegex(self.find(f"{replay} .selection").text, r"killed retried expected\s+\S+ 100 200 300 100")
+        self.find(f"{replay} .listing summary").click()
+        self.assertRegex(self.find(f"{replay} .listing").text, r"(?s)Expected rows: \S+ 100.*100 wrong rows \S+ 200")
+
+    def test_a_phone_shows_every_count_and_what_each_check_asks(self) -> None:
+        self.open("replay", width=360)
+        self.find(".timeline:last-child .segment").click()
+        self.find(".timeline:last-child .listing summary").click()
+        hidden = "[...document.querySelectorAll('.timeline .scroll')].filter((s) => s.scrollWidth > s.clientWidth)"
+        self.assertEqual(self.value(hidden), [])
+        self.assertIn("Does a retry heal a killed run?", self.find("#checks").text)
+        self.assertRegex(self.find("#not-tested").text, r"(?s)2 checks.*left out by --only.*clock .*\?\noverlap .*\?")
+
+    def test_next_problem_goes_through_every_timeline(self) -> None:
+        self.open("replay")
+        self.find('.timeline [data-key="n"]').click()
+        for points in ["1 to 4", "5 to 6", "5 to 8"]:
+            self.assertIn(points, self.browser.switch_to.active_element.get_attribute("aria-valuetext"))
+            self.press("n")
+
+    def test_back_returns_from_a_finding_and_an_arrow_does_not_leave_it(self) -> None:
+        self.open("replay")
+        for link, finding in [(".selection a", "#finding-1"), ('#baseline a[href="#finding-2"]', "#finding-2")]:
+            self.value(f"document.querySelector('{link}').scrollIntoView({{block: 'center'}})")
+            start = self.value("scrollY")
+            self.find(link).click()
+            self.assertAlmostEqual(self.value(f"document.querySelector('{finding}').getBoundingClientRect().top"),
+                                   16, delta=2)
+            there = self.value("scrollY")
+            self.press(Keys.RIGHT)
+            self.assertEqual(self.value("scrollY"), there)
+            self.browser.back()
+            self.wait_until(lambda: self.value("scrollY") == start)
 
     def test_a_yes_with_care_is_not_green(self) -> None:
         colours = set()

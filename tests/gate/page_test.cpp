@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "model/text.h"
+#include "reports/gate/baseline.h"
 #include "reports/render/html.h"
 #include "tests/reports/samples.h"
 #include "tests/support/optional_tool.h"
@@ -38,18 +39,47 @@ Report report_with_a_wide_flaw() {
   return report;
 }
 
+// Both timelines have a problem. On the replay's, the rows that the whole run leaves are the damage.
+Report report_with_a_doubling_replay() {
+  const std::string name = "analytics_warehouse.daily_orders_by_customer";
+  Report report = report_with_a_wide_flaw();
+  report.timelines.push_back({"replay",
+                              "1",
+                              6,
+                              {{1, 4, "open", "write", Seen::Before, Healing::Wrong, {{name, 100}}, {{name, 200}}},
+                               {5, 6, "sync", "exit", Seen::After, Healing::Wrong, {{name, 200}}, {{name, 300}}}}});
+  report.baseline = compare_with_baseline(report, passing_report(), "old.json");
+  for (const char* id : {"clock", "overlap"}) report.checks.push_back({.id = id, .reason = "left out by --only"});
+  return report;
+}
+
+// A vendor certifies twice, and a customer has what the signed page asks for.
+constexpr const char* kCertify = R"(set -e
+openssl genpkey -algorithm ed25519 -out key.pem
+rerunproof certify vendor --only replay --cases 1 --level none --out unsigned
+rerunproof certify vendor --only replay --cases 1 --level none --out signed --key key.pem
+cp -R vendor customer
+cp signed/certificate.json customer
+openssl pkey -in key.pem -pubout -out customer/public.pem)";
+
 // One browser serves all of page_checks.py, since starting it is most of the cost.
 TEST(Page, WorksInChromium) {
   const Scratch scratch;
-  NEEDS_TOOL(
-      scratch.shell("command -v chromium && command -v chromedriver && python3 -c 'import selenium'").status == 0,
-      "needs chromium, chromium-driver and python3-selenium");
+  NEEDS_TOOL(scratch.shell("which chromium chromedriver openssl jq && python3 -c 'import selenium'").status == 0,
+             "needs chromium, chromium-driver, openssl, jq and python3-selenium");
   Report doubt = passing_report();
   doubt.verdict = Verdict::Inconclusive;
   doubt.coverage = {.points = 14, .points_covered = 10, .cut_short = true};
   doubt.timelines[0].points = 14;
   Report care = passing_report();
   care.checks.push_back({"atomicity", Status::Fail});
+  Report blind = passing_report();
+  blind.blind_spots = {{"localhost:9000", BlindSpot::Kind::Server, "It is no target."}};
+  std::filesystem::copy(SOURCE_DIR "/examples/publisher-csv", scratch.path() / "vendor");
+  const Finished certified = scratch.shell(kCertify);
+  ASSERT_EQ(certified.status, 0) << certified.out << certified.err;
+  scratch.write("blind.html", render_html(blind));
+  scratch.write("replay.html", render_html(report_with_a_doubling_replay()));
   scratch.write("care.html", render_html(care));
   scratch.write("wide.html", render_html(report_with_a_wide_flaw()));
   scratch.write("pass.html", render_html(passing_report()));

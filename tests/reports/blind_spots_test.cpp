@@ -79,8 +79,8 @@ TEST(BlindSpots, ThoseBeyondTheFirstScreenAreUnderNotTested) {
 
 TEST(BlindSpots, TheConfigLineQuotesAnyNameOnce) {
   const Report report = with_spots({{"it's: #1"}, {"it's: #1", Kind::Process}, {"a\n\xff.bin"}}, false);
-  EXPECT_EQ(blind_spot_notice(report).value_or(BlindSpotNotice()).config_line,
-            "blind_spots: {'it''s: #1': why it is harmless, 'a**.bin': why it is harmless}");
+  EXPECT_THAT(render_terminal(report, {}),
+              HasSubstr(" blind_spots: {'it''s: #1': why it is harmless, 'a**.bin': why it is harmless}\n"));
 }
 
 TEST(BlindSpots, AMergeHasEachOnceAndAnEmptyTargetOnlyIfEveryShardDoes) {

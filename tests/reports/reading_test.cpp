@@ -2,8 +2,10 @@
 
 #include "model/text.h"
 #include "reports/advice/next_step.h"
+#include "reports/gate/baseline.h"
 #include "reports/metric_diff.h"
 #include "reports/render/formats.h"
+#include "reports/render/html.h"
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 #include "tests/reports/samples.h"
@@ -75,6 +77,19 @@ TEST(NotTested, HoldsWhatAPassedCheckLeftOut) {
   EXPECT_EQ(text.find("Struck"), text.rfind("Struck"));
 }
 
+TEST(QuickDepth, IsCalledASampleInEveryFormatAndFixesNothing) {
+  Report report = passing_report();
+  report.coverage = {.pipeline_runs = 40, .light = true, .quick = true};
+  report.baseline = compare_with_baseline(report, failing_report(), "old.json");
+  EXPECT_EQ(report.baseline->findings.at(0).standing, Standing::Untried);
+  EXPECT_THAT(render_terminal(report, {}, "report.html"),
+              StartsWith("PASS  orders passed all 2 checks that ran. The depth was quick, so this is only a sample."));
+  for (const std::string& text :
+       {render_terminal(report, {}), render_markdown(report), render_junit(report), render_html(report)})
+    EXPECT_THAT(text, AllOf(HasSubstr("only a sample"), Not(HasSubstr("light depth")),
+                            Not(HasSubstr("Wherever it was killed"))));
+}
+
 TEST(Terminal, CountsWhatWasNotTestedIfTheReportListsIt) {
   Report report = failing_report();
   for (const char* id : {"clock", "overlap"}) report.checks.push_back({.id = id, .reason = "left out"});
@@ -102,7 +117,7 @@ TEST(Terminal, FoldsOnlyThePassesThatHaveNothingToAdd) {
   Report report = passing_report();
   report.checks.push_back({.id = "clock", .status = Status::Pass, .cases = 8, .not_judged = 2, .planned = 10});
   EXPECT_THAT(render_terminal(report, {}, "report.html"),
-              HasSubstr("  pass  clock  8 of 10 cases, 2 not judged\n  pass  recovery, replay\n"));
+              HasSubstr("  pass  clock     8 of 10 cases, 2 not judged\n  pass  recovery, replay\n"));
 }
 
 TEST(ToolOutput, LosesItsColoursAndItsProgressBars) {

@@ -21,19 +21,21 @@ async function copyCommand(button) {
   } catch {
     button.textContent = "Selected";
   }
+  setTimeout(() => { button.textContent = "Copy"; }, 2000);
 }
 
-// A finding may lie folded within another.
+// A finding may lie folded within another. Returns it if it had to be unfolded. The browser does the scrolling where it
+// can, since a scroll before it follows a link would become the place that Back returns to.
 function unfold(hash) {
-  const finding = hash.startsWith("#finding-") && document.getElementById(hash.slice(1));
-  if (!finding) return;
+  const finding = hash.startsWith("#finding-") ? document.getElementById(hash.slice(1)) : null;
+  const wasFolded = finding?.closest("details:not([open])");
   for (let details = finding; details; details = details.parentElement.closest("details")) details.open = true;
-  finding.scrollIntoView();
+  return wasFolded && finding;
 }
 
 function setUpLinks() {
-  addEventListener("load", () => unfold(location.hash));
-  addEventListener("hashchange", () => unfold(location.hash));
+  addEventListener("load", () => unfold(location.hash)?.scrollIntoView());
+  addEventListener("hashchange", () => unfold(location.hash)?.scrollIntoView());
 }
 
 function setUpClicks() {

@@ -38,12 +38,12 @@ function describeStretch(stretch) {
   return facts;
 }
 
-// Row counts after the kill and after a retry that went wrong, between those before and after a whole run.
-function describeRows(stretch, before, after) {
+// Row counts after the kill and after a retry that went wrong, between those before the run and those it should leave.
+function describeRows(stretch, before, expected) {
   if (stretch.seen === "untested" || stretch.seen === "unreadable") return "";
   const { killed, retried } = stretch.rows;
   const columns = [["before", before?.rows.killed], ["killed", killed], ["retried", retried.size > 0 && retried],
-    ["complete", after?.rows.killed]].filter(([, rows]) => rows);
+    ["expected", expected?.rows.killed]].filter(([, rows]) => rows);
   const relations = [...new Set(columns.flatMap(([, rows]) => [...rows.keys()]))].sort();
   if (relations.length === 0) return "";
   const cell = (rows, relation) => {
@@ -64,10 +64,9 @@ class Timeline {
     this.track = card.querySelector(".track");
     this.selection = card.querySelector(".selection");
     this.lines = card.querySelector(".stretches").textContent.split("\n").slice(0, -1);
-    [this.before, this.after] = ["before", "after"].map((seen) => {
-      const line = this.lines.find((candidate) => candidate.split("\t", 3)[2] === seen);
-      return line && parseStretch(line);
-    });
+    [this.before, this.expected] = [this.lines.find((line) => line.split("\t", 3)[2] === "before"),
+      this.lines[card.dataset.expected]].map((line) => line && parseStretch(line));
+    this.firstProblem = this.problemWithin(0, this.lines.length);
     this.index = -1;
 
     this.track.addEventListener("keydown", (event) => {
@@ -80,7 +79,6 @@ class Timeline {
     for (const button of card.querySelectorAll("button[data-key]")) {
       button.addEventListener("click", () => this.press(button.dataset.key));
     }
-    card.querySelector('[data-key="n"]').hidden = this.nextProblem() === undefined;
   }
 
   problemWithin(from, to) {
@@ -90,16 +88,25 @@ class Timeline {
     return undefined;
   }
 
-  nextProblem() {
-    return this.problemWithin(this.index + 1, this.lines.length) ?? this.problemWithin(0, this.index + 1);
+  // After its own last problem comes the first of the next timeline that has one. Returns whether there is any.
+  goToNextProblem() {
+    const later = this.problemWithin(this.index + 1, this.lines.length);
+    const place = timelines.indexOf(this) + 1;
+    const next = later !== undefined ? this : [...timelines.slice(place), ...timelines].find(hasProblem);
+    if (!next) return false;
+    next.select(later ?? next.firstProblem);
+    next.card.scrollIntoView({ block: "nearest" });
+    if (next !== this) next.track.focus();
+    return true;
   }
 
   // Returns whether the key means anything here.
   press(key) {
+    if (key === "n") return this.goToNextProblem();
     const page = Math.ceil(this.lines.length / 10);
     const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -page, PageUp: page, Home: -Infinity, End: Infinity };
-    const index = key === "n" ? this.nextProblem() : this.index + steps[key];
-    if (index === undefined || Number.isNaN(index)) return false;
+    const index = this.index + steps[key];
+    if (Number.isNaN(index)) return false;
     this.select(Math.min(Math.max(index, 0), this.lines.length - 1));
     return true;
   }
@@ -119,22 +126,24 @@ class Timeline {
     this.track.setAttribute("aria-valuenow", index + 1);
     this.track.setAttribute("aria-valuetext",
       `Points ${stretch.points}. Reader saw: ${wordsFor(stretch.seen)}. Retry: ${wordsFor(stretch.retry)}.`);
-    this.selection.replaceChildren(describeStretch(stretch), describeRows(stretch, this.before, this.after));
+    this.selection.replaceChildren(describeStretch(stretch), describeRows(stretch, this.before, this.expected));
   }
 }
 
 const timelines = [...document.querySelectorAll(".timeline")].map((card) => new Timeline(card));
 
-// Left, right and n need no focus. They move the timeline that is in view, and leave a table to scroll by itself.
+const hasProblem = (timeline) => timeline.firstProblem !== undefined;
+
+// Left, right and n need no focus. The arrows move only a timeline that is in view, and never scroll the page.
 document.addEventListener("keydown", (event) => {
   const isPlain = !event.altKey && !event.ctrlKey && !event.metaKey && !event.shiftKey && !event.defaultPrevented;
   if (!isPlain || !["ArrowLeft", "ArrowRight", "n"].includes(event.key) || event.target.closest?.(".scroll")) return;
   const candidates = [Timeline.lastUsed, ...timelines].filter(Boolean);
-  const timeline = candidates.find((candidate) => candidate.isInView()) ?? candidates[0];
-  if (!timeline?.press(event.key)) return;
-  event.preventDefault();
-  timeline.card.scrollIntoView({ block: "nearest" });
+  const inView = candidates.find((candidate) => candidate.isInView());
+  if ((event.key === "n" ? inView ?? candidates[0] : inView)?.press(event.key)) event.preventDefault();
 });
 
 // The page opens on its first problem, if it has one.
-timelines.some((timeline) => timeline.press("n"));
+const troubled = timelines.find(hasProblem);
+troubled?.select(troubled.firstProblem);
+for (const button of document.querySelectorAll('[data-key="n"]')) button.hidden = !troubled;
