@@ -136,6 +136,7 @@ class Prover {
     report().batches_digest = snapshot.inputs.digest().hex();
     report().started = format_instant(std::chrono::floor<std::chrono::seconds>(snapshot.started));
     report().coverage.exhaustive = options_.plan.exhaustive;
+    report().coverage.quick = options_.depth == Depth::Quick;
     plan_.now = snapshot.started;
   }
 
@@ -234,7 +235,7 @@ class Prover {
 
   void choose_depth(const CachedOracle& oracle) {
     if (options_.depth == Depth::Quick) {
-      report().coverage.quick = report().coverage.light = plan_.quick = plan_.light = true;
+      report().coverage.light = plan_.quick = plan_.light = true;
       plan_.cases = options_.quick_cases;
       oracle.runs().budget().admit_while([this] { return quick_runs_.admits_a_run(); });
       return;
