@@ -37,7 +37,7 @@ struct CheckOrder {
 };
 
 // Plain reruns come first, then other arrivals of the samples, then faults that need a real run each, and last the
-// checks that must first learn which generated batches the pipeline takes.
+// checks that must first learn which other inputs the pipeline takes.
 constexpr CheckOrder kCheckOrder[] = {{"determinism"},
                                       {"replay", replays_an_old_batch},
                                       {"atomicity"},
@@ -53,16 +53,16 @@ constexpr CheckOrder kCheckOrder[] = {{"determinism"},
                                       {"power-loss"},
                                       {"overlap"},
                                       {"isolation"},
-                                      {"id-reuse"},
                                       {"model"},
                                       {"rebuild"},
                                       {"upgrade"},
                                       {"expect"},
                                       {"clock"},
+                                      {"sequences", has_few_steps},
+                                      {"id-reuse"},
                                       {"source-change"},
                                       {"completeness"},
                                       {"schema-drift"},
-                                      {"sequences", has_few_steps},
                                       {"rebatch"}};
 
 // What a scenario does to the pipeline, whichever batch it does it to.

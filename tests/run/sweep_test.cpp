@@ -164,5 +164,22 @@ TEST_F(SqliteUtils, UpsertHealsButIsNotAtomic) {
   EXPECT_EQ(checked.finding("atomicity").diff.missing, 150U);
 }
 
+TEST(Sweep, RetriesASampleOfALoopsLikeStatesAndTheOneThatIsUnlikeThem) {
+  const auto checked_with = [](const std::string& in_round_23) {
+    const Project project;
+    std::string script = "create table if not exists t(id primary key);\n";
+    for (int round = 1; round <= 60; ++round)
+      script += "insert or ignore into t values (" + std::to_string(round) + ");\n" + (round == 23 ? in_round_23 : "");
+    project.write("load.sql", "pragma synchronous = off;\n" + script);
+    return project.run_config("run: sqlite3 -bail app.db < load.sql\ntargets: [{sqlite: app.db}]",
+                              "--only recovery --depth light --fail-fast");
+  };
+  const Checked sound = checked_with("");
+  EXPECT_EQ(sound.status, 0) << sound.out;
+  EXPECT_LT(sound.report.coverage.pipeline_runs, 45U);
+  EXPECT_THAT(sound.check("recovery").untried, testing::Contains(HasSubstr("like states")));
+  EXPECT_EQ(checked_with("create table aside(id);\ndrop table aside;\n").finding("recovery").cause, "stuck");
+}
+
 }  // namespace
 }  // namespace rerunproof::test
