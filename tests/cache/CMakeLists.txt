@@ -1,0 +1,1 @@
+add_suite(cache LABEL system LIBRARIES rerunproof_reports NEEDS rerunproof)
