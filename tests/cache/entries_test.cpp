@@ -53,16 +53,14 @@ TEST(Cache, NeverGivesAVerdictThatTriedLess) {
 TEST(Cache, KeepsAVerdictForAWeek) {
   const CachedProject project("", CachedProject::kSound + std::string("env: {LD_PRELOAD: ''}\n"));
   NEEDS_TOOL(project.shell("ls /usr/lib/*/faketime/libfaketimeMT.so.1").status == 0, "libfaketime is not installed");
-  const auto run_in = [&](const std::string& days) {
-    project.write("clock", days);
-    return project.run(
-        "",
-        "LD_PRELOAD=$(ls /usr/lib/*/faketime/libfaketimeMT.so.1) NO_FAKE_STAT=1 FAKETIME_DONT_FAKE_MONOTONIC=1 "
-        "FAKETIME_TIMESTAMP_FILE=$PWD/clock");
-  };
-  ASSERT_EQ(run_in("+0d").status, 0);
-  EXPECT_TRUE(run_in("+6d").is_reused());
-  EXPECT_FALSE(run_in("+8d").is_reused());
+  project.change(R"sh(echo +0d >clock
+    export NO_FAKE_STAT=1 FAKETIME_DONT_FAKE_MONOTONIC=1 FAKETIME_TIMESTAMP_FILE=$PWD/clock
+    LD_PRELOAD=$(ls /usr/lib/*/faketime/libfaketimeMT.so.1) sh -ec 'for day in 0 6 8; do
+      echo +${day}d >clock
+      rerunproof run job --only replay --cache cache --out out >day$day
+    done')sh");
+  EXPECT_THAT(project.read("day6"), HasSubstr("reused"));
+  EXPECT_THAT(project.read("day8"), AllOf(HasSubstr("PASS"), Not(HasSubstr("reused"))));
 }
 
 TEST(Cache, NeverKeepsDoubtNorWhatMayReachARealServer) {
