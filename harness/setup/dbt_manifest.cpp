@@ -136,10 +136,6 @@ DbtManifest manifest_in(const json& document) {
       if (!query.empty() && query.find("{{") == std::string::npos) manifest.tests[text_at(node, "name")] = query;
     }
     if (type != "model" && type != "seed" && type != "snapshot") continue;
-    for (const std::string& text : split(text_at(node, "compiled_code") + text_at(node, "raw_code"), '\'')) {
-      if (text.find('*') != std::string::npos && text.find_first_of(" \n") == std::string::npos)
-        manifest.file_patterns.insert(text);
-    }
     const json& config = node.at("config");
     const std::string materialized = text_at(config, "materialized");
     if (materialized == "view" || materialized == "ephemeral") continue;

@@ -37,7 +37,6 @@ struct DbtManifest {
   std::vector<DbtRelation> relations;
   // Its unique, not_null and relationships tests that fail on any row, by name, each as a query for such rows.
   std::map<std::string, std::string> tests;
-  std::set<std::string> file_patterns;   // With a *, as its models' SQL spells them: landing/*.csv.
   std::map<std::string, DbtNode> nodes;  // By id.
 
   // These ids, and those of all that is made from them.

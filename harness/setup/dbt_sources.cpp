@@ -65,8 +65,11 @@ void learn_columns(SourceTable& table, const DbtManifest& manifest) {
   for (const std::string& id : readers) {
     const DbtNode& node = manifest.nodes.at(id);
     table.filtered.merge(names_with_a_lower_bound(incremental_parts(node.code)));
+    if (node.is_a_table()) table.results.push_back(node.relation);
     if (!node.event_time.empty()) table.filtered.insert(lower_case(node.event_time));
   }
+  // It names something even if only views read the table, as nothing else depends on the order of its rows.
+  if (table.results.empty()) table.results = {table.name};
   for (std::size_t known = 0; std::exchange(known, table.filtered.size()) < table.filtered.size();) {
     for (const std::string& id : readers) add_earlier_names(table.filtered, manifest.nodes.at(id).code);
   }

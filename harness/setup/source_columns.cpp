@@ -80,6 +80,38 @@ void add_load_columns(CutSpec& cut, const SourceTable& table) {
   }
 }
 
+// Whether some id comes twice, and only the load tells which of its rows is the newer.
+bool is_ordered_by_loads_alone(const SourceTable& table, const CutSpec& cut) {
+  const std::vector<std::string>& columns = table.rows.columns;
+  bool has_a_load = false;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (std::ranges::count(cut.load, columns[column]) > 0) {
+      has_a_load = true;
+    } else if (values_in(table.rows, column).scale.time() ||
+               has_word(columns[column], {"version", "revision", "lsn"})) {
+      return false;
+    }
+  }
+  const auto id = std::ranges::find_if(columns, [&](const std::string& name) {
+    return has_word(name, {"id", "key"}) && std::ranges::count(cut.load, name) == 0;
+  });
+  return has_a_load && id != columns.end() &&
+         values_in(table.rows, static_cast<std::size_t>(id - columns.begin())).distinct.size() <
+             table.rows.records.size();
+}
+
+void promise_arrival(Draft& draft, const SourceTable& table, const std::string& why) {
+  Promises& promises = draft.config.promises;
+  const bool is_of_all =
+      table.results.empty() || (promises.order == BatchOrder::Arrival && promises.by_arrival.empty());
+  promises.order = BatchOrder::Arrival;
+  for (const std::string& name : table.results) {
+    if (std::ranges::count(promises.by_arrival, name) == 0) promises.by_arrival.push_back(name);
+  }
+  if (is_of_all) promises.by_arrival.clear();
+  draft.notes["promises"].push_back(why + ", so late rows are not asked of what is made from that table.");
+}
+
 bool can_be_cut(Config config, const std::vector<SourceTable>& tables) {
   std::vector<records::Feed> feeds;
   for (const SourceTable& table : tables) {
@@ -102,7 +134,9 @@ void note_cut(Draft& draft, const std::vector<SourceTable>& tables) {
     if (!cut.tables.contains(table.name)) whole.push_back(table.name);
   }
   std::vector<std::string>& notes = draft.notes["cut"];
-  if (!whole.empty()) notes.push_back(fmt::format("No column was found to cut {} by.", join(whole, ", ")));
+  if (!whole.empty())
+    notes.push_back(
+        fmt::format("No column shows that rows are added to {}, so all are there from the start.", join(whole, ", ")));
   if (!cut.load.empty())
     notes.push_back(
         fmt::format("A row gets its {} when it is delivered, so that is not compared.", join(cut.load, " and ")));
@@ -180,13 +214,12 @@ bool guess_cut(Draft& draft, const std::vector<SourceTable>& tables) {
   for (const auto& [table, column] : chosen) {
     cut.tables[table->name] = column.name;
     add_load_columns(cut, *table);
-    if (column.reason != CutReason::FilteredNumber) continue;
-    config.promises.order = BatchOrder::Arrival;
-    config.promises.by_arrival.clear();
-    draft.notes["promises"].push_back(
-        fmt::format("It picks new rows of {} by the counter {}, so batches are only sent in order. Remove `order` if "
-                    "a row can be committed after one with a higher number.",
-                    table->name, column.name));
+    if (column.reason == CutReason::FilteredNumber) {
+      promise_arrival(draft, *table,
+                      fmt::format("New rows of {} are picked by the counter {}", table->name, column.name));
+    } else if (is_ordered_by_loads_alone(*table, cut)) {
+      promise_arrival(draft, *table, fmt::format("Only its load tells which row of {} is the newer", table->name));
+    }
   }
   if (!can_be_cut(config, tables)) --cut.into;
   note_cut(draft, tables);

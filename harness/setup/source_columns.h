@@ -13,8 +13,9 @@ namespace rerunproof {
 struct SourceTable {
   std::string name;
   records::Table rows;
-  std::string declared;            // The column that the project says tells when a row came.
-  std::set<std::string> filtered;  // In lower case: the names that the pipeline picks new rows by.
+  std::string declared;              // The column that the project says tells when a row came.
+  std::set<std::string> filtered;    // In lower case: the names that the pipeline picks new rows by.
+  std::vector<std::string> results;  // The relations that are made from it. Empty if any may be.
 };
 
 // In lower case, the names that stand before a > or a BETWEEN in SQL or in a program.

@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "config/load.h"
 #include "engine/exec/databases.h"
 #include "engine/exec/process_executor.h"
 #include "engine/exec/table_rows.h"
@@ -251,8 +250,7 @@ std::vector<Draft> with_source_tables(const Draft& given, const Survey& survey,
   if (given.config.cut || given.config.batches.size() > 1 || !given.config.batches.front().input.empty()) return {};
   Draft draft = given;
   copy_rows_too(draft.config);
-  Config config = parse_config(yaml_of(draft), "", draft.config.folder, {});
-  copy_rows_too(config);
+  const Config config = config_of(draft);
   try {
     ProcessExecutor executor(config, {1, uncopied});
     TableTrials trials(executor, survey);

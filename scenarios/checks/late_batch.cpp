@@ -82,10 +82,20 @@ Scenario listed_as_they_arrive(const Scenario& late, const Config& config) {
   return scenario;
 }
 
+bool changes_other_relations(const Oracle& oracle) {
+  return std::ranges::any_of(oracle.clean_run().results, [&](const StepResult& run) {
+    return std::ranges::any_of(differing_relations(*run.before, *run.after), [&](const std::string& name) {
+      return !records::is_by_arrival(name, *run.before, *run.after, oracle.config());
+    });
+  });
+}
+
 Plan plan_late_batch(const Oracle& oracle, const PlanOptions& /*options*/) {
   Plan plan = late_batches(oracle);
   if (oracle.config().promises.by_arrival.empty()) return plan;
   records::require_relations_by_arrival(oracle);
+  if (!changes_other_relations(oracle))
+    return {.unmet = Unmet{"all that the pipeline writes is under `order: arrival`"}};
   for (Experiment& each : plan.experiments) each.scenario = listed_as_they_arrive(each.scenario, oracle.config());
   return plan;
 }

@@ -135,7 +135,6 @@ TEST_F(Drafting, DbtsOwnStrictTestsBecomeQueriesForTheRowsThatFailThem) {
                  test("once", "unique", R"("where": "x > 0")") + test("given", "not_null", R"("error_if": "!= 0")") +
                  test("known", "relationships", "") + test("warns", "unique", R"("severity": "WARN")") +
                  test("lenient", "unique", R"("error_if": "> 9")") + test("other", "accepted_values", ""));
-  EXPECT_THAT(read.file_patterns, ElementsAre("in/*.csv"));
   std::string script =
       "create table a (x); insert into a values (0), (0), (1), (1), (2), (null);\n"
       "create table \"B b\" (y); insert into \"B b\" values (0), (1), (null);\n.nullvalue null\n";

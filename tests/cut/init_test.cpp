@@ -80,6 +80,17 @@ TEST_F(SourceTables, ACounterThatPicksNewRowsIsOnlySentInOrder) {
   EXPECT_THAT(config, HasSubstr("\n  order: arrival\n"));
 }
 
+TEST_F(SourceTables, WhereOnlyTheLoadOrdersTheRowsOfAnIdTheyAreOnlySentInOrder) {
+  folder.write(
+      "../plans.sql",
+      "create table plans (user_id, plan, load_no); insert into plans values (1, 'a', 1), (2, 'a', 1), (1, 'b', 2);");
+  folder.write("load.sh", R"(sqlite3 shop.db "begin; create table if not exists current (user_id primary key, plan);
+    insert or replace into current select user_id, plan from plans order by load_no; commit")");
+  ASSERT_EQ(shell("sqlite3 shop.db < ../plans.sql").status, 0);
+  EXPECT_THAT(init(), testing::AllOf(HasSubstr("\n  into: 2\n"), HasSubstr("\n  order: arrival\n")));
+  check("replay,sequences,completeness", 0);
+}
+
 class DbtSources : public SourceTables {
  protected:
   void SetUp() override {
@@ -148,6 +159,8 @@ TEST_F(DbtSources, AMicrobatchModelGetsABatchAndAClockForEachPeriod) {
   EXPECT_THAT(config, HasSubstr("- {id: \"2026-04-03\", at: \"2026-04-03T12:00:00Z\"}\n"));
   EXPECT_THAT(config, HasSubstr("\n  tables: {orders: \"updated_at\"}\n  load: [_loaded_at]\n"));
   EXPECT_THAT(config, HasSubstr("\n  order: {facts: arrival, "));
+  EXPECT_THAT(find_check(check("late-batch", 3, "PATH=bin:$PATH"), "late-batch")->reason.value_or(""),
+              HasSubstr("all that the pipeline writes"));
 }
 
 TEST_F(DbtSources, AProfileForACloudWarehouseIsRefusedBeforeAnythingRuns) {

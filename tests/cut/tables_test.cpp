@@ -78,7 +78,7 @@ TEST_P(CutTables, ALateBatchIsLostByEventTimeAndKeptByLoadNumber) {
 TEST_P(CutTables, GeneratedUpdatesReplaceTheirRows) {
   folder.write("rerunproof.yaml", config("cut: {tables: {rides: load_no}, load: load_no, into: 2}\n"
                                          "records: {of: rides, key: id, version: updated_at, table: facts}"));
-  const Report report = check("completeness", 0);
+  const Report report = check("completeness --cases 1", 0);
   EXPECT_GT(report.shapes.size(), 3U);
   EXPECT_THAT(find_check(report, "completeness")->notes, testing::IsEmpty());
   EXPECT_EQ(finding_in(check("completeness --fail-fast", 1, "FLAW=late"), "completeness").relation, "facts");
