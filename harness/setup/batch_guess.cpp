@@ -122,8 +122,9 @@ std::optional<Candidate> candidate_for(const std::string& token, const fs::path&
   const bool is_data =
       fs::is_directory(folder / input)
           ? std::ranges::any_of(entries_of(folder / input), has_a_data_extension)
-          : has_a_data_extension(input) || (input.ends_with(".json") && !is_named_like_settings(input) &&
-                                            (survey.inputs.empty() || candidate.batches.size() > 1));
+          : has_a_data_extension(input) ||
+                (input.ends_with(".json") && !is_named_like_settings(input) && !is_named_like_progress(input) &&
+                 (survey.inputs.empty() || candidate.batches.size() > 1));
   return candidate.is_read || is_data ? std::optional(candidate) : std::nullopt;
 }
 

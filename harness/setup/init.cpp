@@ -18,6 +18,7 @@
 #include "setup/bucket_guess.h"
 #include "setup/dbt_guess.h"
 #include "setup/dbt_profile.h"
+#include "setup/input_files.h"
 #include "setup/output_guess.h"
 #include "setup/presets.h"
 #include "setup/project_text.h"
@@ -115,7 +116,7 @@ Trial trial_of(Draft draft, const Survey& survey, const InitOptions& options, co
     draft.config.depth = depth_for(oracle);
     const std::shared_ptr<const CachedOracle> steady = guess_volatiles(draft, oracle);
     Trial trial{.result = *steady->clean_run().last_state()};
-    if (expected != nullptr && !same_state(*expected, trial.result)) throw Doubt("they give other rows than the whole");
+    if (expected != nullptr && !same_state(*expected, trial.result)) throw Doubt("they give other rows than the whole file.");
     ignore_copies_of_load_columns(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, *steady, survey);
@@ -155,7 +156,7 @@ Draft tried(Draft draft, const Survey& survey, const InitOptions& options) {
 }
 
 // For a project whose targets hold the batches already. Nothing if none of them exists.
-std::optional<Draft> starting_empty(Draft draft) {
+std::optional<Draft> starting_empty(Draft draft, const Survey& survey) {
   Names words;
   for (const TargetSpec& target : draft.config.targets) {
     if (!is_on_disk(target)) continue;
@@ -167,6 +168,12 @@ std::optional<Draft> starting_empty(Draft draft) {
     }
   }
   if (words.empty()) return std::nullopt;
+  for (const Names* paths : {&survey.read, &survey.written}) {
+    for (const std::string& path : *paths) {
+      const bool is_own = !path.starts_with("..") && fs::is_regular_file(fs::path(draft.config.folder) / path);
+      if (is_own && is_named_like_progress(path)) words.push_back(path);
+    }
+  }
   words.insert(words.begin(), {"rm", "-rf", "--"});
   draft.config.setup = one_after_another({words, false}, draft.config.setup);
   draft.notes["setup"].emplace_back("The pipeline has run here before, so the copy starts without its results.");
@@ -202,7 +209,7 @@ std::vector<Draft> drafts_for(Draft first, const Survey& survey, const std::stri
       }
       drafts.push_back(plain);
     };
-    const std::optional<Draft> emptied = starting_empty(draft);
+    const std::optional<Draft> emptied = starting_empty(draft, survey);
     add(draft, emptied.has_value());
     if (emptied) add(*emptied, false);
   }

@@ -19,6 +19,9 @@ bool surely_holds_records(const TouchedFile& file);
 
 bool is_named_like_settings(const std::string& path);
 
+// As state.json and processed_files.txt are, in which a pipeline notes how far it has got.
+bool is_named_like_progress(const std::string& path);
+
 // Of the files that a run `read`, those that are its data and not its code or settings, the largest first. A file that
 // names another one of them, or one of those `written`, is settings.
 std::vector<std::string> data_among(std::vector<TouchedFile> read, const std::vector<std::string>& written);

@@ -103,6 +103,8 @@ std::optional<KeyHolder> best_holder(const RecordsGuess& guess, const Oracle& or
   }
   std::vector<KeyHolder> holders;
   for (const std::string& name : names) holders.push_back(holder_of(name, oracle.clean_run(), oracle));
+  // One that has rows but none of the keys spells them another way.
+  std::erase_if(holders, [](const KeyHolder& holder) { return holder.missing > 0 && holder.missing == holder.keys; });
   const std::string& basis = guess.notes.front();
   if (holders.empty()) return std::nullopt;
   return std::ranges::min(holders, {}, [&](const KeyHolder& holder) {

@@ -72,6 +72,13 @@ TEST_F(InitRecords, KeysThatTheCleanRunLosesFailUnlessTheyLookFiltered) {
   EXPECT_THAT(said_, HasSubstr("orders lacks 3 of 6 keys, whose records look left out on purpose"));
 }
 
+TEST_F(InitRecords, ATableThatSpellsTheKeysAnotherWayLacksNone) {
+  write_job("insert into orders select 'no. ' || order_id, updated_at, coupon from new");
+  const std::string config = init("-- sh job.sh");
+  EXPECT_THAT(config, Not(HasSubstr("\n  table:")));
+  EXPECT_THAT(config, Not(HasSubstr("\n  whole:")));
+}
+
 TEST_F(InitRecords, SamplesAsPeopleSaveThemKeepTheirKeyAndVersion) {
   const std::string rows = "order_id;updated_at;coupon\n1;1 March 2026;a\n2;2 March 2026;b\nTotal;;\n";
   scratch_.write("job.sh", "mkdir -p out; printf 'size\\n%s\\n' $(wc -c < $1) > out/size.csv");

@@ -59,6 +59,15 @@ TEST_F(InitFromTrace, AnInboxMayBeNamedHoldFoldersOrHaveNoNumbers) {
   expect_status("late-batch", 0);
 }
 
+TEST_F(InitFromTrace, AnInboxThatIsLoadedAlreadyStartsWithoutItsLedger) {
+  scratch_.write("job.sh", R"(set -e; for file in data/*.csv; do
+    grep -qs $file processed.txt || { sh load.sh $file; echo $file >> processed.txt; }; done)");
+  scratch_.shell("sh job.sh");
+  const std::string config = init("-- sh job.sh");
+  EXPECT_THAT(config, HasSubstr("\nsetup: [rm, -rf, --, app.db, processed.txt]\n"));
+  expect_status("late-batch", 0);
+}
+
 TEST_F(InitFromTrace, AnInputThatIsPutAwayIsNoResult) {
   scratch_.write("job.sh",
                  "set -e; mkdir -p done; for file in $(find data -type f); do sh load.sh $file; mv $file done; done");
