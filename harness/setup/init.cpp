@@ -116,7 +116,8 @@ Trial trial_of(Draft draft, const Survey& survey, const InitOptions& options, co
     draft.config.depth = depth_for(oracle);
     const std::shared_ptr<const CachedOracle> steady = guess_volatiles(draft, oracle);
     Trial trial{.result = *steady->clean_run().last_state()};
-    if (expected != nullptr && !same_state(*expected, trial.result)) throw Doubt("they give other rows than the whole file.");
+    if (expected != nullptr && !same_state(*expected, trial.result))
+      throw Doubt("they give other rows than the whole file.");
     ignore_copies_of_load_columns(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, *steady, survey);

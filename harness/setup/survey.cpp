@@ -121,6 +121,21 @@ TouchedFile touched_file(const Snapshot& snapshot, const std::string& path, cons
   return {path, file.size(), [&snapshot, file] { return read_content(*snapshot.store, file); }};
 }
 
+// The results of earlier runs lie in the same tables as this one's, or are named as its are.
+void drop_earlier_results(std::vector<TouchedFile>& files, const Survey& survey) {
+  const auto shape_of = [](const std::string& path) {
+    std::string shape = without_stamps(path);
+    std::erase_if(shape, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return shape;
+  };
+  std::set<std::string> shapes;
+  for (const std::string& path : survey.written) shapes.insert(shape_of(path));
+  std::erase_if(files, [&](const TouchedFile& file) {
+    const auto holds_it = [&](const TargetSpec& table) { return is_within(file.path, table.location); };
+    return shapes.contains(shape_of(file.path)) || std::ranges::any_of(survey.tables, holds_it);
+  });
+}
+
 void add_files(Survey& survey, const Snapshot& snapshot, const Tree& before, const Run& run) {
   const Paths& paths = snapshot.layout.paths();
   const auto asked = [&](const std::string& path, Aspect aspect) {
@@ -146,6 +161,7 @@ void add_files(Survey& survey, const Snapshot& snapshot, const Tree& before, con
       read.push_back({path, fs::file_size(real), [real] { return read_file(real); }});
   }
   for (const TouchedFile& file : read) survey.read.push_back(file.path);
+  drop_earlier_results(read, survey);
   survey.inputs = data_among(read, survey.written);
   // A pipeline that has loaded all of its inbox only lists it.
   std::erase_if(passed_over, [](const TouchedFile& file) { return !has_a_data_extension(file.path); });
@@ -225,9 +241,9 @@ Survey survey_run(Executor& executor) {
   copy.restore(run.after->tree);
   const fs::path workspace = copy.root() / snapshot.layout.paths().in_tree(".");
   survey.written = files_written(snapshot.layout, before->tree, run.after->tree, workspace);
-  add_files(survey, snapshot, before->tree, run);
   survey.databases = databases_among(survey.written, workspace);
   survey.tables = tables_above(survey.written, workspace);
+  add_files(survey, snapshot, before->tree, run);
   if (survey.databases.empty() && std::ranges::none_of(survey.written, has_a_data_extension)) {
     survey.databases =
         databases_among(files_named_like_databases(snapshot.layout.paths().workspace_of(run.after->tree)), workspace);

@@ -77,6 +77,13 @@ TEST_F(InitFromTrace, AnInputThatIsPutAwayIsNoResult) {
   expect_status("replay,late-batch,recovery --depth light", 0);
 }
 
+TEST_F(InitFromTrace, EarlierResultsThatItReadsAreNoInput) {
+  scratch_.shell("mkdir out; mv data/*01.csv out/part-1.csv; mv data/*02.csv out/part-2.csv; mv data/*03.csv new.csv");
+  scratch_.write("job.sh", "set -e; cat out/*; cp new.csv out/part-3.csv");
+  init("-- sh job.sh");
+  EXPECT_THAT(said_, HasSubstr("It read       new.csv\n"));
+}
+
 TEST_F(InitFromTrace, AnExportBesideADatabaseIsCompared) {
   const std::string job = "set -e; sh load.sh $1; cp $1 staged.csv; mkdir -p export\n";
   scratch_.write("job.sh", job + "sqlite3 -csv -header app.db 'select * from orders' > .new; mv .new export/all.csv");
