@@ -1,7 +1,6 @@
 #include "sandbox/process/tracee.h"
 
 #include <elf.h>
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
@@ -22,7 +21,6 @@ namespace rerunproof {
 namespace {
 
 constexpr int kReturnTrap = SIGTRAP | 0x80;
-constexpr std::chrono::microseconds kPolling{100};
 
 constexpr long kOptions = PTRACE_O_EXITKILL | PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |
                           PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
@@ -101,24 +99,18 @@ __ptrace_syscall_info call_details(pid_t thread) {
 }  // namespace
 
 std::optional<Event> next_event() {
-  // Stops come in bursts, and waking from a sleep takes longer than most calls do.
-  thread_local bool in_a_burst = false;
-  const auto waited = [start = std::chrono::steady_clock::now()] { return std::chrono::steady_clock::now() - start; };
   for (;;) {
-    const int polls = in_a_burst && waited() < kPolling ? WNOHANG : 0;
     int status = 0;
     rusage usage = {};
     // Tracees count as clones, and ordinary children do not: the harness's other children are left to their owners.
-    const pid_t thread = ::wait4(-1, &status, __WCLONE | __WNOTHREAD | polls, &usage);
+    const pid_t thread = ::wait4(-1, &status, __WCLONE | __WNOTHREAD, &usage);
     if (thread > 0) {
-      in_a_burst = waited() < 2 * kPolling;
       Event event = event_from(thread, status);
       for (const timeval& part : {usage.ru_utime, usage.ru_stime})
         event.processor_time += std::chrono::seconds(part.tv_sec) + std::chrono::milliseconds(part.tv_usec / 1000);
       return event;
     }
-    if (thread < 0 && errno != EINTR) return std::nullopt;
-    ::sched_yield();
+    if (errno != EINTR) return std::nullopt;
   }
 }
 
