@@ -181,9 +181,9 @@ Tree Folder::capture() {
 Tree Folder::capture(const std::set<std::string>& touched) {
   Follower follower(*parts_->store, parts_->cache, parts_->root.native(), parts_->latest);
   // A write through one name of a file changes what its other names hold.
-  parts_->is_as_latest =
-      parts_->latest && entries_of(parts_->restored).hard_links() == 0 &&
-      std::ranges::all_of(touched, [&](const std::string& path) { return follower.read_anew(path); });
+  parts_->is_as_latest = parts_->latest && std::ranges::all_of(touched, [&](const std::string& path) {
+                           return !has_hard_links(parts_->restored.at(path)) && follower.read_anew(path);
+                         });
   return parts_->is_as_latest ? parts_->latest : capture();
 }
 
@@ -191,6 +191,10 @@ Tree Folder::follow(const Operation& operation) {
   Follower follower(*parts_->store, parts_->cache, parts_->root.native(), parts_->latest);
   if (!parts_->latest || !follower.follow(operation)) parts_->scan();
   return parts_->latest;
+}
+
+Tree emptied(const Tree& folder) {
+  return seal({.kind = Tree::Kind::Folder, .mode = folder.mode(), .modified = folder.modified()});
 }
 
 std::shared_ptr<BlockStore> open_block_store(const std::filesystem::path& file) {

@@ -25,6 +25,8 @@ Tree import_tree(BlockStore& store, const std::filesystem::path& source, const s
 Tree make_file(BlockStore& store, std::string_view content);
 Tree make_link(const std::string& target);
 Tree make_folder();
+// A folder with the mode and the time of this one, and nothing in it.
+Tree emptied(const Tree& folder);
 std::string read_content(const BlockStore& store, const Tree& file);
 
 // `file`, with its first `bytes` bytes replaced by all those of `start`.

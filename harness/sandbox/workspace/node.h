@@ -32,6 +32,8 @@ Tree empty_folder();
 // A folder's entries; none for anything else.
 const Entries& entries_of(const Tree& tree);
 
+// Whether it is a hard-linked file, or a folder with one at any depth.
+inline bool has_hard_links(const Tree& tree) { return tree.is_hard_linked() || entries_of(tree).hard_links() != 0; }
 std::uint64_t new_link_group();
 Tree with_link_group(const Tree& file, std::uint64_t group);
 

@@ -154,8 +154,18 @@ class Rewriter {
   std::vector<std::pair<struct stat, Tree>> written_;
 };
 
+// The cost follows the differences.
+bool differ_near_hard_links(const Tree& from, const Tree& to) {
+  if (from.node() == to.node() || (!has_hard_links(from) && !has_hard_links(to))) return false;
+  if (from.kind() != Kind::Folder || to.kind() != Kind::Folder) return true;
+  return entries_of(to).any_change(entries_of(from), [](const std::string&, const Tree& was, const Tree& is) {
+    return differ_near_hard_links(was, is);
+  });
+}
+
 // `from` without the files whose hard links are not already as `to` has them. Those are made anew, with every name.
 Tree without_stale_links(const Tree& from, const Tree& to) {
+  if (!differ_near_hard_links(from, to)) return from;
   std::map<std::vector<std::string>, int> sightings;
   for (const Tree& tree : {from, to}) {
     for (const auto& [key, names] : hard_links_of(tree)) ++sightings[names];
