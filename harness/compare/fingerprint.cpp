@@ -94,6 +94,19 @@ Fingerprinter::Fingerprinter(const std::vector<std::string>& columns, const Colu
     }
   }
   if (rules.may_be_diffed && tolerant_positions_.empty()) sketch_.emplace();
+  if (!tolerant_positions_.empty() || !rules.surrogates.empty() || !rules.references.empty()) return;
+  DigestBuilder all;
+  for (const std::string& name : columns) all.add(name).add(rules.masked.count(name)).add(rules.clocks.count(name));
+  rules_ = all.add(sketch_ ? 1U : 0U).finish();
+}
+
+Fingerprinter Fingerprinter::blank() const {
+  Fingerprinter blank = *this;
+  blank.rows_ = blank.order_ = 0;
+  blank.all_sum_ = blank.compared_sum_ = blank.numbering_ = {};
+  blank.tolerant_ = {.tolerances = tolerant_.tolerances};
+  if (sketch_) blank.sketch_.emplace();
+  return blank;
 }
 
 void Fingerprinter::add(std::span<const Value> row) {

@@ -69,6 +69,11 @@ class Fingerprinter : public RowSink {
   void add(std::span<const Value> row) override;
   // Takes in another part of the same relation, if no column has a tolerance.
   void merge(const Fingerprinter& part);
+  // With the same columns and rules, and no rows.
+  Fingerprinter blank() const;
+  // Equal for those that make the same of any row. Nothing if that depends on other rows, or parts cannot be merged.
+  const std::optional<Digest>& rules() const { return rules_; }
+  std::uint64_t rows() const { return rows_; }
 
   Digest whole() const;                             // Of the names and cells of all columns, exactly.
   Digest order() const { return {.low = order_}; }  // Of the same, in the order in which one part's rows came.
@@ -81,6 +86,7 @@ class Fingerprinter : public RowSink {
   Projection all_;
   Projection compared_;
   Recoder recode_;
+  std::optional<Digest> rules_;
   Relation outline_;  // All but what the rows add up to.
   std::vector<std::size_t> surrogate_positions_;
   std::vector<std::size_t> tolerant_positions_;

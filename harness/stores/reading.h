@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -37,5 +39,8 @@ class CrashView {
   // If the keys of two moments are equal, a kill at either leaves stores that recover to the same content.
   virtual Digest key() = 0;
 };
+
+// A digest of the bytes of a file in a throwaway copy, which is far cheaper than reading it. Nothing if it is unknown.
+using ContentOf = std::function<std::optional<Digest>(const std::string& file)>;
 
 }  // namespace rerunproof

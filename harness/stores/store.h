@@ -110,6 +110,8 @@ class Store {
   // For a store that is files; see TargetSet.
   virtual std::vector<std::string> paths() const { return {}; }
   virtual FileRole role_of(const std::string& /*path*/) const { return FileRole::None; }
+  // For a regular file under paths(): false if no reader would notice it.
+  virtual bool may_read(const std::string& /*path*/) const { return true; }
   // Null if it has no Store file.
   virtual std::unique_ptr<CrashView> follow(const std::filesystem::path& /*workspace*/) const { return nullptr; }
 
@@ -125,6 +127,7 @@ struct StoreContext {
   ServerContext server;           // Its `run` is empty under `checksum` and `diff`, where no pipeline runs.
   // The config's folder, for a store whose files hold absolute paths. Empty if each is opened where it stands.
   std::filesystem::path folder = {};
+  ContentOf content_of = {};  // Empty under `checksum` and `diff`.
 };
 
 // Numbers each name that comes again, so that no column is lost: a, a:2.

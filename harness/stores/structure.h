@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@
 
 namespace rerunproof {
 
-class RowSink;
+class Fingerprinter;
 
 struct TableColumn {
   std::string table;
@@ -40,13 +41,14 @@ struct LooseFile {
   std::string path;        // It starts where the target's location does.
   bool is_marker = false;  // Otherwise its name is a visible one.
   bool is_empty = false;
-  std::filesystem::path file = {};  // Where its content can be read. A marker's is not.
+  std::filesystem::path file = {};     // Where its content can be read. A marker's is not.
+  std::optional<Digest> content = {};  // As ContentOf gives it.
 };
 
 // Rows with the columns of a table. They can be scanned while their Reader lasts.
 struct NamedRows {
   std::string name;
-  std::function<void(RowSink&)> scan;
+  std::function<void(Fingerprinter&)> scan;
 };
 
 // What a target holds besides rows. Tables have the store's own names.

@@ -158,7 +158,8 @@ void Layout::count(FileDigests& digests, const std::string& in_tree, const Tree&
     return;
   }
   apply(digests.others, digest);
-  if (role == FileRole::Data || is_in_a_target(path)) apply(digests.data, digest);
+  const auto is_noticed = [&] { return entry.kind() != Tree::Kind::File || targets_.may_read(paths_.relative(path)); };
+  if (role == FileRole::Data || (is_in_a_target(path) && is_noticed())) apply(digests.data, digest);
   if (is_folder || !is_in_an_attempt(path)) apply(digests.outline, digest);
 }
 

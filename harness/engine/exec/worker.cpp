@@ -13,6 +13,7 @@
 #include "model/text.h"
 #include "sandbox/process/confinement.h"
 #include "sandbox/process/standard_input.h"
+#include "sandbox/workspace/content_digest.h"
 #include "support/cancellation.h"
 #include "support/secrets.h"
 
@@ -82,7 +83,7 @@ Worker::Worker(RouteTable& table, RunNotes& notes, const std::shared_ptr<BlockSt
       notes_(notes),
       folder_(store, made(root / "world")),
       look_(store, made(closed(root / "look") / "files")),
-      targets_(config_, closed(root / "targets"), server_context()),
+      targets_(config_, closed(root / "targets"), server_context(), std::bind_front(&Worker::content_in_look, this)),
       routes_(table, notes, targets_) {}
 
 Worker::~Worker() {
@@ -174,8 +175,22 @@ Launch Worker::launch_of(const Invocation& invocation) {
 }
 
 fs::path Worker::look_at(const Tree& target_files) {
+  looked_at_ = {};
   look_.restore(target_files);
+  looked_at_ = target_files;
   return look_.root().string() + config_.folder;
+}
+
+std::optional<Digest> Worker::content_in_look(const std::string& file) const {
+  const std::string& root = look_.root().native();
+  Tree entry;
+  if (is_within(file, root)) {
+    const std::string_view below = std::string_view(file).substr(root.size() + 1);
+    const bool has_dots = below.find("./") != std::string_view::npos;
+    entry = has_dots ? looked_at_.at(fs::path(below).lexically_normal().native()) : looked_at_.at(below);
+  }
+  // A link to a real file leads out of the tree.
+  return entry.kind() == Tree::Kind::File ? content_digest(entry) : content_digest(file);
 }
 
 void Worker::run_for_target(const Command& command, const Variables& env, ServerContext::Files files,

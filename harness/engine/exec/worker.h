@@ -59,12 +59,14 @@ class Worker {
                       const std::function<void(std::string_view)>& on_stdout);
   std::string serve(const Command& command, const std::atomic<bool>& must_stop);
   ServerContext server_context();
+  std::optional<Digest> content_in_look(const std::string& file) const;
 
   const Config& config_;
   RouteTable& table_;
   RunNotes& notes_;
   Folder folder_;
   Folder look_;
+  Tree looked_at_;
   Sandbox sandbox_;
   TargetSet targets_;
   Routes routes_;

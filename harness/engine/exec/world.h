@@ -18,7 +18,7 @@ struct FileDigests {
   Digest stores;    // The bytes of databases and their journals.
   Digest presence;  // Whether each database is absent, empty or neither.
   Digest others;    // Every other file.
-  Digest data;      // Those of them that lie in a target.
+  Digest data;      // Those of them that a reader of a target may notice.
   Digest outline;   // `presence` and `others`, but blind to what is inside attempts.
   std::int64_t journals = 0;
 

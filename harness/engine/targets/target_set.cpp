@@ -119,7 +119,8 @@ struct TargetSet::Parts {
   }
 };
 
-TargetSet::TargetSet(const Config& config, const fs::path& scratch, const ServerContext& context)
+TargetSet::TargetSet(const Config& config, const fs::path& scratch, const ServerContext& context,
+                     const ContentOf& content_of)
     : parts_(new Parts{config}) {
   std::set<std::string> labels;
   for (TargetSpec spec : config.targets) {
@@ -130,7 +131,7 @@ TargetSet::TargetSet(const Config& config, const fs::path& scratch, const Server
     Store& store = *parts_->stores.emplace_back(
         is_throwaway ? parts_->add_database(*find_server_kind(spec.kind),
                                             parts_->new_spec("", spec.location, spec.server), context)
-                     : make_store(spec, {folder, context, config.folder}));
+                     : make_store(spec, {folder, context, config.folder, content_of}));
     if (!labels.insert(store.label()).second) {
       throw UsageError(fmt::format("two targets are both named {}{}", store.label(),
                                    is_throwaway ? "; give each its `address`" : ""));
@@ -146,6 +147,17 @@ FileRole TargetSet::role_of(const std::string& path) const {
   FileRole role = FileRole::None;  // A database may lie inside a folder of files.
   for (const auto& store : parts_->stores) role = std::max(role, store->role_of(path));
   return role;
+}
+
+bool TargetSet::may_read(const std::string& path) const {
+  bool is_overlooked = false;
+  for (const auto& store : parts_->stores) {
+    const auto holds_it = [&](const std::string& folder) { return lies_in(path, folder); };
+    if (std::ranges::none_of(store->paths(), holds_it)) continue;
+    if (store->may_read(path)) return true;
+    is_overlooked = true;
+  }
+  return !is_overlooked;
 }
 
 std::string TargetSet::store_of(const std::string& path) const {

@@ -40,11 +40,13 @@ struct SqlDatabase {
 class TargetSet {
  public:
   // `scratch` is an empty folder for the set's own use.
-  TargetSet(const Config& config, const std::filesystem::path& scratch, const ServerContext& context);
+  TargetSet(const Config& config, const std::filesystem::path& scratch, const ServerContext& context,
+            const ContentOf& content_of = {});
   ~TargetSet();
 
   // These take and give paths relative to the workspace.
   FileRole role_of(const std::string& path) const;
+  bool may_read(const std::string& path) const;  // Whether a reader of any target could notice this regular file.
   std::string store_of(const std::string& path) const;  // The Store file that a Store, Journal or Index is part of.
   std::vector<std::string> paths() const;               // The files and folders that reading needs.
 

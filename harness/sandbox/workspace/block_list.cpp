@@ -117,6 +117,8 @@ void visit_changes(const Page& from, const Page& to, std::uint64_t base, const B
 
 Digest BlockList::digest() const { return sum_of(root_); }
 
+Digest BlockList::term_of(std::uint64_t index, const Block& block) { return mixed(index, block); }
+
 BlockList BlockList::with(BlockStore& store, std::uint64_t offset, std::string_view bytes) const {
   const std::uint64_t first = offset / block_size;
   const Edit edit{first, first + blocks_for(bytes.size()), [&](std::uint64_t index, const Block& old) {

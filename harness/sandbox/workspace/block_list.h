@@ -22,6 +22,8 @@ class BlockList {
 
   // The sum of each block's digest mixed with its position, so it does not depend on the order of edits.
   Digest digest() const;
+  // What one block adds to that sum.
+  static Digest term_of(std::uint64_t index, const Block& block);
 
   // With `bytes`, padded with zeros to whole blocks, at `offset`, which is the start of a block.
   BlockList with(BlockStore& store, std::uint64_t offset, std::string_view bytes) const;

@@ -29,11 +29,17 @@ BlockStore::BlockStore(const std::filesystem::path& file)
   if (!file_) throw_system_error("cannot make " + file.string());
 }
 
-Block BlockStore::put(std::string_view bytes, const Block& likely) {
+Block block_of(std::string_view bytes) {
   bytes = without_trailing_zeros(bytes);
-  if (bytes.empty()) return {};
-  const Digest digest = digest_of(bytes);
+  return bytes.empty() ? Block{} : Block{digest_of(bytes), 0, bytes.size()};
+}
+
+Block BlockStore::put(std::string_view bytes, const Block& likely) {
+  const Block block = block_of(bytes);
+  if (block.length == 0) return {};
+  const Digest& digest = block.digest;
   if (digest == likely.digest) return likely;
+  bytes = bytes.substr(0, block.length);
 
   const std::lock_guard lock(mutex_);
   auto known = offsets_.find(digest);

@@ -20,6 +20,9 @@ struct Block {
   std::uint64_t length : 16 = 0;
 };
 
+// The block of these bytes, with no place in a store.
+Block block_of(std::string_view bytes);
+
 // An append-only file of distinct blocks.
 class BlockStore {
  public:

@@ -32,7 +32,7 @@ bool is_accepted(const std::string& name, const Config& config) {
 // Each member is a part by itself, so that one which varies from run to run does not hide the others.
 std::vector<ShapePart> versions_in(const LooseFile& file, const std::string& name, const std::string& relation) {
   std::vector<ShapePart> parts;
-  for (const FileMember& member : members_of(file.file)) {
+  for (const FileMember& member : members_of(file.file, file.content)) {
     const std::string inside = member.name.empty() ? "" : ", in its member " + steady_name(member.name);
     parts.push_back({relation, "version of " + name + inside, member.content, name});
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "model/random_names.h"
 #include "model/text.h"
@@ -12,6 +13,7 @@ namespace rerunproof {
 namespace {
 
 constexpr std::size_t kPatternsNamed = 4;
+constexpr std::size_t kMostKnownPatterns = 50'000;
 
 using RowsByPattern = std::map<std::string, Digest>;
 
@@ -38,6 +40,14 @@ std::string pattern_of(const std::string& path, std::size_t most_words) {
   return join(patterns, "/");
 }
 
+// By the first word and by all words. Every state of a folder has much the same names.
+const std::pair<std::string, std::string>& patterns_of(const std::string& path) {
+  thread_local std::unordered_map<std::string, std::pair<std::string, std::string>> known;
+  if (const auto found = known.find(path); found != known.end()) return found->second;
+  if (known.size() == kMostKnownPatterns) known.clear();
+  return known[path] = {pattern_of(path, 1), pattern_of(path, path.size())};
+}
+
 Digest digest_of_placement(const RowsByPattern& placement) {
   DigestBuilder all;
   for (const auto& [pattern, rows] : placement) all.add(pattern).add(rows);
@@ -58,8 +68,9 @@ std::vector<ShapePart> scan_with_placement(const std::vector<NamedRows>& files, 
     Digest own = rows.sum();
     if (own == before) continue;
     own -= before;
-    by_first_word[pattern_of(file.name, 1)] += own;
-    by_all_words[pattern_of(file.name, file.name.size())] += own;
+    const auto& [first_word, all_words] = patterns_of(file.name);
+    by_first_word[first_word] += own;
+    by_all_words[all_words] += own;
   }
   if (by_all_words.empty()) return {};
   std::vector<std::string> named;

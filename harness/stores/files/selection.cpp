@@ -28,7 +28,9 @@ FileFormat format_by_name(const std::string& name) {
   static const std::map<std::string, FileFormat> formats = {
       {".csv", FileFormat::Csv},    {".tsv", FileFormat::Csv},     {".json", FileFormat::Json},
       {".jsonl", FileFormat::Json}, {".ndjson", FileFormat::Json}, {".parquet", FileFormat::Parquet}};
-  const auto format = formats.find(fs::path(without_compression(lower_case(name))).extension().string());
+  const std::string plain = without_compression(lower_case(name.substr(name.rfind('/') + 1)));
+  const std::size_t dot = plain.rfind('.');
+  const auto format = dot == 0 || dot == std::string::npos ? formats.end() : formats.find(plain.substr(dot));
   return format == formats.end() ? FileFormat::Unknown : format->second;
 }
 
@@ -67,6 +69,11 @@ bool FileSelection::matches(const Names& path, std::size_t at, std::size_t patte
          matches(path, at + 1, pattern_at + 1, sought);
 }
 
+bool FileSelection::may_list(const std::string& path) const {
+  const std::string name = path.substr(path.rfind('/') + 1);
+  return !is_hidden(name) || selects(path) || is_marker(name);
+}
+
 FileSelection::Listing FileSelection::list(const fs::path& root) const {
   const fs::path base = root / base_;
   if (fs::is_regular_file(base)) return {.data = pattern_.empty() ? Names{""} : Names{}};
@@ -84,9 +91,12 @@ void FileSelection::walk(const fs::path& folder, Names& path, Listing& found) co
   if (path.size() > kDeepestFolder)
     throw Doubt(base_ + ": its folders are nested more than 32 deep, or link in a loop");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    path.push_back(entry.path().filename().string());
+    const std::string& whole = entry.path().native();
+    path.push_back(whole.substr(whole.rfind('/') + 1));
     std::error_code unreachable;
-    const fs::file_status status = entry.status(unreachable);
+    // The listing has told which entries are files, and most are.
+    const fs::file_status status =
+        entry.is_regular_file(unreachable) ? fs::file_status(fs::file_type::regular) : entry.status(unreachable);
     if (matches(path, 0, 0, fs::is_directory(status) ? Sought::Folder : Sought::Data)) {
       if (fs::is_directory(status)) {
         walk(entry.path(), path, found);

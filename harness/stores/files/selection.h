@@ -22,6 +22,8 @@ class FileSelection {
   const std::string& base() const { return base_; }
   // `path` starts where the location does.
   bool selects(const std::string& path) const;
+  // False for a regular file that would be in no part of a listing, such as a hidden temporary.
+  bool may_list(const std::string& path) const;
   // Paths are sorted, and from the base.
   struct Listing {
     std::vector<std::string> data;     // If the base is itself the file, that is one empty path.

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "model/buckets.h"
+#include "stores/files/part_cache.h"
 #include "stores/files/selection.h"
 #include "stores/formats/parquet.h"
 #include "stores/formats/partition.h"
@@ -21,7 +23,10 @@ using Names = std::vector<std::string>;
 // A table's folder keeps the files of its old versions, and of commits that never happened.
 void refuse_tables(const FileSelection& selection, const fs::path& root, const Names& data) {
   std::set<fs::path> seen;
+  std::optional<std::string> previous;
   for (const std::string& path : data) {
+    const std::string above = path.substr(0, path.rfind('/') + 1);
+    if (std::exchange(previous, above) == above) continue;
     for (fs::path folder = path; !folder.empty() && seen.insert(folder = folder.parent_path()).second;) {
       const std::string table =
           folder.empty() ? selection.base() : (selection.base() / folder).lexically_normal().string();
@@ -38,23 +43,30 @@ void refuse_tables(const FileSelection& selection, const fs::path& root, const N
 // One relation: the rows of all the files, with columns matched by name.
 class FilesReader : public Reader {
  public:
-  FilesReader(const FileSelection& selection, const fs::path& root, std::string name) : name_(std::move(name)) {
+  FilesReader(const FileSelection& selection, const fs::path& root, std::string name, const ContentOf& content_of,
+              PartCache& cache)
+      : name_(std::move(name)), cache_(cache) {
+    const auto content = [&](const std::string& file) { return content_of ? content_of(file) : std::nullopt; };
     const FileSelection::Listing listing = selection.list(root);
     refuse_tables(selection, root, listing.data);
     for (const Names* paths : {&listing.markers, &listing.others}) {
       for (const std::string& path : *paths) {
         const fs::path located = (fs::path(selection.base()) / path).lexically_normal();
         std::error_code gone;
-        loose_files_.push_back(
-            {name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone), root / located});
+        loose_files_.push_back({name_, located.string(), paths == &listing.markers, fs::is_empty(root / located, gone),
+                                root / located, content(root / located)});
       }
     }
+    const fs::path base = root / selection.base();
+    const std::string folder = base / "";
     for (const std::string& path : listing.data) {
       is_a_folder_ = !path.empty();
-      const fs::path file = path.empty() ? root / selection.base() : root / selection.base() / path;
-      FileFormat format = format_by_name(file.filename().string());
-      if (format == FileFormat::Unknown && LiveFile(file).read(0, 4) == "PAR1") format = FileFormat::Parquet;
-      parts_.push_back({file, path.empty() ? file.filename().string() : path, format});
+      Part& part = parts_.emplace_back(is_a_folder_ ? Part{folder + path, path} : Part{base, base.filename()});
+      part.format = format_by_name(part.shown);
+      if (part.format == FileFormat::Unknown && LiveFile(part.file).read(0, 4) == "PAR1")
+        part.format = FileFormat::Parquet;
+      if (const std::optional<Digest> bytes = is_a_folder_ ? content(part.file) : std::nullopt)
+        part.key = DigestBuilder().add(path).add(*bytes).finish();
     }
   }
 
@@ -63,14 +75,11 @@ class FilesReader : public Reader {
     if (!columns_) {
       std::set<std::string> all;
       for (const Part& part : parts_) {
-        const Names own = own_columns(part);
-        if (own.empty()) {
-          rowless_.push_back(part);
-          continue;
-        }
-        const Names outside = hive_partition(part.shown).names;
-        all.insert(own.begin(), own.end());
-        all.insert(outside.begin(), outside.end());
+        const auto add = [&](const Names& names) {
+          if (names.empty()) rowless_.push_back(part);
+          all.insert(names.begin(), names.end());
+        };
+        part.key ? add(cache_.columns(*part.key, [&] { return all_columns(part); })) : add(all_columns(part));
       }
       columns_.emplace(all.begin(), all.end());
     }
@@ -88,7 +97,7 @@ class FilesReader : public Reader {
     for (const Table& table : tables()) {
       for (const Part& part : parts_) {
         if (is_a_folder_)
-          structure.files[name_].push_back({part.shown, [this, &part](RowSink& sink) { send(part, *columns_, sink); }});
+          structure.files[name_].push_back({part.shown, [this, &part](Fingerprinter& rows) { sum(part, rows); }});
       }
       for (const Part& part : rowless_) {
         if (part.format == FileFormat::Json || part.format == FileFormat::Parquet) continue;
@@ -106,10 +115,16 @@ class FilesReader : public Reader {
 
  private:
   struct Part {
-    fs::path file;
+    std::string file;
     std::string shown;
-    FileFormat format;
+    FileFormat format = FileFormat::Unknown;
+    std::optional<Digest> key = {};  // For PartCache.
   };
+
+  void sum(const Part& part, Fingerprinter& rows) {
+    const auto scan_part = [&](RowSink& sink) { send(part, *columns_, sink); };
+    part.key ? cache_.add_rows(*part.key, rows, scan_part) : scan_part(rows);
+  }
 
   void send(const Part& part, const Names& columns, RowSink& sink) {
     const Partition partition = hive_partition(part.shown);
@@ -135,7 +150,15 @@ class FilesReader : public Reader {
     return columns_of([&](const RecordVisitor& visit) { read(part, visit); });
   }
 
+  // With those of its partition. None if it has no rows.
+  Names all_columns(const Part& part) {
+    Names names = own_columns(part);
+    if (!names.empty()) std::ranges::copy(hive_partition(part.shown).names, std::back_inserter(names));
+    return names;
+  }
+
   std::string name_;
+  PartCache& cache_;
   bool is_a_folder_ = false;
   std::vector<Part> parts_;
   std::vector<Part> rowless_;
@@ -146,15 +169,17 @@ class FilesReader : public Reader {
 
 class FilesStore : public Store {
  public:
-  explicit FilesStore(const std::string& location) : location_(location), selection_(location) {}
+  FilesStore(const std::string& location, ContentOf content_of)
+      : location_(location), selection_(location), content_of_(std::move(content_of)) {}
 
   std::string label() const override { return with_bucket_urls(location_); }
   Names paths() const override { return {selection_.base()}; }
   FileRole role_of(const std::string& path) const override {
     return selection_.selects(path) ? FileRole::Data : FileRole::None;
   }
+  bool may_read(const std::string& path) const override { return selection_.may_list(path); }
   std::unique_ptr<Reader> open(const fs::path& root, Access /*access*/) override {
-    return std::make_unique<FilesReader>(selection_, root, relation_name());
+    return std::make_unique<FilesReader>(selection_, root, relation_name(), content_of_, cache_);
   }
 
  private:
@@ -168,12 +193,14 @@ class FilesStore : public Store {
 
   std::string location_;
   FileSelection selection_;
+  ContentOf content_of_;
+  PartCache cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> make_files_store(const TargetSpec& spec, const StoreContext& /*context*/) {
-  return std::make_unique<FilesStore>(spec.location);
+std::unique_ptr<Store> make_files_store(const TargetSpec& spec, const StoreContext& context) {
+  return std::make_unique<FilesStore>(spec.location, context.content_of);
 }
 
 }  // namespace rerunproof

@@ -40,10 +40,12 @@ std::optional<std::vector<FileMember>> unpacked(const std::filesystem::path& fil
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(source.get(), &entry)) != ARCHIVE_EOF;) {
     if (status < ARCHIVE_WARN) return std::nullopt;
+    const bool is_raw = archive_format(source.get()) == ARCHIVE_FORMAT_RAW;
+    if (is_raw && archive_filter_code(source.get(), 0) == ARCHIVE_FILTER_NONE) return std::nullopt;
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
     const char* path = archive_entry_pathname(entry);
     // The library gives no name that the locale cannot spell.
-    const std::string name = archive_format(source.get()) == ARCHIVE_FORMAT_RAW ? "" : path == nullptr ? "?" : path;
+    const std::string name = is_raw ? "" : path == nullptr ? "?" : path;
     la_ssize_t got = 0;
     const Digest content = digest_of_blocks([&] {
       std::string block(kMemberBlockSize, '\0');
@@ -59,11 +61,12 @@ std::optional<std::vector<FileMember>> unpacked(const std::filesystem::path& fil
 
 }  // namespace
 
-std::vector<FileMember> members_of(const std::filesystem::path& file) {
+std::vector<FileMember> members_of(const std::filesystem::path& file, const std::optional<Digest>& bytes) {
   if (std::optional<std::vector<FileMember>> members = unpacked(file)) return *std::move(members);
-  const LiveFile bytes(file);
+  if (bytes) return {{"", *bytes}};
+  const LiveFile live(file);
   std::uint64_t blocks = 0;
-  return {{"", digest_of_blocks([&] { return bytes.read(kMemberBlockSize * blocks++, kMemberBlockSize); })}};
+  return {{"", digest_of_blocks([&] { return live.read(kMemberBlockSize * blocks++, kMemberBlockSize); })}};
 }
 
 }  // namespace rerunproof
