@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace rerunproof {
 
 RunCache::RunCache(Executor& executor, Policy policy, std::shared_ptr<StateCache> states, bool is_patient)
@@ -79,6 +81,14 @@ RunRequest RunCache::request_for(const World& world, const Invocation& invocatio
   return request;
 }
 
+void RunCache::note_files(const World& found, const Run& run) {
+  const auto differs = [&](const WorldPtr& world) {
+    return world && (world->files.others != found.files.others || world->files.times != found.files.times);
+  };
+  if (differs(run.after) || (run.sweep && std::ranges::any_of(run.sweep->points, differs, &SweepPoint::world)))
+    files_vary_ = true;
+}
+
 Run RunCache::execute(const WorldPtr& world, const Invocation& invocation, const RunOptions& options,
                       bool watches_recovery) {
   // A confirmation may adopt these runs, and takes no shortcut.
@@ -86,11 +96,12 @@ Run RunCache::execute(const WorldPtr& world, const Invocation& invocation, const
   RunRequest request = request_for(*world, invocation, options.apart ? budget_.timeout() : budget_.admit(), is_exact);
   request.recording = options.recording;
   request.follows_a_fault = options.follows_a_fault;
-  request.takes_footprint = options.follows_a_fault && equivalence_.goes_by_footprint();
+  request.takes_footprint = options.follows_a_fault && files_vary_ && equivalence_.goes_by_footprint();
   request.watches_recovery = watches_recovery;
   Run run = executor_.run(request);
 
   budget_.note(run);
+  if (invocation.stage != Stage::Setup) note_files(*world, run);
   equivalence_.learn_from(*world, run);
   if (run.state) states_->add(run.after, *run.state, equivalence_);
   const bool keeps_every_world = options.recording == Recording::Kills || loss_of(options.recording);
@@ -108,6 +119,7 @@ CachedRun RunCache::strike(const WorldPtr& world, const Invocation& invocation, 
     const bool may_hang = means_of(fault) != FaultType::Means::KillAll && !pauses(fault);
     const Duration timeout = may_hang ? budget_.admit_faulted(usual_time) : budget_.admit();
     Run run = executor_.strike(request_for(*world, invocation, timeout, !equivalence_.shares()), fault, other);
+    note_files(*world, run);
     if (!equivalence_.shares()) {
       auto unique = std::make_shared<World>(*run.after);
       unique->serial = ++serials_;

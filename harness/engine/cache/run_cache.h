@@ -61,6 +61,7 @@ class RunCache {
   CachedRun find(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, const RunKey& key,
                  bool watches_recovery);
   Run execute(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, bool watches_recovery);
+  void note_files(const World& found, const Run& run);
   RunRequest request_for(const World& world, const Invocation& invocation, Duration timeout, bool is_exact) const;
   const Footprint* footprint_between(const KnownRun& real, const World& world) const;
 
@@ -71,6 +72,9 @@ class RunCache {
   RunIndex index_{equivalence_, *states_};
   Memo<CachedRun> answers_;
   std::atomic<std::uint64_t> serials_ = 0;
+  // Some run has changed a file that is no store. Until then a footprint would spare no run, and costs a stop at each
+  // read.
+  std::atomic<bool> files_vary_ = false;
   Guarded<std::vector<Adoptable>> adoptable_;
 };
 

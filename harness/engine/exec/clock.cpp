@@ -49,7 +49,7 @@ Preload moved_clock(Duration offset) {
            {"FAKETIME_DONT_FAKE_MONOTONIC", "1"},
            // The workaround for timed waits makes a JVM spin, and is not needed while the monotonic clock is real.
            {"FAKETIME_FORCE_MONOTONIC_FIX", "0"},
-           // Files' times move too, so Python would take all its installed bytecode for stale, and write over it.
+           // Files' times move too, so Python would take the project's bytecode for stale, and write over it.
            {"PYTHONDONTWRITEBYTECODE", "1"}}};
 }
 

@@ -1,8 +1,9 @@
 // Preloaded before libfaketime, to keep waits until a deadline right. Its version 0.9.10 leaves many deadlines on the
 // moved wall clock as they are, and takes the offset from some on the monotonic clock, which is real. Either way the
-// wait would end at once, or last for days.
+// wait would end at once, or last for days. It also keeps the bytecode of installed Python libraries valid.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <gnu/lib-names.h>
 #include <linux/futex.h>
 #include <mqueue.h>
@@ -10,6 +11,8 @@
 #include <semaphore.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <threads.h>
@@ -168,6 +171,23 @@ long syscall(long number, ...) {
       (words[1] & FUTEX_CMD_MASK & 0xff) == FUTEX_WAIT_BITSET)
     words[3] = (long)unmoved(CLOCK_REALTIME, (Deadline)words[3], &room);  // NOLINT(performance-no-int-to-ptr)
   return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+// Python takes a module's bytecode for stale if the time of its source has moved, and would compile every installed
+// library again in each run. So those sources keep their real times.
+static int is_installed_python(const char* path) {
+  const char* ending = strrchr(path, '.');
+  return ending != NULL && strcmp(ending, ".py") == 0 &&
+         (strstr(path, "/lib/python") != NULL || strstr(path, "/lib64/python") != NULL);
+}
+
+int stat64(const char* path, struct stat64* status) {
+  return is_installed_python(path) ? ORIGINAL(fstatat64)(AT_FDCWD, path, status, 0) : NEXT(stat64)(path, status);
+}
+
+// A Python that was built for a C library before 2.33, as conda's is, calls this one.
+int __xstat64(int version, const char* path, struct stat64* status) {  // NOLINT(bugprone-reserved-identifier)
+  return is_installed_python(path) ? stat64(path, status) : NEXT(__xstat64)(version, path, status);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

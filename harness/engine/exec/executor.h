@@ -71,6 +71,11 @@ struct RunRequest {
   bool follows_a_fault = false;
   bool takes_footprint = false;
   bool watches_recovery = false;
+
+  RunRequest in(const World& other) const {
+    return {other,     invocation,      reading,         timeout,         servers_key, looks_at_every_file,
+            recording, follows_a_fault, takes_footprint, watches_recovery};
+  }
 };
 
 struct Run {

@@ -58,6 +58,14 @@ void require_redirection_if_written_elsewhere(const Layout& layout, const Tree& 
   });
 }
 
+// Only then can a run read what an earlier one has left under `scratch`.
+bool has_new_scratch(const Layout& layout, const Config& config, const World& world) {
+  return std::ranges::any_of(config.scratch, [&](const std::string& entry) {
+    const std::string in_tree = layout.paths().in_tree(entry);
+    return world.tree.at(in_tree).digest() != layout.start().at(in_tree).digest();
+  });
+}
+
 }  // namespace
 
 ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& options)
@@ -95,6 +103,7 @@ ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& op
                              .has_opaque_server = std::ranges::any_of(servers, &Server::is_real),
                              .is_read_by_commands = std::ranges::any_of(config.targets, has_commands)});
   hidden_inputs_.emplace(snapshot_->layout);
+  bytecode_.emplace(snapshot_->layout);
 
   jobs_ = snapshot_->has_opaque_server ? 1 : options.jobs != 0 ? options.jobs : available_cores();
   workers_.emplace(std::move(first), jobs_, [this, store, sandbox = project.sandbox](std::size_t number) {
@@ -139,14 +148,17 @@ void ProcessExecutor::finish() {
 }
 
 // Mounts are quicker, so they are used until one run shows that they are not enough.
-Run ProcessExecutor::with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt) {
+Run ProcessExecutor::with_a_worker(const RunRequest& asked,
+                                   const std::function<Run(Worker&, const RunRequest&)>& attempt) {
   const WorkerPool::Lease worker = workers_->lease();
+  const std::optional<World> compiled = bytecode_->added_to(asked.world);
+  const RunRequest request = asked.in(compiled ? *compiled : asked.world);
   for (;;) {
     if (needs_redirection_) worker->stop_mounting();
     worker->enter(request.world);
     try {
       for (Endpoint* endpoint : worker->targets().endpoints()) endpoint->begin(request.invocation.stage);
-      return attempt(*worker);
+      return attempt(*worker, request);
     } catch (const NeedsRedirection& need) {
       if (!need.locked.empty()) locked_.lock()->insert(need.locked);
       needs_redirection_ = true;
@@ -220,7 +232,8 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   Launch watched = launch_of(worker, request, recording);
   const bool locks_are_points = watched.watch.locks;
   watched.watch.locks |= request.watches_recovery;
-  watched.watch.reads |= request.takes_footprint || request.watches_recovery || !config.scratch.empty();
+  watched.watch.reads |=
+      request.takes_footprint || request.watches_recovery || has_new_scratch(layout, config, request.world);
   const bool keeps_footprint = watched.watch.reads;
   // The second clean run is such a run, so what any batch looks for under /tmp is seen.
   watched.watch.reads |= request.looks_at_every_file && !request.follows_a_fault;
@@ -241,6 +254,9 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   const ChangeListener changes(worker, observer);
 
   Outcome outcome = launch(watched, request.invocation.stage, observer);
+  // Unlike an import, a program such as compileall fails if it cannot write bytecode.
+  if (outcome.refused_bytecode > 0 && !exit_of(outcome, request.invocation.stage, config).succeeded)
+    throw NeedsRedirection();
   // No trace shows which objects a run has read.
   if (std::ranges::any_of(config.targets, is_in_a_bucket)) outcome.footprint.add(kBucketsFolder, Aspect::Subtree);
   Run run{.clock_blind = outcome.without_preload};
@@ -248,6 +264,7 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
     run.clock_blind.insert("the database server");
   observer.finish();
   const std::shared_ptr<World> after = leave(worker, request, outcome, !request.follows_a_fault, run);
+  if (!request.follows_a_fault && run.exit.succeeded) bytecode_->learn(request.world.tree, after->tree);
   notes_.add_scratch_read(scratch_read(layout, config, request.world, *after, outcome.footprint));
   if (!request.follows_a_fault) notes_.add_blind_spots(hidden_inputs_->wanted_by(outcome, request.world.tree));
   if (keeps_footprint) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
@@ -297,12 +314,14 @@ Run ProcessExecutor::inject(Worker& worker, const RunRequest& request, const Fau
 }
 
 Run ProcessExecutor::run(const RunRequest& request) {
-  return with_a_worker(request, [&](Worker& worker) { return observe(worker, request); });
+  return with_a_worker(request, std::bind_front(&ProcessExecutor::observe, this));
 }
 
 Run ProcessExecutor::strike(const RunRequest& request, const Fault& fault, const Invocation& other) {
   const auto strike = [&](bool by_shape) {
-    return with_a_worker(request, [&](Worker& worker) { return inject(worker, request, fault, other, by_shape); });
+    return with_a_worker(request, [&](Worker& worker, const RunRequest& ready) {
+      return inject(worker, ready, fault, other, by_shape);
+    });
   };
   const bool by_shape = names_vary_;
   Run run = strike(by_shape);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/exec/bytecode.h"
 #include "engine/exec/executor.h"
 #include "engine/exec/hidden_inputs.h"
 #include "engine/exec/worker_pool.h"
@@ -46,7 +47,7 @@ class ProcessExecutor : public Executor {
   void finish() final;
 
  private:
-  Run with_a_worker(const RunRequest& request, const std::function<Run(Worker&)>& attempt);
+  Run with_a_worker(const RunRequest& asked, const std::function<Run(Worker&, const RunRequest&)>& attempt);
   Run observe(Worker& worker, const RunRequest& request);
   Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
   Launch launch_of(Worker& worker, const RunRequest& request, Recording recording) const;
@@ -68,6 +69,7 @@ class ProcessExecutor : public Executor {
   bool finished_ = false;
 
   // Learnt on the way.
+  std::optional<Bytecode> bytecode_;
   std::atomic<bool> needs_redirection_ = false;
   Guarded<std::set<std::string>> locked_;  // As Launch::locked.
   std::atomic<bool> names_vary_ = false;   // The pipeline names its files at random.

@@ -21,10 +21,20 @@ namespace {
 
 constexpr std::uint64_t kNoAppend = 0x20;  // RWF_NOAPPEND, newer than Debian 12's headers.
 constexpr std::uint64_t kDiskBlock = 4096;
+// Compiling this many modules again in each run costs less than redirecting every path, to keep their bytecode.
+constexpr unsigned kMostRefusedBytecode = 16;
 
 bool is_stream(const Place& place) {
   const mode_t type = place.type();
   return S_ISFIFO(type) || S_ISCHR(type) || S_ISBLK(type) || S_ISSOCK(type);
+}
+
+// The folder that Python makes for bytecode, or the temporary name that it writes a module's to.
+bool is_new_bytecode(const Place& place) {
+  const std::string_view path = place.path;
+  const std::string_view folder = path.substr(0, path.rfind('/'));
+  return place.type() == 0 && (path.ends_with("/__pycache__") ||
+                               (folder.ends_with("/__pycache__") && path.find(".pyc.", folder.size()) != path.npos));
 }
 
 bool follows(const Stop& stop) { return stop.call.target.follow && (stop.flags() & AT_SYMLINK_NOFOLLOW) == 0; }
@@ -204,6 +214,9 @@ void Decoder::finish() {
 }
 
 Intent Decoder::touch(const Stop& stop, Effect effect, Place& target, Use use) {
+  if (use == Use::Make && launch_.sandbox.mounted && target.zone == Zone::Layered && is_new_bytecode(target) &&
+      ++outcome_.refused_bytecode <= kMostRefusedBytecode)
+    return {.answer = -EACCES};
   Intent intent;
   // Every look goes to the copy too, since find and rm give up on a folder that has two inodes.
   const bool is_to_be_locked = use == Use::Look && stop.call.target.path != kNoArgument && target.type() != 0 &&

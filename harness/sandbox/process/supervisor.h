@@ -106,6 +106,9 @@ struct Outcome {
   std::set<std::string> without_preload;  // Programs that changed files and cannot see LD_PRELOAD: static, or Go.
   std::set<BlindSpot> blind_spots;        // What it was kept from doing to the real machine.
 
+  // How often a mounted run was refused the writing of a library's bytecode, which Python's imports do without.
+  unsigned refused_bytecode = 0;
+
   std::set<std::string> touched;  // Every path that an operation may have changed, as Operation has it.
   std::set<std::string> taken;    // As Observer::taken has them.
   Footprint footprint;
