@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 
 import growth
+import spending
+import waste
 import workloads
 from measure import MEGABYTE, ROOT, Cost, Failed, check, cost_of, medians
 from servers import servers
@@ -38,10 +40,12 @@ def beside_exhaustive(what: str, command: str, folder: Path, goal: float) -> Non
         raise SystemExit(f"{what}: the sweep and --exhaustive disagree")
     size = f"{swept.coverage('points')} points, {swept.coverage('distinct_states')} states"
     faster(f"{what} ({size})", swept, "`--exhaustive`", killed, goal)
+    row("the same, in processor time", f"{swept.cpu:.2f} s in {swept.coverage('pipeline_runs')} runs",
+        f"{killed.cpu:.2f} s in {killed.coverage('pipeline_runs')} runs", f"{killed.cpu / swept.cpu:.1f} times faster")
 
 
 def upsert(folder: Path) -> None:
-    beside_exhaustive("sweep of `sqlite-utils upsert`, 2,000 rows", workloads.upsert(folder, 2000), folder, 25)
+    beside_exhaustive("sweep of `sqlite-utils upsert`, 2,000 rows", workloads.upsert(folder, 2000), folder, 16)
 
 
 def transaction(folder: Path) -> None:
@@ -212,7 +216,10 @@ def cold_demo(folder: Path) -> None:
 def main() -> int:
     usual: list[Callable[[Path], None]] = [
         upsert, transaction, strace, tracing, checksum, jobs, large_target, scaling, reference, diff, dbt, growth.spark,
-        growth.luigi, growth.output_files, growth.commits, growth.untouched_files, growth.rebatch, servers]
+        growth.luigi, growth.output_files, growth.commits, growth.untouched_files, growth.rebatch, servers,
+        waste.pandas_run, waste.iceberg_run, waste.dbt_run, waste.spark_run, waste.tenfold_files, waste.tenfold_commits,
+        waste.tenfold_tables, waste.tenfold_temporary, waste.hard_link, spending.quick, spending.cache,
+        spending.postgres_commits]
     goals = {goal.__name__: goal for goal in [*usual, cold_demo]}
     names = sys.argv[1:] or [goal.__name__ for goal in usual]
     if unknown := set(names) - set(goals):

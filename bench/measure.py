@@ -29,6 +29,10 @@ class Cost:
     children_cpu: float = 0
     turns: int = 1  # Of how many this is the median.
 
+    @property
+    def cpu(self) -> float:
+        return self.own_cpu + self.children_cpu
+
     def __str__(self) -> str:
         return f"{self.seconds:.{2 if self.seconds >= 0.1 else 3}f} s" + (" (timed once)" if self.turns == 1 else "")
 

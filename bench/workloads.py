@@ -32,6 +32,14 @@ for part in range(int(sys.argv[1])):
     os.rename(f"out/.{part}.tmp", f"out/{part}.csv")
 """
 
+PANDAS_JOB = """
+import sqlite3, pandas
+orders = pandas.DataFrame({"id": range(200), "cents": range(0, 1400, 7)})
+with sqlite3.connect("app.db") as db:
+    db.execute("create table if not exists orders (id integer primary key, cents integer)")
+    db.executemany("insert or replace into orders values (?, ?)", orders.values.tolist())
+"""
+
 LUIGI_JOB = """
 import csv, sys, luigi
 
@@ -114,6 +122,22 @@ def commit_for_each_row(folder: Path, rows: int) -> str:
     schema = "create table if not exists orders (id integer primary key, cents);\n"
     (folder / f"{rows}.sql").write_text(schema + inserts)
     return f"sqlite3 -bail app.db '.read {rows}.sql'"
+
+
+def commit_for_each_table(folder: Path, tables: int) -> str:
+    (folder / "tables.sql").write_text("".join(f"create table if not exists t{n} as select {n} as id;\n"
+                                               for n in range(tables)))
+    return "sqlite3 -bail app.db '.read tables.sql'"
+
+
+def written_aside(temporary: str, folder: Path, rows: int) -> str:
+    """Beside a data file that is there already, which every state has too."""
+    lines = "id,updated_at,cents\n" + "".join(f"{n},2026-03-01 08:00,{n % 997}\n" for n in range(rows))
+    (folder / "out").mkdir()
+    for name in ("orders.csv", "out/earlier.csv"):
+        (folder / name).write_text(lines)
+    (folder / "load.sh").write_text(f"grep -v ',0$' orders.csv > out/{temporary}\nmv out/{temporary} out/orders.csv\n")
+    return "sh -e load.sh"
 
 
 def partitioned_job(folder: Path, script: str) -> str:
