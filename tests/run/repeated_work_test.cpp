@@ -40,6 +40,30 @@ TEST(HiddenFiles, CountOnlyIfTheyAreMarkers) {
   EXPECT_EQ(publishing(rows + "[ ! -e seen ] || touch out/_SUCCESS; touch seen", "replay").status, 1);
 }
 
+// Five commits, of which a retry repeats all unless `script` has set `skip`.
+Checked retried(const std::string& script) {
+  const Project project;
+  std::string commits = "create table if not exists t (id primary key); ";
+  for (const char id : std::string("12345")) commits += std::string("insert or ignore into t values (") + id + "); ";
+  project.write("task.sh", script + "\n[ -n \"$skip\" ] || exec sqlite3 app.db '" + commits + "'\n");
+  return project.run("--jobs 1 --only recovery --target app.db -- sh task.sh");
+}
+
+TEST(RetryAfterARollback, ServesTheSameRowsAtRest) {
+  const Checked checked = retried("");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_LT(checked.report.coverage.pipeline_runs, checked.report.coverage.distinct_states + 7);
+}
+
+TEST(RetryAfterARollback, DoesNotIfAListingShowedTheJournal) {
+  EXPECT_EQ(retried("case $(echo app.*) in app.db) skip=1 ;; esac").status, 1);
+}
+
+TEST(RetryAfterARollback, DoesNotIfAConnectionThatOnlyReadsCameFirst) {
+  // The query fails while the journal needs a rollback, and only then is the rest loaded.
+  EXPECT_EQ(retried("[ ! -s app.db ] || skip=$(sqlite3 -readonly app.db 'select 1 from t where id = 1')").status, 1);
+}
+
 // Each time that Python compiles one of these modules it warns, and the job notes that in a real file.
 class CompiledModules : public testing::Test {
  protected:

@@ -82,6 +82,10 @@ std::optional<RunKey> Equivalence::content_key(const World& world, const State& 
   return RunKey{stores.finish(), files_key(world)};
 }
 
+Digest Equivalence::recovered_content_key(const World& world, const State& state) {
+  return DigestBuilder().add(state.databases).add(world.files.presence).add(files_key(world)).finish();
+}
+
 std::optional<Digest> Equivalence::servers_key(const State& state) const {
   return shares() && !snapshot_.has_opaque_server && !state.unreadable ? std::optional(state.databases) : std::nullopt;
 }

@@ -44,6 +44,8 @@ class Equivalence {
   bool may_go_by_content(const Invocation& invocation) const;
   // Sound for a world with a journal only if the run leaves recovery to the database.
   std::optional<RunKey> content_key(const World& world, const State& state) const;
+  // The same whether or not there is a journal.
+  static Digest recovered_content_key(const World& world, const State& state);
   std::optional<Digest> servers_key(const State& state) const;
 
   // To a run that has left this footprint, given equal stores.

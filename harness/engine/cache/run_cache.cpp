@@ -28,13 +28,20 @@ CachedRun RunCache::run(const WorldPtr& world, const Invocation& invocation, Run
     adoptable_.lock()->push_back({invocation, known});
     return {world, known->run.after, known};
   }
-  const std::optional<RunKey> by_content =
-      equivalence_.may_go_by_content(invocation)
-          ? equivalence_.content_key(*world, *states_->state_of(world, equivalence_))
-          : std::nullopt;
-  if (by_content) {
+  const StatePtr state = equivalence_.may_go_by_content(invocation) ? states_->state_of(world, equivalence_) : nullptr;
+  if (const std::optional<RunKey> by_content = state ? equivalence_.content_key(*world, *state) : std::nullopt) {
+    DigestBuilder recovered;
+    recovered.add(Equivalence::recovered_content_key(*world, *state)).add(invocation.digest());
+    recovered.add(static_cast<std::uint64_t>(options.recording));
+    if (world->files.journals == 0 && options.follows_a_fault && !options.is_struck) {
+      const auto known = rolled_back_.lock();
+      if (const auto found = known->find(recovered.finish()); found != known->end())
+        return {world, found->second.after, found->second.real};
+    }
     CachedRun cached = find(world, invocation, options, *by_content, world->files.journals > 0);
     const std::string& departure = cached.run().unusual_recovery;
+    if (departure.empty() && cached.run().only_rolled_back && cached.after->files.journals == 0)
+      rolled_back_.lock()->emplace(recovered.finish(), cached);
     if (departure.empty()) return cached;
     executor_.notes().remark(fmt::format("Each point got a retry of its own where {}.", departure));
     if (cached.real->found->files.stores == world->files.stores) return cached;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct RunOptions {
   Recording recording = Recording::None;
   bool follows_a_fault = false;  // Then many worlds are alike, and its footprint is worth what it costs.
   bool apart = false;            // Made for real, shared with no other scenario, and beyond the budget.
+  bool is_struck = false;        // A fault is to be aimed at the points of its recording.
 };
 
 // Remembers every run, so that scenarios pay only for what no other has done. A run is a function of the command and
@@ -71,6 +73,8 @@ class RunCache {
   std::shared_ptr<StateCache> states_;
   RunIndex index_{equivalence_, *states_};
   Memo<CachedRun> answers_;
+  // The runs that stand for the same content at rest too. Their recordings have the points of the rollback besides.
+  Guarded<std::map<Digest, CachedRun>> rolled_back_;
   std::atomic<std::uint64_t> serials_ = 0;
   // Some run has changed a file that is no store. Until then a footprint would spare no run, and costs a stop at each
   // read.

@@ -88,7 +88,8 @@ struct Run {
   // With no fault.
   std::shared_ptr<const Sweep> sweep;
   std::shared_ptr<const Footprint> footprint;
-  std::string unusual_recovery;           // See RecoveryWatch.
+  std::string unusual_recovery;   // See RecoveryWatch.
+  bool only_rolled_back = false;  // It found a journal, and shows no way to have told that world from one at rest.
   std::optional<Digest> found_recovered;  // World::recovered for the world that it ran in, if it was recorded.
   std::vector<Operation> changes;
   std::set<std::string> clock_blind;

@@ -269,7 +269,12 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   if (!request.follows_a_fault) notes_.add_blind_spots(hidden_inputs_->wanted_by(outcome, request.world.tree));
   if (keeps_footprint) run.footprint = std::make_shared<Footprint>(std::move(outcome.footprint));
   if (observer.changes) run.changes = std::move(*observer.changes);
-  if (observer.recovery) run.unusual_recovery = observer.recovery->departure();
+  if (observer.recovery) {
+    run.unusual_recovery = observer.recovery->departure();
+    const std::string journal = observer.recovery->rolled_back();
+    run.only_rolled_back = !journal.empty() && request.world.files.journals == 1 &&
+                           !run.footprint->lists(layout.paths().absolute(journal));
+  }
   if (observer.recorder) {
     const std::string distrust = observer.recorder->verify(*after);
     if (!distrust.empty()) notes_.remark(fmt::format("Every kill was a real one, since {}.", distrust));

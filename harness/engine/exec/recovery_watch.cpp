@@ -14,6 +14,7 @@ void RecoveryWatch::before(const Operation& operation) {
   if (operation.effect == Effect::Send || operation.effect == Effect::Exit) return;
   if (layout_.is_of_a_store(operation.from)) depart("moves or links", operation.from);
   const FileRole role = layout_.role_of(operation.path);
+  follow_rollback(operation, role);
   if (role == FileRole::Journal && !locked_.contains(layout_.store_of(operation.path))) {
     depart("goes to the journal itself,", operation.path);
   }
@@ -36,6 +37,22 @@ void RecoveryWatch::before(const Operation& operation) {
       break;
     default:
       break;
+  }
+}
+
+void RecoveryWatch::follow_rollback(const Operation& operation, FileRole role) {
+  const Effect effect = operation.effect;
+  if (rollback_ >= Rollback::Done || effect == Effect::Lock || effect == Effect::Sync) return;
+  if (role == FileRole::Store && effect == Effect::Open) {
+    rollback_ = rollback_ == Rollback::Awaited ? Rollback::Opened : Rollback::Missed;
+  } else if (role == FileRole::Store && (effect == Effect::Write || effect == Effect::Truncate)) {
+    rollback_ = rollback_ == Rollback::Awaited ? Rollback::Missed : Rollback::Writing;
+  } else if (role == FileRole::Journal && changes_state(effect) && effect != Effect::SetMetadata) {
+    // A journal that is written was not in need of a rollback, and now serves the run's own transaction.
+    const bool ends_it =
+        effect == Effect::Remove && rollback_ == Rollback::Writing && operation.path.ends_with("-journal");
+    rollback_ = ends_it ? Rollback::Done : Rollback::Missed;
+    journal_ = operation.path;
   }
 }
 

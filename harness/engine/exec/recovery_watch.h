@@ -20,13 +20,22 @@ class RecoveryWatch {
   // What the run did otherwise; empty if nothing.
   std::string departure() const;
 
+  // The journal, if the run's first connection rolled a SQLite database back and removed that. From then on the run
+  // is as it would be in a world at rest. A connection that only reads cannot roll back, and fails instead.
+  std::string rolled_back() const { return rollback_ == Rollback::Done ? journal_ : ""; }
+
  private:
+  enum class Rollback { Awaited, Opened, Writing, Done, Missed };
+
   void depart(const char* how, const std::string& path);
+  void follow_rollback(const Operation& operation, FileRole role);
 
   const Layout& layout_;
   std::set<std::string> locked_;                      // Stores.
   std::set<std::pair<int, std::string>> not_locked_;  // A process, and a store that it has opened and not yet locked.
   std::string departure_;
+  Rollback rollback_ = Rollback::Awaited;
+  std::string journal_;
 };
 
 }  // namespace rerunproof

@@ -288,7 +288,8 @@ Invocation ScenarioRunner::invocation(Stage stage, std::size_t index) {
 }
 
 CachedRun ScenarioRunner::run(const WorldPtr& world, const Invocation& command, Recording recording) {
-  return runs_->run(world, command, {recording, last_fault_ != FaultKind::None, trace_.scenario.apart});
+  const bool is_struck = recording != Recording::None && step().fault;
+  return runs_->run(world, command, {recording, last_fault_ != FaultKind::None, trace_.scenario.apart, is_struck});
 }
 
 Recording ScenarioRunner::recording_of_step() {
