@@ -26,11 +26,15 @@ const std::vector<Preset>& all_presets() {
        .warning =
            "keeps its cursor and its pending loads under ~/.dlt, or /var/dlt for root, and every run here starts "
            "from what is there now. Set DLT_DATA_DIR to a new folder to start afresh."},
-      // The JVM's counters change at every point, and would make each a state of its own.
+      // The JVM's counters change at every point, and would make each a state of its own. The other options halve the
+      // processor time of a short run. None names a garbage collector, since a JVM that is given two does not start.
       {.tool = "Spark",
        .signs = {"pyspark", "spark-submit", "spark-sql"},
        .litter = {"metastore_db"},
-       .env = {{"JAVA_TOOL_OPTIONS", "-XX:-UsePerfData"}, {"SPARK_LOCAL_IP", "127.0.0.1"}},
+       .env = {{"JAVA_TOOL_OPTIONS",
+                "-XX:-UsePerfData -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=256m "
+                "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"},
+               {"SPARK_LOCAL_IP", "127.0.0.1"}},
        .warning = "unpacks libraries into the JVM's temporary folder, and each write there is a kill point. If your "
                   "own code keeps nothing there, add -Djava.io.tmpdir=/tmp/spark-jvm to JAVA_TOOL_OPTIONS, and that "
                   "folder to `scratch`."},

@@ -127,7 +127,7 @@ import made
 sqlite3.connect("app.db").executescript(f"create table if not exists t as select 1 id, {made.at % 999983} cents")
 )");
   const Checked checked = project.run("--only determinism job.yaml", "env -u PYTHONDONTWRITEBYTECODE");
-  EXPECT_NE(checked.status, 0) << checked.out;
+  EXPECT_EQ(checked.status, 1) << checked.out;
 }
 
 TEST_F(CompiledModules, OfAnInstalledLibraryKeepTheirTimeUnderAMovedClock) {
