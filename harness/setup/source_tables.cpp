@@ -108,6 +108,17 @@ class TableTrials {
     return sources;
   }
 
+  // Where the first run had nothing left to write, every database that it opened was taken for a target.
+  bool is_only_read(const FilledTables& results) {
+    const std::optional<State>& after = state_without(results);
+    const auto is_its_own = [&](const std::string& relation) { return relation.starts_with(source_->name + "/"); };
+    return snapshot_.config.targets.size() > 1 && !source_->paths.empty() && !is_within(source_->name, "..") &&
+           std::ranges::count(results, source_, &FilledTable::database) == 0 &&
+           std::ranges::none_of(differing_relations(executor_.read(*start_, {}), *after), is_its_own);
+  }
+
+  const std::string& source_name() const { return source_->name; }
+
   void name_database(CutSpec& cut) const {
     if (databases_.all().size() == 1 && files_.empty()) return;
     cut.database = source_->name;
@@ -188,10 +199,14 @@ std::vector<Draft> drafts_from_trials(Draft draft, TableTrials& trials) {
   const FilledTables read = tables_that_are_read(trials, tables, results);
   if (read.empty()) return {};
 
-  for (const FilledTable& table : results) draft.config.start.empty.push_back(table.name);
+  const std::vector<SourceTable> all = trials.read(read, draft);
+  std::vector<TargetSpec>& targets = draft.config.targets;
+  if (trials.is_only_read(results))
+    std::erase_if(targets, [&](const TargetSpec& target) { return target.location == trials.source_name(); });
+  for (const FilledTable& table : results)
+    draft.config.start.empty.push_back(targets.size() == 1 ? table.name : trials.relation_of(table));
   if (!results.empty()) draft.notes["start"].emplace_back("The pipeline has run here before, and fills these again.");
   const Draft uncut = draft;
-  const std::vector<SourceTable> all = trials.read(read, draft);
   const std::set<std::string> filtered = names_with_a_lower_bound(text);
   std::vector<SourceTable> sources;
   for (const SourceTable& table : all) {

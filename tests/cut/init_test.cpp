@@ -66,6 +66,28 @@ TEST_F(SourceTables, AProjectThatHasRunStartsWithoutItsResultsAndItsWatermark) {
   check("late-batch", 1);
 }
 
+TEST_F(SourceTables, ADatabaseThatIsOnlyReadIsNoTargetEvenWhereTheResultsAreUpToDate) {
+  write_job(by_load_, "", "out.db \"attach 'shop.db' as shop;");
+  ASSERT_EQ(shell("sh load.sh").status, 0);
+  const std::string config = init();
+  EXPECT_THAT(config, HasSubstr("\ntargets:\n  - sqlite: out.db\n\n"));
+  EXPECT_THAT(config, testing::AllOf(HasSubstr("\n  database: {sqlite: shop.db}\n"), HasSubstr("\n  table: facts\n")));
+}
+
+TEST_F(SourceTables, StartNamesTheTargetWhereThereAreSeveral) {
+  write_job("not done",
+            "update orders set done = 1; create table if not exists main.customers (id); "
+            "insert into main.customers select 1 from shop.orders where not exists (select 1 from main.customers);",
+            "out.db \"attach 'shop.db' as shop;");
+  ASSERT_EQ(shell("sed -i 's/join customers/join shop.customers/' load.sh && sh load.sh && sqlite3 shop.db 'update "
+                  "orders set done = 0'")
+                .status,
+            0);
+  EXPECT_THAT(init("--target out.db --target shop.db -- sh load.sh"),
+              HasSubstr("\n  empty: [out.db/customers, out.db/facts]\n"));
+  check("replay,late-batch", 0);
+}
+
 TEST_F(SourceTables, OneThatIsAcknowledgedToIsASource) {
   write_job("not done", "update orders set done = 1;");
   EXPECT_THAT(init(), HasSubstr("\n  tables: {orders: "));

@@ -123,6 +123,11 @@ WorldPtr CutRows::start(const Layout& layout, WorldPtr world) {
   if (has_tables && source_ == nullptr) read_tables(layout, *world);
   for (const SqlDatabase& database : databases_->all()) {
     StartSpec own = database.is_source ? StartSpec() : start;
+    for (std::vector<std::string>* names : {&own.drop, &own.empty}) {
+      for (std::string& name : *names) {
+        if (name.starts_with(database.name + "/")) name.erase(0, database.name.size() + 1);
+      }
+    }
     for (std::size_t feed = 0; &database == source_ && feed < feeds_.size(); ++feed)
       own.empty.push_back(feeds_[feed].name);
     if (own.drop.empty() && own.empty.empty()) continue;
