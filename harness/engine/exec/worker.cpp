@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/exec/clock.h"
 #include "engine/exec/layout.h"
@@ -175,7 +176,9 @@ Launch Worker::launch_of(const Invocation& invocation) {
 }
 
 fs::path Worker::look_at(const Tree& target_files) {
-  looked_at_ = {};
+  // A database may recover in its copy. Data files are only read, so theirs needs no scan.
+  const auto is_only_read = [](const TargetSpec& target) { return target.kind == "files"; };
+  if (std::exchange(looked_at_, {}) && std::ranges::all_of(config_.targets, is_only_read)) look_.capture({});
   look_.restore(target_files);
   looked_at_ = target_files;
   return look_.root().string() + config_.folder;
