@@ -281,6 +281,17 @@ std::vector<Draft> with_source_tables(const Draft& given, const Survey& survey,
   }
 }
 
+bool is_a_cut_table(const std::string& relation, const Config& config) {
+  if (!config.cut) return false;
+  const std::string& database = config.cut->database;
+  const bool is_a_source =
+      !databases_beside_targets(config).empty() || std::ranges::count(config.sources, database, &SourceSpec::name) > 0;
+  return !is_a_source && std::ranges::any_of(config.cut->tables, [&](const auto& table) {
+    if (config.targets.size() == 1) return relation == table.first;
+    return database.empty() ? relation.ends_with("/" + table.first) : relation == database + "/" + table.first;
+  });
+}
+
 void ignore_copies_of_load_columns(Draft& draft, const Oracle& oracle) {
   const std::optional<CutSpec>& cut = draft.config.cut;
   if (!cut || cut->load.empty()) return;

@@ -15,6 +15,9 @@ namespace rerunproof {
 std::vector<Draft> with_source_tables(const Draft& draft, const Survey& survey,
                                       const std::vector<std::string>& uncopied);
 
+// Whether the relation is one of the cut tables themselves, and no table of the same name in another database.
+bool is_a_cut_table(const std::string& relation, const Config& config);
+
 // Adds to `ignore` each column of the results that holds a load column under another name. The oracle runs the draft.
 void ignore_copies_of_load_columns(Draft& draft, const Oracle& oracle);
 
