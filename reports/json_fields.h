@@ -40,6 +40,7 @@ void list(auto& io, Is<RelationDiff> auto& other) {
   io.required("relation", other.relation);
   io("cause", other.cause);
   list(io, other.diff);
+  io("inherits", other.inherits);
 }
 
 void list(auto& io, Is<Finding> auto& finding) {
@@ -65,6 +66,10 @@ void list(auto& io, Is<Finding> auto& finding) {
   io("after_first_run", finding.after_first_run);
   io("after_publishing", finding.after_publishing);
   io("clean_up_cases", finding.clean_up_cases);
+  io("mended_by_rebuild", finding.mended_by_rebuild);
+  io("file", finding.file);
+  io("line", finding.line);
+  io("statement", finding.statement);
 }
 
 void list(auto& io, Is<CheckResult> auto& check) {

@@ -22,15 +22,10 @@ struct Advice {
 };
 
 constexpr Advice kAdvice[] = {
-    {Cause::DoubledRows, "doubled-rows",
-     "Upsert by the natural key, or record the batch in a ledger in the same transaction as its rows and skip a batch "
-     "that is there."},
-    {Cause::LostRows, "lost-rows",
-     "Look for a cursor, a watermark or a ledger entry that says rows are loaded when they are not, or a delete that "
-     "reaches beyond the batch. Commit such markers with the rows, and choose rows by key and version."},
-    {Cause::ChangedRows, "changed-rows",
-     "Make each value a function of the batch's records alone: set it rather than add to it, and keep attempts, run "
-     "ids and the order of arrival out of it."},
+    // These three and `stuck` say only what was seen, so causes/evidence.cpp looks for their fix.
+    {Cause::DoubledRows, "doubled-rows", ""},
+    {Cause::LostRows, "lost-rows", ""},
+    {Cause::ChangedRows, "changed-rows", ""},
     {Cause::OldOverwritesNew, "old-overwrites-new",
      "Guard the update with the record's version, so that only a newer version replaces a row."},
     {Cause::ClockColumn, "clock-column",
@@ -48,9 +43,7 @@ constexpr Advice kAdvice[] = {
      "Write files under a temporary name and rename them when whole, and leave a database's journal to the database."},
     {Cause::StaleLock, "stale-lock",
      "A file that marks a run outlives a kill. Hold a lock that dies with the process (flock, or the database's own)."},
-    {Cause::Stuck, "stuck",
-     "The run trips over what the last one left. Create with IF NOT EXISTS, drop staging tables first, and upsert "
-     "rather than insert."},
+    {Cause::Stuck, "stuck", ""},
     {Cause::Hang, "hang",
      "Look for a wait on a lock or a process that is gone. If the run is only slow, raise `timeout`."},
     {Cause::RerunFails, "rerun-fails",
@@ -208,11 +201,6 @@ const Advice& advice_for(Cause cause) {
   return *found;
 }
 
-bool is_told_by_rows(Cause cause) {
-  return cause == Cause::DoubledRows || cause == Cause::LostRows || cause == Cause::ChangedRows ||
-         cause == Cause::OldOverwritesNew || cause == Cause::BatchBoundary;
-}
-
 // The cause that another relation would have if it were the only one to differ.
 const char* cause_beside(const Violation& violation, const Violation& other) {
   const bool is_told_by_step = !is_told_by_rows(violation.cause) && is_told_by_rows(other.cause);
@@ -254,6 +242,11 @@ std::string sentence_on(const Violation& violation, const std::vector<RelationDi
 }
 
 }  // namespace
+
+bool is_told_by_rows(Cause cause) {
+  return cause == Cause::DoubledRows || cause == Cause::LostRows || cause == Cause::ChangedRows ||
+         cause == Cause::OldOverwritesNew || cause == Cause::BatchBoundary;
+}
 
 RelationCauses relations_in(const Violation& violation) {
   RelationCauses relations;

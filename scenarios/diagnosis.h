@@ -13,6 +13,9 @@ namespace rerunproof {
 // Equal for the violations that are one finding.
 std::string finding_key(const Violation& violation);
 
+// Whether the cause says only how the rows of one relation differ.
+bool is_told_by_rows(Cause cause);
+
 // Each is a relation and the name of a cause.
 using RelationCauses = std::set<std::pair<std::string, std::string>>;
 

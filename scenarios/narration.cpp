@@ -52,6 +52,21 @@ std::string opening(const Scenario& scenario, std::size_t index) {
   return fmt::format("Run batch {}{}{}", id, manner, step.attempt == Attempt::New ? " in a new attempt" : "");
 }
 
+std::string some_of(std::vector<std::string> names, const State& state) {
+  std::erase_if(names, [&](const std::string& name) { return relation_in(state, name).is_metric; });
+  if (names.size() > 2) return fmt::format("{} and {} more", names[0], names.size() - 1);
+  return join(names, " and ");
+}
+
+// "after it committed orders, before it committed payments". Empty if the states do not tell.
+std::string progress_at_fault(const StepResult& result) {
+  if (!result.unfaulted || result.before->unreadable || result.after->unreadable) return "";
+  const std::string done = some_of(differing_relations(*result.before, *result.after), *result.unfaulted);
+  const std::string left = some_of(differing_relations(*result.after, *result.unfaulted), *result.unfaulted);
+  if (done.empty()) return left.empty() ? "" : "before it had committed anything";
+  return "after it committed " + (done == left ? "a part of " + done : done + (left.empty() ? "" : ", before it finished " + left));
+}
+
 std::string sentence(const History& history, std::size_t index) {
   const Step& step = history.scenario.steps[index];
   const StepResult& result = history.results[index];
@@ -65,6 +80,8 @@ std::string sentence(const History& history, std::size_t index) {
     const bool names_a_file = step.damage.kind != DamageKind::DropManifest && !result.data_files.empty();
     if (names_a_file) text += fmt::format(" ({})", result.data_files[step.damage.file % result.data_files.size()]);
   }
+  if (const std::string progress = step.fault.kind == FaultKind::Kill ? progress_at_fault(result) : ""; !progress.empty())
+    return fmt::format("{}, and kill it {}: just before {}.", text, progress, describe(step.fault.point));
   if (step.fault) text += ", and " + fault_clause(step.fault, history.scenario);
   if (step.fault.kind == FaultKind::Kill || step.fault.kind == FaultKind::PowerCut) return text + ".";
   text += ": " + describe(result.exit);

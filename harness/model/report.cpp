@@ -28,6 +28,12 @@ void add_ranges(std::vector<PointRange>& ranges, std::vector<PointRange> added) 
   ranges.erase(kept + 1, ranges.end());
 }
 
+// A run that commits in parts shows that in whichever relation it had come to.
+bool is_one_flaw(const Finding& one, const Finding& other) {
+  const bool is_half_finished = one.cause == "partial-state" || one.cause == "partial-failure" || one.cause == "failed-but-changed";
+  return one.key == other.key || (is_half_finished && one.cause == other.cause && !one.relation.empty() && !other.relation.empty());
+}
+
 bool is_better_example(const Finding& one, const Finding& other) {
   return std::tie(one.order, one.key, one.steps, one.summary) <
          std::tie(other.order, other.key, other.steps, other.summary);
@@ -89,7 +95,7 @@ std::vector<Stretch> take_overlapping(Stretches& stretches, const Stretch& stret
 void add_others(Finding& finding, const std::vector<RelationDiff>& more) {
   std::vector<RelationDiff>& others = finding.others ? *finding.others : finding.others.emplace();
   for (const RelationDiff& other : more) {
-    if (other.relation != finding.relation) others.push_back({other.relation, other.cause});
+    if (other.relation != finding.relation) others.push_back({other.relation, other.cause, {}, other.inherits});
   }
   const auto identity = [](const RelationDiff& other) { return std::tie(other.relation, other.cause); };
   std::ranges::stable_sort(others, {}, identity);
@@ -101,12 +107,13 @@ void add_finding(std::vector<Finding>& findings, Finding finding) {
   std::vector<PointRange> ranges;
   std::vector<PointRange> added = std::move(finding.ranges);
   const auto same =
-      std::find_if(findings.begin(), findings.end(), [&](const Finding& known) { return known.key == finding.key; });
+      std::find_if(findings.begin(), findings.end(), [&](const Finding& known) { return is_one_flaw(known, finding); });
   if (same != findings.end()) {
     const std::uint64_t scenarios = same->scenarios + finding.scenarios;
     ranges = std::move(same->ranges);
     if (!is_better_example(finding, *same)) std::swap(finding, *same);
     if (same->others) add_others(finding, *same->others);
+    if (same->key != finding.key) add_others(finding, {{same->relation, same->cause}});
     finding.after_first_run |= same->after_first_run;
     finding.after_publishing |= same->after_publishing;
     finding.scenarios = scenarios;

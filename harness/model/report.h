@@ -50,6 +50,7 @@ struct RelationDiff {
   std::string relation;
   std::string cause;
   RowDiff diff;
+  bool inherits = false;  // Each run builds it anew from the finding's own relation.
 };
 
 struct Finding {
@@ -82,6 +83,12 @@ struct Finding {
   bool after_publishing = false;
   // In how many scenarios `clean_up` and a retry gave the clean data. With none, it is a guess of an older release.
   std::uint64_t clean_up_cases = 0;
+  bool mended_by_rebuild = false;  // `rebuild` was run after its scenario, and gave the right rows.
+
+  // Where the project's text writes `relation`, as far as that was found.
+  std::string file;  // From the report's working folder.
+  std::uint64_t line = 0;
+  std::string statement;  // data
 };
 
 struct CheckResult {
@@ -225,7 +232,8 @@ struct Report {
 // Adds to the finding's `others` each of these that it does not name yet, without its diff.
 void add_others(Finding& finding, const std::vector<RelationDiff>& more);
 
-// Adds a finding, or folds it into the one with the same key. The order of calls makes no difference to the result.
+// Adds a finding, or folds it into the one with the same key, or with another half-finished state. The order of calls
+// makes no difference to the result.
 void add_finding(std::vector<Finding>& findings, Finding finding);
 
 // Adds a stretch, keeping them in order and joining neighbours with the same result. Where one check judged what

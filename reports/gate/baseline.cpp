@@ -35,7 +35,7 @@ std::optional<RelationDiff> counterpart(const Finding& holder, const Finding& fi
 }
 
 // The findings of a check that stand for this one: first the one with its key, and then those that have its relation
-// among their others.
+// among their others. The first release listed no others, and led with the largest relation.
 std::vector<const Finding*> matches_in(const CheckResult* check, const Finding& finding) {
   std::vector<const Finding*> matches;
   if (check == nullptr) return matches;
@@ -43,7 +43,8 @@ std::vector<const Finding*> matches_in(const CheckResult* check, const Finding& 
     if (is_same_name(each.key, finding.key)) {
       matches.insert(matches.begin(), &each);
     } else if (!is_same_name(each.relation, finding.relation) &&
-               counterpart(each, finding, {finding.relation, finding.cause})) {
+               (counterpart(each, finding, {finding.relation, finding.cause}) ||
+                ((!each.others || !finding.others) && counterpart(finding, each, {each.relation, each.cause})))) {
       matches.push_back(&each);
     }
   }
@@ -77,7 +78,7 @@ void add_new_relations(std::vector<std::string>& changes, const Finding& finding
   if (!finding.others) return;
   for (const RelationDiff& other : *finding.others) {
     const auto has_it = [&](const Finding& each) { return counterpart(each, finding, other).has_value(); };
-    if (std::ranges::none_of(old.findings, has_it))
+    if (!other.inherits && std::ranges::none_of(old.findings, has_it))
       changes.push_back(fmt::format("now also {} ({})", other.relation, other.cause));
   }
 }
@@ -88,6 +89,13 @@ std::vector<std::string> new_places(const Finding& finding, const std::vector<co
   std::vector<std::string> changes = new_runs(finding, matches, baseline);
   if (matches.front()->others) add_new_relations(changes, finding, old_check);
   return changes;
+}
+
+bool lacks_a_retry(const Report& report, const PointRange& range) {
+  const auto timeline = std::ranges::find(report.timelines, range.run, &Timeline::run);
+  return timeline != report.timelines.end() && std::ranges::any_of(timeline->stretches, [&](const Stretch& stretch) {
+           return stretch.retry == Healing::Untested && stretch.first <= range.last && range.first <= stretch.last;
+         });
 }
 
 class Comparer {
@@ -122,6 +130,9 @@ class Comparer {
     if (check->not_judged > old.not_judged) return "fewer of its check's cases could be judged";
     const Coverage& now = report_.coverage;
     const Coverage& before = baseline_.coverage;
+    if (old.id == "recovery" &&
+        std::ranges::any_of(finding.ranges, [&](const PointRange& range) { return lacks_a_retry(report_, range); }))
+      return "only a sample of its states was retried";
     // Every point of a timeline is struck at the other depths.
     const auto is_swept = [&](const PointRange& range) {
       return std::ranges::count(report_.timelines, range.run, &Timeline::run) > 0;
@@ -157,7 +168,7 @@ class Comparer {
       add_new_columns(changes, finding.columns, old.columns, "");
     }
     for (const RelationDiff& now : relations_of(finding)) {
-      if (same_key && now.relation == finding.relation) continue;
+      if (now.inherits || (same_key && now.relation == finding.relation)) continue;
       const std::optional<RelationDiff> before = counterpart(old, finding, now);
       // With no diff, it differed only in scenarios whose rows were not counted.
       if (!before || !has_rows(before->diff)) continue;

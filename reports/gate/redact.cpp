@@ -16,6 +16,7 @@ void redact(Report& report) {
     for (Finding& finding : check.findings) {
       finding.detail.clear();
       finding.output.clear();
+      finding.statement.clear();
       finding.diff.samples.clear();
       if (!finding.others) continue;
       for (RelationDiff& other : *finding.others) other.diff.samples.clear();

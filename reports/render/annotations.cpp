@@ -14,10 +14,15 @@ constexpr std::size_t kAnnotationTextLength = 600;
 struct Annotation {
   std::string title;
   std::vector<std::string> lines;
+  std::string place;  // Its properties `file` and `line`, each with a comma.
 };
 
 std::string annotation_text(std::string_view text) {
   return replace_all(without_log_commands(printable(text, kAnnotationTextLength)), "%", "%25");
+}
+
+std::string property_text(std::string_view text) {
+  return replace_all(replace_all(annotation_text(text), ":", "%3A"), ",", "%2C");
 }
 
 std::string commands(std::string_view level, std::vector<Annotation> annotations) {
@@ -30,9 +35,7 @@ std::string commands(std::string_view level, std::vector<Annotation> annotations
   for (const Annotation& annotation : annotations) {
     std::vector<std::string> lines;
     for (const std::string& line : annotation.lines) lines.push_back(annotation_text(line));
-    const std::string title =
-        replace_all(replace_all(annotation_text("rerunproof " + annotation.title), ":", "%3A"), ",", "%2C");
-    text += fmt::format("::{} title={}::{}\n", level, title, join(lines, "%0A"));
+    text += fmt::format("::{} {}title={}::{}\n", level, annotation.place, property_text("rerunproof " + annotation.title), join(lines, "%0A"));
   }
   return text;
 }
@@ -72,8 +75,10 @@ std::string render_annotations(const Document& document) {
   for (const Flaw& flaw : document.flaws) {
     const ShownFinding& lead = flaw.front();
     const std::string title = lead.check + (lead.standing.empty() ? "" : " (" + lead.standing + ")");
-    (lead.is_blocking ? errors : warnings)
-        .push_back(annotation_of(annotation_of({title, {lead.finding.summary}}, lead.elements), {lead.also}));
+    Annotation annotation = annotation_of(annotation_of({title, {lead.finding.summary}}, lead.elements), {lead.also});
+    if (!lead.finding.file.empty())
+      annotation.place = fmt::format("file={},line={},", property_text(lead.finding.file), lead.finding.line);
+    (lead.is_blocking ? errors : warnings).push_back(std::move(annotation));
   }
   const bool tests_less =
       report.baseline && !(report.baseline->lost_checks.empty() && report.baseline->loosened.empty());

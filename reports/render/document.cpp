@@ -52,6 +52,11 @@ bool pipeline_failed(const Finding& finding) {
   return step.find("exited ") != std::string::npos || step.find("timed out") != std::string::npos;
 }
 
+std::string origin_line(const Finding& finding) {
+  const std::string place = finding.line == 0 ? finding.file : fmt::format("{}:{}", finding.file, finding.line);
+  return place + (place.empty() || finding.statement.empty() ? "" : ": ") + finding.statement;
+}
+
 Elements elements_of(const Report& report, const Finding& finding) {
   Elements elements = {{.lines = detail_lines(finding)},
                        {.kind = Kind::Steps, .lines = finding.steps, .number = finding.failing_step},
@@ -63,6 +68,7 @@ Elements elements_of(const Report& report, const Finding& finding) {
   elements.insert(elements.end(),
                   {element_of(Kind::Rows, unshown_line(finding)),
                    element_of(Kind::Output, finding.output, {}, !pipeline_failed(finding)),
+                   element_of(Kind::Text, origin_line(finding), "Where"),
                    element_of(Kind::Text, clean_up_line(finding), "Remove"),
                    element_of(Kind::Advice, finding.fix, "Fix"), element_of(Kind::Command, finding.replay, "Replay"),
                    element_of(Kind::Text, has_folder ? "Run it from " + report.working_folder : "", {}, true)});

@@ -71,7 +71,7 @@ void add_much_less(Plan& plan, const Oracle& oracle) {
   }
 }
 
-Plan plan_id_reuse(const Oracle& oracle, const PlanOptions& /*options*/) {
+Plan plan_id_reuse(const Oracle& oracle, const PlanOptions& options) {
   Plan plan{.if_none_fires = {
                 "no other content counts: neither a changed copy of an input nor another batch's input is accepted "
                 "and gives other data; add a batch",
@@ -79,6 +79,8 @@ Plan plan_id_reuse(const Oracle& oracle, const PlanOptions& /*options*/) {
   const std::size_t count = oracle.config().batches.size();
   const Promises& promises = oracle.config().promises;
   add_reuses(plan, oracle, 1, 0);
+  // Finding content that counts takes runs.
+  if (options.quick && !plan.experiments.empty()) return plan;
   if (count > 1) add_reuses(plan, oracle, count, may_go_back(promises) ? count - 2 : count - 1);
   try {
     add_much_less(plan, oracle);

@@ -7,10 +7,10 @@
 #include <tuple>
 #include <utility>
 
+#include "engine/explore/explain.h"
 #include "engine/explore/shrink.h"
 #include "scenarios/diagnosis.h"
 #include "scenarios/planning.h"
-#include "scenarios/records/answer/explanation.h"
 #include "support/parallel.h"
 
 namespace rerunproof {
@@ -69,9 +69,7 @@ std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& chec
 
   std::vector<Confirmed> confirmed;
   for (Violation& violation : violations) {
-    if (check.refine != nullptr) check.refine(violation, history, oracle);
-    records::explain_by_records(violation, history, oracle);
-    Finding finding = finding_from(violation, history, [&](const Violation& each) { return oracle.diff_of(each); });
+    Finding finding = explain(std::move(violation), check, history, oracle);
     SavedCase saved{.check = check.id,
                     .finding = finding.key,
                     .summary = finding.summary,

@@ -1,0 +1,122 @@
+#include "scenarios/causes/statements.h"
+
+#include <algorithm>
+#include <boost/regex.hpp>
+#include <filesystem>
+#include <set>
+
+#include "formats/sql.h"
+#include "model/text.h"
+
+namespace rerunproof {
+namespace {
+namespace fs = std::filesystem;
+using StatementKind = WritingStatement::Kind;
+
+constexpr std::size_t kLongestStatement = 4000;
+
+std::set<std::string> words_in(std::string text) {
+  std::ranges::replace_if(
+      text, [](char letter) { return !is_word_letter(letter) && letter != '-'; }, ' ');
+  const std::vector<std::string> words = split(lower_case(text), ' ');
+  return {words.begin(), words.end()};
+}
+
+std::string without_schema(const std::string& relation) { return lower_case(relation.substr(relation.rfind('.') + 1)); }
+
+bool is_a_model(const fs::path& path) {
+  return path.extension() == ".sql" &&
+         std::ranges::any_of(path, [](const fs::path& part) { return part == "models" || part == "snapshots"; });
+}
+
+// A statement in a string of another language may have no semicolon.
+std::string statement_from(std::string_view text) {
+  static const boost::regex end(R"(;|"""|'''|["`]\s*[,)]\s*[\n(\[a-z]|["`]\)?\s*\n\s*[^"`\s]|\n\s*\n)");
+  const std::string start(text.substr(0, kLongestStatement));
+  boost::smatch found;
+  return std::string(trim(boost::regex_search(start, found, end) ? start.substr(0, found.position()) : start));
+}
+
+StatementKind kind_of_statement(const std::string& text) {
+  if (has_match(text, R"(\Acreate)")) return StatementKind::Create;
+  if (has_match(text, R"(\A(delete|truncate))")) return StatementKind::Delete;
+  if (has_match(text, R"(\Aupdate)")) return StatementKind::Update;
+  const char* upserts =
+      R"(\A(merge|replace|insert\s+(or|ignore)\s)|on\s+conflict|on\s+duplicate|not\s+(exists|in)\b|\bexcept\b)";
+  return has_match(text, upserts) ? StatementKind::Upsert : StatementKind::Insert;
+}
+
+}  // namespace
+
+bool has_match(const std::string& text, const std::string& pattern) {
+  return boost::regex_search(text, boost::regex(pattern, boost::regex::icase));
+}
+
+bool ProjectText::may_be_code(const std::string& path) {
+  static const std::set<std::string> extensions = {"",    ".sql", ".py", ".sh",   ".js",    ".mjs", ".ts",
+                                                   ".rb", ".r",   ".go", ".java", ".scala", ".php", ".pl"};
+  return extensions.contains(lower_case(fs::path(path).extension().string())) || path == "dbt_project.yml";
+}
+
+ProjectText::ProjectText(const Config& config, Files code) : is_dbt_(code.contains("dbt_project.yml")) {
+  std::vector<std::string> unread = {files_[""] = join(config.run.words, " ")};
+  while (!unread.empty()) {
+    const std::set<std::string> words = words_in(unread.back());
+    unread.pop_back();
+    for (auto file = code.begin(); file != code.end();) {
+      const bool is_model = is_dbt_ && is_a_model(file->first);
+      const bool is_used = is_model || words.contains(lower_case(fs::path(file->first).stem().string()));
+      if (is_used && !is_model) unread.push_back(file->second);
+      is_used ? void(files_.insert(code.extract(file++))) : void(++file);
+    }
+  }
+}
+
+std::vector<WritingStatement> ProjectText::statements_writing(const std::string& relation) const {
+  static const boost::regex start(
+      R"((?<![\w.])(?:(?:insert(?:\s+or\s+\w+|\s+ignore)?|replace|merge)\s+into|update|copy|delete\s+from|truncate(?:\s+table)?|)"
+      R"(create(?:\s+or\s+replace)?\s+table(?:\s+if\s+not\s+exists)?(?=\s+\S+\s+as\b))\s+(?:[\w"`]+\.)*["`]?(\w+))",
+      boost::regex::icase);
+  const std::string name = without_schema(relation);
+  std::vector<WritingStatement> found;
+  for (const auto& [path, text] : files_) {
+    if (is_dbt_ && is_a_model(path) && lower_case(fs::path(path).stem().string()) == name)
+      return {{StatementKind::Model, path, 1, text}};
+    for (boost::sregex_iterator match(text.begin(), text.end(), start); match != boost::sregex_iterator(); ++match) {
+      if (lower_case(match->str(1)) != name) continue;
+      const std::string statement = statement_from(std::string_view(text).substr(match->position()));
+      const auto line = static_cast<std::size_t>(std::count(text.begin(), (*match)[0].first, '\n')) + 1;
+      found.push_back({kind_of_statement(statement), path, line, statement});
+    }
+  }
+  return found;
+}
+
+bool ProjectText::is_built_from(const std::string& relation, const std::string& source,
+                                std::vector<std::string> others) const {
+  std::erase(others, relation);
+  std::set<std::string> read;
+  for (const WritingStatement& statement : statements_writing(relation)) {
+    if (statement.adds_rows()) read.merge(words_in(statement.text));
+  }
+  return read.contains(without_schema(source)) || std::ranges::any_of(others, [&](const std::string& between) {
+           return read.contains(without_schema(between)) && is_built_from(between, source, others);
+         });
+}
+
+bool ProjectText::is_rebuilt(const std::string& relation) const {
+  const std::vector<WritingStatement> all = statements_writing(relation);
+  // Only a name of word letters has statements, so it is safe in a pattern.
+  if (all.empty()) return false;
+  if (all.front().kind == StatementKind::Model)
+    return has_match(all.front().text, R"(materialized\s*=\s*.(table|view))");
+  const std::string emptying =
+      R"((drop\s+table(\s+if\s+exists)?|truncate(\s+table)?|delete\s+from|or\s+replace\s+table)\s+(\w+\.)*)";
+  return matches(emptying + without_schema(relation) + R"((\s*;|\s+(as|cascade)\b))");
+}
+
+bool ProjectText::matches(const std::string& pattern) const {
+  return std::ranges::any_of(files_, [&](const auto& file) { return has_match(file.second, pattern); });
+}
+
+}  // namespace rerunproof
