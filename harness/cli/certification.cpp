@@ -86,8 +86,9 @@ Certification certify(const Project& project, ProofOptions options, const Output
   certificate.report = digest_file(out / "report.json");
   write_file(out / kCertificateFile, make_envelope(kStatementType, render_statement(certificate), key));
   // From the saved report, which is the redacted one if that was asked for.
-  write_file(out / "report.html",
-             render_certificate_page(certificate, load_report(out / "report.json"), key != nullptr ? key->id() : ""));
+  const Report saved = load_report(out / "report.json");
+  write_file(out / "report.html", render_certificate_page(certificate, saved, key != nullptr ? key->id() : ""));
+  write_file(out / "summary.md", render_certificate_summary(certificate, saved, key != nullptr));
   print("\n" + render_clauses(certificate));
   return {certificate, report.verdict};
 }

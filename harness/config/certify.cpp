@@ -152,6 +152,8 @@ std::optional<Field> signal_field(const Field& outcomes, Outcome outcome, const 
   const std::string example = "{output: " + name_of(outcome) + "}";
   switch (outcome) {
     case Outcome::AlreadyPublished:
+      // A ledger may skip a replay silently.
+      if (mapping.version > 1 && mapping.claims(Capability::Ledger)) break;
       return key_for(Capability::Ledger, mapping, outcomes, key, example);
     case Outcome::Invalid:
       return key_for(Capability::Manifest, mapping, outcomes, key, example);
@@ -165,8 +167,7 @@ std::optional<Field> signal_field(const Field& outcomes, Outcome outcome, const 
 
 std::map<Outcome, Signal> read_signals(const Field& certify, const Config& config) {
   const Mapping& mapping = *config.certify;
-  const bool needs_any =
-      mapping.claims(Capability::Ledger) || mapping.claims(Capability::Manifest) || mapping.claims(Capability::IdReuse);
+  const bool needs_any = mapping.claims(Capability::Manifest) || mapping.claims(Capability::IdReuse);
   if (!needs_any && !certify.find("outcomes")) return {};
   const Field field = certify.require("outcomes", "{invalid: {exit: 3}, ...}");
   field.allow_only(config_keys::kOutcomes);

@@ -9,7 +9,8 @@ namespace rerunproof::checks {
 namespace {
 
 std::optional<Unmet> needs_of_attempts(const Config& config, const Abilities& /*abilities*/) {
-  if (!config.extract) return Unmet{"the config has no extract", "extract: ./extract {input} {raw}"};
+  if (!config.extract)
+    return Unmet{"the config has no extract", "extract: ./extract {input} {raw} and raw: raw/{batch}/{attempt}"};
   if (config.manifest.empty()) return Unmet{"the config names no manifest", "manifest: manifest.json"};
   return std::nullopt;
 }

@@ -110,6 +110,12 @@ TEST(CertifyConfig, VersionTwoNeedsOnlyWhatIsClaimed) {
   EXPECT_EQ(outcome_of(mapping, false, 1, ""), std::nullopt);
 }
 
+TEST(CertifyConfig, UnderVersionTwoALedgerNeedsNoSignal) {
+  const Config config = parsed(replace_all(kSecondVersion, "[history]", "[history, ledger]\n  ledger: loads"));
+  EXPECT_TRUE(config.certify->claims(contract::Capability::Ledger));
+  EXPECT_THAT(config.certify->signals, IsEmpty());
+}
+
 TEST(CertifyConfig, UnderVersionTwoNoNoticeMayBeLostUnlessThatIsPromised) {
   const std::string notifying = kSecondVersion + "side_effects: [outbox/]\n";
   EXPECT_EQ(parsed(notifying).promises.notices, Delivery::AtLeastOnce);

@@ -59,6 +59,29 @@ class Hints : public Test {
   Scratch scratch_;
 };
 
+TEST_F(Hints, OfAnOrdinaryConfigWork) {
+  scratch_.write("a.jsonl", R"({"id": 1, "at": "2026-03-01"})"
+                            "\n");
+  scratch_.write("extract", "#!/bin/sh\nmkdir -p \"$2\" && cp \"$1\" \"$2\"\n");
+  scratch_.write("last-release/load", "#!/bin/sh\nsh load.sh \"$1\"\n");
+  scratch_.shell("chmod +x extract last-release/load");
+  scratch_.write("b.jsonl", R"({"id": 2, "at": "2026-03-02"})"
+                            "\n");
+  scratch_.write("load.sh", R"sh(sqlite3 shop.db "create table if not exists orders (id primary key, at, total);
+create table if not exists watermarks (source, upper_bound);
+replace into orders select j->>'id', j->>'at', 1 from (select cast(readfile('$1') as text) as j)")sh");
+  EXPECT_THAT(
+      follow_each("run",
+                  "{run: 'sh load.sh {input}', targets: [{sqlite: shop.db}], batches: [{id: a, input: a.jsonl}]}",
+                  {{"[COLUMN]", "[id]"},
+                   {"COLUMN", "at"},
+                   {"TABLE", "orders"},
+                   {"COMMAND", "'python3 -m http.server -b 127.0.0.1 {port}'"},
+                   {"dbt build --full-refresh", "'true'"}}),
+      IsSupersetOf(
+          {"watermark", "late-batch", "id-reuse", "isolation", "connection", "attempts", "upgrade", "source-change"}));
+}
+
 TEST_F(Hints, OfAPublisherWork) {
   scratch_.write("load.sh", R"sh(sqlite3 -bail shop.db ".import --csv --schema temp $1 incoming" "
 create table if not exists watermarks (source, upper_bound);

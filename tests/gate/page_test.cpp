@@ -78,6 +78,7 @@ TEST(Page, WorksInChromium) {
   std::filesystem::copy(SOURCE_DIR "/examples/publisher-csv", scratch.path() / "vendor");
   const Finished certified = scratch.shell(kCertify);
   ASSERT_EQ(certified.status, 0) << certified.out << certified.err;
+  EXPECT_THAT(scratch.read("signed/summary.md"), testing::HasSubstr("earns no level"));
   scratch.write("blind.html", render_html(blind));
   scratch.write("replay.html", render_html(report_with_a_doubling_replay()));
   scratch.write("care.html", render_html(care));
