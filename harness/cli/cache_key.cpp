@@ -211,7 +211,6 @@ std::string why_never_kept(const Config& config) {
   // Even a connection that failed was answered by the real world.
   if (RouteTable(config, false).allows_any())
     return "the config lets the pipeline or a target's commands reach a real server";
-  if (uses_server(config, "postgres")) return "the files that PostgreSQL reads for the pipeline are not traced";
   return "";
 }
 

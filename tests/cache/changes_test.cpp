@@ -133,6 +133,21 @@ TEST(Cache, SeesTheProgramOfAServer) {
   EXPECT_FALSE(project.run("", path).is_reused());
 }
 
+TEST(Cache, SeesAFileThatPostgresReadsForThePipeline) {
+  const CachedProject project(
+      R"(psql -c "create table if not exists t (id int unique); create temp table s (id int);
+                  copy s from '$PWD/rows.csv' csv; insert into t select * from s on conflict do nothing")",
+      "run: [sh, load.sh]\ntargets: [{postgres: throwaway}]\n");
+  NEEDS_TOOL(project.shell("command -v psql && ls /usr/lib/postgresql/*/bin/initdb").status == 0,
+             "PostgreSQL is not installed");
+  project.change("chmod a+rx .. .; echo 1 >job/rows.csv");
+  const auto first = project.run();
+  ASSERT_EQ(first.status, 0) << first.report.reason.value_or("") << first.report.output;
+  ASSERT_TRUE(project.run().is_reused()) << first.notes();
+  project.write("job/rows.csv", "\n");
+  EXPECT_EQ(project.run().status, 1);
+}
+
 TEST(Cache, SeesAVariableAnOptionAndTheProgramItself) {
   const CachedProject project("[ -n \"$MODE\" ] && spoil");
   project.change("mkdir bin; cp \"$(dirname \"$(command -v rerunproof)\")\"/rerunproof* bin/");

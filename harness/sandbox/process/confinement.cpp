@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "model/footprint_log.h"
 #include "sandbox/process/decoder.h"
 #include "sandbox/process/redirector.h"
 #include "support/files.h"
@@ -45,6 +46,7 @@ void enter(const Tracee& tracee, const CallEntry& entry, bool is_the_server, Dec
 Confinement::Confinement(pid_t process, Sandbox sandbox, std::shared_ptr<Network> network)
     : launch_{.sandbox = std::move(sandbox), .network = std::move(network)} {
   launch_.sandbox.mounted = false;
+  launch_.watch.reads = FootprintLog::is_open();  // A verdict rests on what the server reads for the pipeline too.
   std::promise<int> attached;
   std::future<int> error = attached.get_future();
   thread_ = std::jthread(&Confinement::trace, this, process, std::move(attached));
