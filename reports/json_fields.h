@@ -70,6 +70,7 @@ void list(auto& io, Is<Finding> auto& finding) {
   io("file", finding.file);
   io("line", finding.line);
   io("statement", finding.statement);
+  io("largest_key", finding.largest_key);
 }
 
 void list(auto& io, Is<CheckResult> auto& check) {

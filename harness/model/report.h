@@ -88,7 +88,8 @@ struct Finding {
   // Where the project's text writes `relation`, as far as that was found.
   std::string file;  // From the report's working folder.
   std::uint64_t line = 0;
-  std::string statement;  // data
+  std::string statement;    // data
+  std::string largest_key;  // The key that the largest relation would give it, by which the first release knew it.
 };
 
 struct CheckResult {

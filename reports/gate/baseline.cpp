@@ -44,7 +44,7 @@ std::vector<const Finding*> matches_in(const CheckResult* check, const Finding& 
       matches.insert(matches.begin(), &each);
     } else if (!is_same_name(each.relation, finding.relation) &&
                (counterpart(each, finding, {finding.relation, finding.cause}) ||
-                ((!each.others || !finding.others) && counterpart(finding, each, {each.relation, each.cause})))) {
+                (!each.others && is_same_name(each.key, finding.largest_key)))) {
       matches.push_back(&each);
     }
   }

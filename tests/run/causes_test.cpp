@@ -1,4 +1,5 @@
 // A finding leads with what went wrong first, and advises only what the history shows.
+#include "model/text.h"
 #include "tests/run/project.h"
 
 namespace rerunproof::test {
@@ -23,7 +24,8 @@ std::string shares_of(const std::string& table, const std::string& columns = "id
 }
 
 TEST(Causes, AFindingLeadsWithTheTableThatTheOthersAreBuiltFrom) {
-  const Checked checked = check_sql(Project(), kSales + shares_of("shares"), "--only replay --format github");
+  const Project project;
+  const Checked checked = check_sql(project, kSales + shares_of("shares"), "--only replay");
   const Finding& finding = checked.finding("replay");
   EXPECT_EQ(finding.key, "doubled-rows:sales");
   EXPECT_EQ(finding.file + ":" + std::to_string(finding.line), "job.sql:2");
@@ -31,7 +33,13 @@ TEST(Causes, AFindingLeadsWithTheTableThatTheOthersAreBuiltFrom) {
   EXPECT_THAT(finding.fix, HasSubstr("only inserts"));
   ASSERT_THAT(*finding.others, SizeIs(1));
   EXPECT_TRUE(finding.others->front().inherits);
-  EXPECT_THAT(checked.out, HasSubstr("::error file=job.sql,line=2,"));
+  EXPECT_THAT(project.run("--only replay", "GITHUB_ACTIONS=true").out, HasSubstr("::error file=job.sql,line=2,"));
+
+  // The first release led with the largest relation, and listed no others.
+  std::string old = replace_all(project.read("rerunproof-out/report.json"), R"("others")", R"("unknown")");
+  old = replace_all(replace_all(old, "doubled-rows:sales", "doubled-rows:shares"), R"("sales")", R"("shares")");
+  project.write("old.json", old);
+  EXPECT_EQ(project.run("--only replay --baseline old.json").status, 0);
 }
 
 TEST(Causes, OnlyATableThatIsBuiltAnewIsExcusedByAKnownFinding) {

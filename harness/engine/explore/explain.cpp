@@ -1,12 +1,12 @@
 #include "engine/explore/explain.h"
 
+#include <filesystem>
 #include "sandbox/workspace/folder.h"
 #include "scenarios/causes/evidence.h"
 #include "scenarios/causes/origin.h"
 #include "scenarios/diagnosis.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/records/answer/explanation.h"
-#include <filesystem>
 
 namespace rerunproof {
 namespace {
@@ -16,12 +16,14 @@ constexpr std::size_t kMostCodeFiles = 5000;
 
 ProjectText text_of_project(const Snapshot& snapshot) {
   Files code;
-  snapshot.layout.paths().workspace_of(snapshot.first_world->tree).for_each_file([&](const std::string& path, const Tree& file) {
-    const bool is_installed = has_match(path, R"((\A|/)(\.|site-packages/|node_modules/|dbt_packages/))");
-    if (code.size() < kMostCodeFiles && file.kind() == Tree::Kind::File && file.size() <= kLargestCodeFile &&
-        ProjectText::may_be_code(path) && !is_installed && !snapshot.layout.is_scratch(path))
-      code[path] = read_content(*snapshot.store, file);
-  });
+  snapshot.layout.paths()
+      .workspace_of(snapshot.first_world->tree)
+      .for_each_file([&](const std::string& path, const Tree& file) {
+        const bool is_installed = has_match(path, R"((\A|/)(\.|site-packages/|node_modules/|dbt_packages/))");
+        if (code.size() < kMostCodeFiles && file.kind() == Tree::Kind::File && file.size() <= kLargestCodeFile &&
+            ProjectText::may_be_code(path) && !is_installed && !snapshot.layout.is_scratch(path))
+          code[path] = read_content(*snapshot.store, file);
+      });
   return {snapshot.config, std::move(code)};
 }
 
@@ -32,19 +34,23 @@ bool is_mended_by_rebuild(const Violation& violation, const History& history, co
   const std::size_t newest = std::ranges::max(scenario.steps, {}, &Step::batch).batch;
   scenario.steps.push_back({.batch = newest, .stage = Stage::Rebuild});
   const auto rebuilt = oracle.history_of(scenario);
-  return rebuilt->fired() && rebuilt->results.back().exit.succeeded && same_state(*violation.expected, *rebuilt->last_state());
+  return rebuilt->fired() && rebuilt->results.back().exit.succeeded &&
+         same_state(*violation.expected, *rebuilt->last_state());
 }
 
 }  // namespace
 
 Finding explain(Violation violation, const Check& check, const History& history, const CachedOracle& oracle) {
   const ProjectText project = text_of_project(oracle.snapshot());
+  const std::string largest_key = finding_key(violation);
   lead_with_origin(violation, project);
   if (check.refine != nullptr) check.refine(violation, history, oracle);
   records::explain_by_records(violation, history, oracle);
   Finding finding = finding_from(violation, history, [&](const Violation& each) { return oracle.diff_of(each); });
+  finding.largest_key = largest_key;
   add_origin(finding, project);
-  if (!finding.file.empty()) finding.file = std::filesystem::proximate(std::filesystem::path(oracle.config().folder) / finding.file);
+  if (!finding.file.empty())
+    finding.file = std::filesystem::proximate(std::filesystem::path(oracle.config().folder) / finding.file);
   if (violation.fix.empty()) {
     const bool is_stored = violation.actual && violation.actual->relations.contains(violation.relation);
     const auto key = is_stored ? oracle.key_of(*violation.actual, violation.relation) : std::vector<std::string>();
