@@ -15,11 +15,11 @@ jobs:
     container: debian:12
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/package
       - name: Check that the tag names this version
         run: ls "build/dist/rerunproof-${GITHUB_REF_NAME#v}-linux-$(uname -m).tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: build/dist
@@ -31,7 +31,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: dist
       - name: Run the demo from the tarball

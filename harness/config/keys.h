@@ -12,11 +12,12 @@ constexpr int kVersion = 1;
 
 using Words = std::vector<std::string>;
 
-inline const Words kTop = {
-    "version",      "name",     "setup",   "deliver",   "extract",  "raw",      "run",     "env",     "timeout",
-    "ok_exit",      "network",  "scratch", "targets",   "batches",  "manifest", "records", "metrics", "watermark",
-    "side_effects", "promises", "ignore",  "tolerance", "waive",    "certify",  "$schema", "strict",  "blind_spots",
-    "passthrough",  "volatile", "depth",   "sources",   "previous", "rebuild",  "expect",  "cut",     "start"};
+inline const Words kTop = {"version",   "name",    "setup",   "deliver",   "extract",      "raw",         "run",
+                           "env",       "timeout", "ok_exit", "network",   "scratch",      "targets",     "batches",
+                           "manifest",  "records", "metrics", "watermark", "side_effects", "promises",    "ignore",
+                           "tolerance", "waive",   "certify", "$schema",   "strict",       "blind_spots", "passthrough",
+                           "volatile",  "depth",   "sources", "previous",  "rebuild",      "expect",      "cut",
+                           "start",     "extends"};
 inline const Words kTarget = target_kind_names();
 inline const Words kCommandTarget = {"relations", "snapshot", "restore", "discard", "paths"};
 inline const Words kSource = {"http", "mongodb", "mysql", "postgres", "redis", "s3", "address"};
