@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "model/text.h"
-#include "scenarios/diagnosis.h"
+#include "scenarios/causes/diagnosis.h"
 
 namespace rerunproof {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::size_t kLongestStatementShown = 100;
 
 // Rows that are missing may be a delete's doing. Any other harm is first looked for where rows are added.
 std::optional<WritingStatement> main_statement(const std::string& relation, bool lost_rows,
-                                               const ProjectText& project) {
+                                               const PipelineCode& project) {
   const std::vector<WritingStatement> all = project.statements_writing(relation);
   if (all.empty()) return std::nullopt;
   const auto adding = std::ranges::find_if(all, &WritingStatement::adds_rows);
@@ -23,7 +23,7 @@ std::optional<WritingStatement> main_statement(const std::string& relation, bool
 }
 
 bool goes_wrong_first(const std::string& one, const std::string& other, const std::vector<std::string>& all,
-                      const ProjectText& project) {
+                      const PipelineCode& project) {
   const bool feeds_it = project.is_built_from(other, one, all);
   if (feeds_it != project.is_built_from(one, other, all)) return feeds_it;
   const auto first = main_statement(one, false, project);
@@ -45,7 +45,7 @@ std::string on_one_line(const std::string& text) {
 
 }  // namespace
 
-void lead_with_origin(Violation& violation, const ProjectText& project) {
+void lead_with_origin(Violation& violation, const PipelineCode& project) {
   // A judge that names the relation, or has its own rows, speaks of that one alone.
   if (!violation.expected || violation.diff || violation.cause == Cause::WrongShape ||
       violation.others.size() > kMostRelationsTraced ||
@@ -68,7 +68,7 @@ void lead_with_origin(Violation& violation, const ProjectText& project) {
   }
 }
 
-void add_origin(Finding& finding, const ProjectText& project) {
+void add_origin(Finding& finding, const PipelineCode& project) {
   const bool lost_rows = finding.diff.missing > 0 && finding.diff.extra == 0 && finding.cause != "missing-keys";
   if (const auto statement = main_statement(finding.relation, lost_rows, project)) {
     finding.file = statement->file;

@@ -52,13 +52,13 @@ bool has_match(const std::string& text, const std::string& pattern) {
   return boost::regex_search(text, boost::regex(pattern, boost::regex::icase));
 }
 
-bool ProjectText::may_be_code(const std::string& path) {
+bool PipelineCode::may_be_code(const std::string& path) {
   static const std::set<std::string> extensions = {"",    ".sql", ".py", ".sh",   ".js",    ".mjs", ".ts",
                                                    ".rb", ".r",   ".go", ".java", ".scala", ".php", ".pl"};
   return extensions.contains(lower_case(fs::path(path).extension().string())) || path == "dbt_project.yml";
 }
 
-ProjectText::ProjectText(const Config& config, Files code) : is_dbt_(code.contains("dbt_project.yml")) {
+PipelineCode::PipelineCode(const Config& config, Files code) : is_dbt_(code.contains("dbt_project.yml")) {
   std::vector<std::string> unread = {files_[""] = join(config.run.words, " ")};
   while (!unread.empty()) {
     const std::set<std::string> words = words_in(unread.back());
@@ -72,7 +72,7 @@ ProjectText::ProjectText(const Config& config, Files code) : is_dbt_(code.contai
   }
 }
 
-std::vector<WritingStatement> ProjectText::statements_writing(const std::string& relation) const {
+std::vector<WritingStatement> PipelineCode::statements_writing(const std::string& relation) const {
   static const boost::regex start(
       R"((?<![\w.])(?:(?:insert(?:\s+or\s+\w+|\s+ignore)?|replace|merge)\s+into|update|copy|delete\s+from|truncate(?:\s+table)?|)"
       R"(create(?:\s+or\s+replace)?\s+table(?:\s+if\s+not\s+exists)?(?=\s+\S+\s+as\b))\s+(?:[\w"`]+\.)*["`]?(\w+))",
@@ -92,8 +92,8 @@ std::vector<WritingStatement> ProjectText::statements_writing(const std::string&
   return found;
 }
 
-bool ProjectText::is_built_from(const std::string& relation, const std::string& source,
-                                std::vector<std::string> others) const {
+bool PipelineCode::is_built_from(const std::string& relation, const std::string& source,
+                                 std::vector<std::string> others) const {
   std::erase(others, relation);
   std::set<std::string> read;
   for (const WritingStatement& statement : statements_writing(relation)) {
@@ -104,7 +104,7 @@ bool ProjectText::is_built_from(const std::string& relation, const std::string& 
          });
 }
 
-bool ProjectText::is_rebuilt(const std::string& relation) const {
+bool PipelineCode::is_rebuilt(const std::string& relation) const {
   const std::vector<WritingStatement> all = statements_writing(relation);
   // Only a name of word letters has statements, so it is safe in a pattern.
   if (all.empty()) return false;
@@ -115,7 +115,7 @@ bool ProjectText::is_rebuilt(const std::string& relation) const {
   return matches(emptying + without_schema(relation) + R"((\s*;|\s+(as|cascade)\b))");
 }
 
-bool ProjectText::matches(const std::string& pattern) const {
+bool PipelineCode::matches(const std::string& pattern) const {
   return std::ranges::any_of(files_, [&](const auto& file) { return has_match(file.second, pattern); });
 }
 

@@ -19,10 +19,10 @@ struct WritingStatement {
   bool adds_rows() const { return kind != Kind::Update && kind != Kind::Delete; }
 };
 
-class ProjectText {
+class PipelineCode {
  public:
   // Of the project's code it keeps what `run` names, what that names in turn, and dbt's models.
-  ProjectText(const Config& config, Files code);
+  PipelineCode(const Config& config, Files code);
 
   // Whether a file of this name may hold code.
   static bool may_be_code(const std::string& path);

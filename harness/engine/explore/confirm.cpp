@@ -9,7 +9,7 @@
 
 #include "engine/explore/explain.h"
 #include "engine/explore/shrink.h"
-#include "scenarios/diagnosis.h"
+#include "scenarios/causes/diagnosis.h"
 #include "scenarios/planning.h"
 #include "support/parallel.h"
 

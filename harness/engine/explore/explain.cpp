@@ -2,9 +2,9 @@
 
 #include <filesystem>
 #include "sandbox/workspace/folder.h"
+#include "scenarios/causes/diagnosis.h"
 #include "scenarios/causes/evidence.h"
 #include "scenarios/causes/origin.h"
-#include "scenarios/diagnosis.h"
 #include "scenarios/mismatch.h"
 #include "scenarios/records/answer/explanation.h"
 
@@ -14,14 +14,14 @@ namespace {
 constexpr std::uint64_t kLargestCodeFile = 256 << 10;
 constexpr std::size_t kMostCodeFiles = 5000;
 
-ProjectText text_of_project(const Snapshot& snapshot) {
+PipelineCode code_of_pipeline(const Snapshot& snapshot) {
   Files code;
   snapshot.layout.paths()
       .workspace_of(snapshot.first_world->tree)
       .for_each_file([&](const std::string& path, const Tree& file) {
         const bool is_installed = has_match(path, R"((\A|/)(\.|site-packages/|node_modules/|dbt_packages/))");
         if (code.size() < kMostCodeFiles && file.kind() == Tree::Kind::File && file.size() <= kLargestCodeFile &&
-            ProjectText::may_be_code(path) && !is_installed && !snapshot.layout.is_scratch(path))
+            PipelineCode::may_be_code(path) && !is_installed && !snapshot.layout.is_scratch(path))
           code[path] = read_content(*snapshot.store, file);
       });
   return {snapshot.config, std::move(code)};
@@ -41,7 +41,7 @@ bool is_mended_by_rebuild(const Violation& violation, const History& history, co
 }  // namespace
 
 Finding explain(Violation violation, const Check& check, const History& history, const CachedOracle& oracle) {
-  const ProjectText project = text_of_project(oracle.snapshot());
+  const PipelineCode project = code_of_pipeline(oracle.snapshot());
   const std::string largest_key = finding_key(violation);
   lead_with_origin(violation, project);
   if (check.refine != nullptr) check.refine(violation, history, oracle);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scenarios/diagnosis.h"
+#include "scenarios/causes/diagnosis.h"
 
 namespace rerunproof {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "model/report.h"
+#include "scenarios/causes/diagnosis.h"
 #include "scenarios/check.h"
-#include "scenarios/diagnosis.h"
 
 namespace rerunproof {
 

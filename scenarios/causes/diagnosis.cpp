@@ -1,4 +1,4 @@
-#include "scenarios/diagnosis.h"
+#include "scenarios/causes/diagnosis.h"
 
 #include <fmt/core.h>
 
