@@ -218,10 +218,20 @@ std::optional<Inbox> best_inbox(const fs::path& folder, const Survey& survey) {
   return best;
 }
 
-// The newest are the batches, and any older ones are there from the start.
-Draft with_arrivals(Draft draft, const std::vector<BatchSpec>& batches) {
+// The oldest are the batches. Later ones of a series are taken out of the copy, where they would come too early.
+Draft with_arrivals(Draft draft, const Inbox& inbox) {
+  const std::vector<BatchSpec>& batches = inbox.batches;
   const auto count = static_cast<std::ptrdiff_t>(std::min(batches.size(), kMostBatches));
-  draft.config.batches.assign(batches.end() - count, batches.end());
+  draft.config.batches.assign(batches.begin(), batches.begin() + count);
+  if (inbox.is_numbered && batches.size() > kMostBatches) {
+    const fs::path first = batches.front().input;
+    const NameParts parts(first.filename());
+    const std::string series = shell_quote(("." / first.parent_path() / parts.before).string()) + "[0-9]*" +
+                               (parts.after.empty() ? "" : shell_quote(parts.after));
+    draft.config.setup = one_after_another({{"rm -rf " + series}, true}, draft.config.setup);
+    draft.notes["setup"].push_back(fmt::format(
+        "The batches are {} of the {} found, and the copy starts without the rest.", count, batches.size()));
+  }
   draft.config.deliver = {{"true"}, false};
   draft.notes["deliver"].emplace_back(
       "The pipeline takes what it finds. Each batch's input appears by itself, so this has nothing to do.");
@@ -247,7 +257,7 @@ Draft with_fixed_input(Draft draft, const std::string& path, const Survey& surve
   const std::vector<BatchSpec> batches = {{.id = "1", .input = path, .is_fixed = true}};
   draft.notes["batches"].emplace_back("The pipeline always reads this path, so each batch is put there.");
   // One that takes its input away is used to finding none.
-  if (survey.takes_inputs_away) return with_arrivals(std::move(draft), batches);
+  if (survey.takes_inputs_away) return with_arrivals(std::move(draft), {batches});
   if (path.starts_with("../")) {
     const std::string place = fmt::format("{{workspace}}/{}/{}", kInputsFolder, replace_all(path, "../", ""));
     draft.config.setup = one_after_another(draft.config.setup, {{"ln", "-sf", place, path}});
@@ -282,7 +292,7 @@ std::vector<Draft> batch_guesses(const Draft& draft, const Survey& survey) {
     guesses.push_back(with_batches(draft, {.batches = days}, 0, days.size()));
     guesses.back().notes["batches"].emplace_back("No file is named after the day, so the second day is a guess.");
   } else if (inbox && (fixed.empty() || inbox->batches.size() > 1)) {
-    guesses.push_back(with_arrivals(draft, inbox->batches));
+    guesses.push_back(with_arrivals(draft, *inbox));
   } else if (!fixed.empty()) {
     guesses.push_back(with_fixed_input(draft, fixed, survey));
   }

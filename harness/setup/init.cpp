@@ -118,6 +118,10 @@ Trial trial_of(Draft draft, const Survey& survey, const InitOptions& options, co
     Trial trial{.result = *steady->clean_run().last_state()};
     if (expected != nullptr && !same_state(*expected, trial.result))
       throw Doubt("they give other rows than the whole file.");
+    // The pipeline's own pattern may be narrower than the series.
+    if (config.deliver && config.batches.size() > 1 &&
+        same_state(*steady->clean_run().results.front().after, trial.result))
+      throw Doubt("only the first changed any row.");
     ignore_copies_of_load_columns(draft, oracle);
     keep_dbt_checks_that_work(draft, oracle);
     add_records(draft, config, *steady, survey);
@@ -257,11 +261,10 @@ Draft first_that_runs(const InitOptions& options) {
     try {
       return tried(draft, survey, options);
     } catch (const std::runtime_error& error) {
-      // The last draft with no `setup` of init's own is the user's command, whose failure is the one to tell of.
-      if (draft.config.setup != config.setup) continue;
-      failure = std::current_exception();
       dropped_batches = batches;
       dropped = fmt::format("{} tried, but {}", batches, error.what());
+      // The last draft with no `setup` of init's own is the user's command, whose failure is the one to tell of.
+      if (draft.config.setup == config.setup) failure = std::current_exception();
     }
   }
   std::rethrow_exception(failure);

@@ -38,20 +38,28 @@ TEST_F(InitFromTrace, SettingsAreNoBatchWhateverTheirName) {
   EXPECT_THAT(said_, HasSubstr("It read       data/orders-2026-03-01.csv\n"));
 }
 
-TEST_F(InitFromTrace, TheNewestFilesOfAnInboxArriveOneByOne) {
+TEST_F(InitFromTrace, TheOldestFilesOfAnInboxArriveOneByOne) {
   scratch_.write("job.sh", "set -e; for file in data/*.csv; do sh load.sh $file; done");
   const std::string config = init("-- sh job.sh");
   EXPECT_THAT(config, HasSubstr("\ndeliver: [true]\n"));
-  EXPECT_THAT(config, HasSubstr("\nbatches:\n  - {id: \"2026-03-02\", input: data/orders-2026-03-02.csv}\n"));
+  EXPECT_THAT(config, HasSubstr("\nsetup: \"rm -rf ./data/orders-[0-9]*.csv\"\n"));
+  EXPECT_THAT(config, HasSubstr("\nbatches:\n  - {id: \"2026-03-01\", input: data/orders-2026-03-01.csv}\n"));
+  EXPECT_TRUE(std::filesystem::exists(scratch_ / "data/orders-2026-03-04.csv"));
   expect_status("replay,late-batch", 0);
   scratch_.write("job.sh", "sh load.sh $(ls data/*.csv | tail -n 1)");
-  EXPECT_THAT(init("-- sh job.sh"), HasSubstr("{id: \"2026-03-04\", input: data/orders-2026-03-04.csv}"));
+  EXPECT_THAT(init("-- sh job.sh"), HasSubstr("{id: \"2026-03-03\", input: data/orders-2026-03-03.csv}"));
   expect_status("late-batch", 1);
+}
+
+TEST_F(InitFromTrace, FilesThatItsPatternLeavesOutAreNoBatches) {
+  scratch_.write("job.sh", "sh load.sh data/*01.csv");
+  EXPECT_THAT(init("-- sh job.sh"), Not(HasSubstr("\nbatches:")));
+  EXPECT_THAT(said_, HasSubstr("More batches were tried, but only the first changed any row."));
 }
 
 TEST_F(InitFromTrace, AnInboxMayBeNamedHoldFoldersOrHaveNoNumbers) {
   scratch_.write("job.sh", "set -e; for file in $(find $1 -name '*.csv'); do sh load.sh $file; done");
-  EXPECT_THAT(init("-- sh job.sh data"), HasSubstr("\nrun: [sh, job.sh, data]\n\n# Brings"));
+  EXPECT_THAT(init("-- sh job.sh data"), HasSubstr("\nrun: [sh, job.sh, data]\n"));
   scratch_.shell("for d in 1 2; do mkdir -p in/day=2026-03-0$d; cp data/*0$d.csv in/day=2026-03-0$d/part-0.csv; done");
   EXPECT_THAT(init("-- sh job.sh in"), HasSubstr("{id: \"2026-03-02\", input: \"in/day=2026-03-02\"}"));
   scratch_.shell("mkdir shops; cp data/*01.csv shops/north.csv; cp data/*02.csv shops/south.csv");
@@ -64,7 +72,7 @@ TEST_F(InitFromTrace, AnInboxThatIsLoadedAlreadyStartsWithoutItsLedger) {
     grep -qs $file processed.txt || { sh load.sh $file; echo $file >> processed.txt; }; done)");
   scratch_.shell("sh job.sh");
   const std::string config = init("-- sh job.sh");
-  EXPECT_THAT(config, HasSubstr("\nsetup: [rm, -rf, --, app.db, processed.txt]\n"));
+  EXPECT_THAT(config, HasSubstr("\nsetup: \"rm -rf -- app.db processed.txt\\n"));
   expect_status("late-batch", 0);
 }
 
@@ -73,7 +81,7 @@ TEST_F(InitFromTrace, AnInputThatIsPutAwayIsNoResult) {
                  "set -e; mkdir -p done; for file in $(find data -type f); do sh load.sh $file; mv $file done; done");
   const std::string config = init("-- sh job.sh");
   EXPECT_THAT(config, HasSubstr("\ntargets:\n  - sqlite: app.db\n\n"));
-  EXPECT_THAT(config, HasSubstr("input: data/orders-2026-03-04.csv"));
+  EXPECT_THAT(config, HasSubstr("input: data/orders-2026-03-03.csv"));
   expect_status("replay,late-batch,recovery --depth light", 0);
 }
 
@@ -116,7 +124,7 @@ TEST_F(InitFromTrace, ItEndsWithWhatItSawAndWhatWillNotBeTested) {
   init("-- sh job.sh");
   EXPECT_THAT(said_,
               HasSubstr("data/orders-2026-03-04.csv, rates.csv\n  It wrote      app.db, logs\n"
-                        "  It dialled    nothing\n  Not tested    data/orders-2026-03-01.csv, rates.csv: in no"));
+                        "  It dialled    nothing\n  Not tested    data/orders-2026-03-04.csv, rates.csv: in no"));
   EXPECT_THAT(said_, HasSubstr("  raw-damage: the pipeline takes what it finds"));
   EXPECT_THAT(said_, Not(HasSubstr("late-batch")));
 }
