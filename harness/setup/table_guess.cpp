@@ -86,6 +86,10 @@ KeyHolder holder_of(const std::string& name, const History& history, const Oracl
   holder.is_filtered = holder.missing > 0 && std::ranges::none_of(of_missing, [&](const auto& traits) {
                          return std::ranges::includes(of_kept, traits);
                        });
+  // Many events of one key, with nothing to order them, are no record of that key that must be kept.
+  const bool are_events =
+      !profile->version && profile->samples.records.size() > 3 * profile->batches.size() * holder.keys;
+  holder.is_filtered = holder.is_filtered || (holder.missing > 0 && are_events);
   // Where no sample is an update, only its name or its key shows a log.
   const bool is_named_so = records::has_word(name, {"history", "log", "audit", "versions", "changes", "changelog"});
   holder.keeps_every_record =

@@ -72,6 +72,14 @@ TEST_F(InitRecords, KeysThatTheCleanRunLosesFailUnlessTheyLookFiltered) {
   EXPECT_THAT(said_, HasSubstr("orders lacks 3 of 6 keys, whose records look left out on purpose"));
 }
 
+TEST_F(InitRecords, ATableOfUsersNeedNotHoldTheUserOfEveryEvent) {
+  scratch_.shell("(echo user_id,n; for n in 1 2 3 4; do echo 1,$n; echo 2,$n; done) > day-1.csv");
+  scratch_.write("job.sh", R"(sqlite3 -bail app.db ".import --csv --schema temp $1 new" \
+    'create table if not exists users (user_id primary key)' 'replace into users select min(user_id) from new')");
+  EXPECT_THAT(init("-- sh job.sh day-1.csv"), Not(HasSubstr("\n  table:")));
+  EXPECT_THAT(said_, HasSubstr("users lacks 1 of 2 keys"));
+}
+
 TEST_F(InitRecords, ATableThatSpellsTheKeysAnotherWayLacksNone) {
   write_job("insert into orders select 'no. ' || order_id, updated_at, coupon from new");
   const std::string config = init("-- sh job.sh");
