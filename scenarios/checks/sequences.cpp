@@ -140,10 +140,10 @@ std::vector<MoveKind> possible_moves(const Config& config) {
   std::vector<MoveKind> kinds = {MoveKind::Publish, MoveKind::Replay, MoveKind::ReplayOldest, MoveKind::Kill};
   const Promises& promises = config.promises;
   // Whatever `deliver` has added stays in the source, even if the pipeline refuses it.
-  if (!promises.max_lateness && !(config.deliver && promises.on_late == OnLate::Reject))
+  if (!promises.max_lateness && !(delivers(config) && promises.on_late == OnLate::Reject))
     kinds.push_back(MoveKind::Late);
   if (!damage_is_moot(config)) kinds.push_back(MoveKind::Damage);
-  if (!reuse_is_moot(config) && !config.deliver) kinds.push_back(MoveKind::Reuse);
+  if (!reuse_is_moot(config) && !delivers(config)) kinds.push_back(MoveKind::Reuse);
   kinds.insert(kinds.end(), {MoveKind::KillReplay, MoveKind::KillTwice});
   if (promises.order == BatchOrder::Arrival)
     std::erase_if(kinds, [](MoveKind kind) { return kind == MoveKind::Late || kind == MoveKind::ReplayOldest; });

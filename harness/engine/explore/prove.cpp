@@ -146,6 +146,8 @@ class Prover {
     time_of_a_run_ = std::chrono::duration_cast<Duration>(Clock::now() - started_) / executor_.notes().runs();
     blind_spots_ = blind_spots_in(unmasked->clean_run());
     unmasked->require_a_change();
+    // The rows of cut tables are known only after `setup`.
+    report().batches_digest = executor_.snapshot().inputs.digest().hex();
     choose_depth(*unmasked);
     report().coverage.generated_cases = plan_.cases;
 
