@@ -133,7 +133,8 @@ Action declare_init(Arguments& arguments) {
   arguments.list("--target", given->targets,
                  "What the command writes, as a path or KIND:LOCATION; by default discovered");
   arguments.text("--setup", given->setup, "A shell command to run once before it, such as one that makes its tables");
-  arguments.list("--copy", given->copies, "A database, which is only read: its throwaway starts with its schema");
+  arguments.list("--copy", given->copies,
+                 "A database, which is only read: its throwaway starts with its schema, and any source rows");
   arguments.trailing_command(given->command);
   return [given] {
     if (fs::exists(fs::symlink_status(kDefaultConfig))) refuse_to_overwrite();

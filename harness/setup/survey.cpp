@@ -74,6 +74,11 @@ Names files_written(const Layout& layout, const Tree& before, const Tree& after,
         (is_named_like_a_database(path) && database_kind(workspace / relative) == "iceberg"))
       written.push_back(relative);
   });
+  // A project that has run before may write its results again, byte for byte.
+  for_each_new_time(layout.paths().workspace_of(before), layout.paths().workspace_of(after),
+                    [&](const std::string& path) {
+                      if (has_a_data_extension(path)) written.push_back(path);
+                    });
   return written;
 }
 

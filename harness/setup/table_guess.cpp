@@ -13,6 +13,7 @@
 #include "scenarios/records/generate/render.h"
 #include "scenarios/records/generate/stories.h"
 #include "setup/records_guess.h"
+#include "setup/source_tables.h"
 
 namespace rerunproof {
 namespace {
@@ -100,11 +101,8 @@ KeyHolder holder_of(const std::string& name, const History& history, const Oracl
 // Of those that are as complete, the one that gave the key, and then one that is not named like a stage on the way.
 std::optional<KeyHolder> best_holder(const RecordsGuess& guess, const Oracle& oracle) {
   const State& clean = *oracle.clean_run().last_state();
-  const std::optional<CutSpec>& cut = oracle.config().cut;
   Names names = records::key_places_of(oracle)->relations_in(clean, clean);
-  for (const auto& [table, column] : cut.value_or(CutSpec()).tables) {
-    for (const std::string& source : records::relations_named(table, clean)) std::erase(names, source);
-  }
+  std::erase_if(names, [&](const std::string& name) { return is_a_cut_table(name, oracle.config()); });
   std::vector<KeyHolder> holders;
   for (const std::string& name : names) holders.push_back(holder_of(name, oracle.clean_run(), oracle));
   // One that has rows but none of the keys spells them another way.

@@ -92,6 +92,12 @@ TEST_F(InitFromTrace, EarlierResultsThatItReadsAreNoInput) {
   EXPECT_THAT(said_, HasSubstr("It read       new.csv\n"));
 }
 
+TEST_F(InitFromTrace, AResultThatIsWrittenAgainUnchangedIsATarget) {
+  scratch_.write("job.sh", "mkdir -p out; cat data/orders-2026-03-01.csv > out/all.csv");
+  scratch_.shell("sh job.sh; touch -d yesterday out/all.csv");
+  EXPECT_THAT(init("-- sh job.sh"), HasSubstr("\ntargets:\n  - files: out\n"));
+}
+
 TEST_F(InitFromTrace, AnExportBesideADatabaseIsCompared) {
   const std::string job = "set -e; sh load.sh $1; cp $1 staged.csv; mkdir -p export\n";
   scratch_.write("job.sh", job + "sqlite3 -csv -header app.db 'select * from orders' > .new; mv .new export/all.csv");
