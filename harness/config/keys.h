@@ -36,7 +36,7 @@ inline const Words kSignal = {"exit", "output"};
 
 // In the order of contract::Type, but for the last, which is a narrower instant.
 inline const Words kColumnTypes = {"integer", "text", "date", "instant", "decimal", "float", "boolean", "utc"};
-inline const Words kAtomic = {"together", "per-table"};
+inline const Words kAtomic = {"together", "per-table", "per-target"};
 inline const Words kOnReuse = {"reject", "replace"};
 inline const Words kVolatility = {"clock", "surrogate"};  // In the order of Volatility.
 inline const Words kDepth = {"full", "light", "quick"};   // In the order of Depth.

@@ -192,7 +192,7 @@ class Loader {
     given.allow_only(config_keys::kPromises);
     Promises& promises = config_.promises;
     if (const auto field = given.find("atomic")) {
-      promises.atomic = field->one_of(config_keys::kAtomic) == 0 ? Atomic::Together : Atomic::PerTable;
+      promises.atomic = static_cast<Atomic>(field->one_of(config_keys::kAtomic));
     }
     if (const auto field = given.find("on_reuse")) {
       promises.on_reuse = field->one_of(config_keys::kOnReuse) == 0 ? OnReuse::Reject : OnReuse::Replace;

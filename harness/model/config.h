@@ -113,7 +113,7 @@ struct RecordsSpec {
   std::string of;  // The cut table, or the files below an input, that it describes. Empty: those that fit it best.
 };
 
-enum class Atomic { Together, PerTable };
+enum class Atomic { Together, PerTable, PerTarget };
 enum class OnReuse { Either, Reject, Replace };
 enum class OnLate { Apply, Reject };
 enum class BatchOrder { Any, Arrival /* The result may depend on when the source was seen, as a snapshot's does. */ };

@@ -48,6 +48,7 @@ struct Relation {
   std::shared_ptr<const RowSketch> sketch;
   bool is_metric = false;
   std::vector<Row> shown;  // A metric's first rows in sorted order, with cells in the order of `columns`.
+  std::size_t target = 0;  // Its place among the config's targets, unless it is a metric.
 };
 
 // One thing that a reader gets besides rows: a key, an index, a view, a trigger, a marker file, a header.

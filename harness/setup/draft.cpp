@@ -173,7 +173,8 @@ Command one_after_another(const Command& first, const Command& second) {
 
 Lines promise_lines(const Promises& promises) {
   Lines lines, by_arrival;
-  if (promises.atomic == Atomic::PerTable) lines.emplace_back("atomic: per-table");
+  if (promises.atomic != Atomic::Together)
+    lines.push_back("atomic: " + config_keys::kAtomic.at(static_cast<std::size_t>(promises.atomic)));
   if (promises.on_reuse != OnReuse::Either)
     lines.emplace_back(promises.on_reuse == OnReuse::Reject ? "on_reuse: reject" : "on_reuse: replace");
   for (const std::string& name : promises.by_arrival) by_arrival.push_back(yaml_scalar(name) + ": arrival");
@@ -202,7 +203,7 @@ std::string yaml_of(const Draft& draft) {
   writer.key("previous", "The last release. This one must work on what it wrote.", "", "./last-release/load");
   writer.key("env", "Variables for the pipeline.", block(entry_lines(config.env)), "");
   writer.key("timeout", "For one run.", format_duration(config.timeout), "");
-  writer.key("depth", "How large the samples of faults and generated batches are: full or light. --depth outranks it.",
+  writer.key("depth", "How large the samples of faults and generated batches are: full, light or quick.",
              depth_word(config), "");
   writer.key("strict", "A blind spot is something that the pipeline may change unseen. With true, one gives exit 3.",
              config.strict ? "true" : "", "true");

@@ -105,9 +105,8 @@ struct Trial {
 // Runs the draft as its text reads. Throws Doubt if it does not give the `expected` rows.
 Trial trial_of(Draft draft, const Survey& survey, const InitOptions& options, const State* expected) {
   if (draft.config.targets.size() > 1 && draft.config.promises.atomic == Atomic::Together) {
-    draft.config.promises.atomic = Atomic::PerTable;
-    draft.notes["promises"].emplace_back(
-        "Separate targets cannot change at one moment, so each table is judged alone.");
+    draft.config.promises.atomic = Atomic::PerTarget;
+    draft.notes["promises"].emplace_back("Separate targets cannot change at one moment, so each is judged alone.");
   }
   Config config = config_of(draft);
   return with_an_executor(config, options, [&](Executor& executor) {

@@ -77,6 +77,7 @@ void Look::read_tables(State& state) {
           order.add(rows.order()).add(reader.row_numbers(table));
         if (!is_data) continue;
         Relation relation = rows.finish();
+        relation.target = target;
         has_rows = has_rows || relation.rows > 0;
         if (relation.rows == 0) empty_tables.insert(table.name);
         has_rows = add_branches(target, table, shape, whole) || has_rows;

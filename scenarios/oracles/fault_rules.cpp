@@ -43,6 +43,18 @@ Contrast contrast_of(const StepResult& result, const Oracle& oracle) {
   return contrast;
 }
 
+// Whether the promise lets some relations be new while others are still old.
+bool may_show_both(const Contrast& contrast, const StepResult& result, Atomic promise) {
+  if (promise != Atomic::PerTarget) return promise == Atomic::PerTable;
+  const auto target_of = [&](const std::string& name) {
+    return relation_in(result.unfaulted->relations.contains(name) ? *result.unfaulted : *result.before, name).target;
+  };
+  const Names ahead = stored_only(contrast.not_old, result);
+  return std::ranges::none_of(stored_only(contrast.not_new, result), [&](const std::string& behind) {
+    return std::ranges::count(ahead, target_of(behind), target_of) > 0;
+  });
+}
+
 std::optional<Violation> judge_visibility(const Step& step, const StepResult& result, const Oracle& oracle) {
   const Seen seen = seen_after(result, oracle);
   const std::string fault = describe(step.fault.kind);
@@ -55,7 +67,7 @@ std::optional<Violation> judge_visibility(const Step& step, const StepResult& re
   if (file) file->summary = fmt::format("After {} a reader finds {} half-written or gone", fault, file->summary);
   if (seen != Seen::Partial) return file;
   const Contrast contrast = contrast_of(result, oracle);
-  if (contrast.torn.empty() && oracle.config().promises.atomic == Atomic::PerTable) return file;
+  if (contrast.torn.empty() && may_show_both(contrast, result, oracle.config().promises.atomic)) return file;
   auto violation = mismatch(result.unfaulted, result.after, contrast.torn.empty() ? contrast.not_new : contrast.torn);
   violation->cause = Cause::PartialState;
   const Names ahead = stored_only(contrast.not_old, result);

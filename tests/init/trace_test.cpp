@@ -113,7 +113,7 @@ TEST_F(InitFromTrace, AFileThatHoldsTheLastBatchAloneIsNoTarget) {
   scratch_.write("job.sh", "set -e; sh load.sh $1; grep -v x$ $1 > .new; mv .new no-coupon.csv");
   const std::string config = init("-- sh job.sh data/orders-2026-03-01.csv");
   EXPECT_THAT(config, HasSubstr("no-coupon.csv holds the last batch alone"));
-  EXPECT_THAT(config, Not(HasSubstr("per-table")));
+  EXPECT_THAT(config, Not(HasSubstr("per-target")));
   expect_status("replay,late-batch", 0);
 }
 

@@ -151,6 +151,21 @@ TEST(Promises, AWaiverKeepsTheFindingButNotTheFailure) {
   EXPECT_EQ(checked.finding("atomicity").cause, "partial-state");
 }
 
+TEST(Promises, PerTargetAtomicityAllowsACommitForEachTargetAlone) {
+  const auto status = [](const std::string& sql) {
+    const Project project;
+    project.write("job.sh", "set -e; sqlite3 shop.db '" + sql + "'; seq 2 > .next; mv .next out.csv");
+    return project
+        .run_config("run: sh job.sh\ntargets: [{sqlite: shop.db}, {files: out.csv}]\npromises: {atomic: per-target}",
+                    "--only atomicity")
+        .status;
+  };
+  const std::string tables =
+      "create table if not exists a as select 1 as n; create table if not exists b as select 2 as n;";
+  EXPECT_EQ(status("begin; " + tables + " commit"), 0);
+  EXPECT_EQ(status(tables), 1);
+}
+
 TEST(Promises, PerTableAtomicityAllowsACommitForEachTable) {
   expect_passes(Project().run_config(merging("split-commit", "promises: {atomic: per-table}"), "--only atomicity"),
                 "atomicity");

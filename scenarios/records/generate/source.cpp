@@ -71,7 +71,7 @@ Source source_for(const Oracle& oracle) {
 std::optional<Violation> unrefused_batch(const History& history, const Oracle& oracle) {
   const Config& config = oracle.config();
   // Rows that are in their source tables cannot be refused as a whole by a pipeline that builds one table at a time.
-  const bool may_stop_midway = config.cut && config.cut->file.empty() && config.promises.atomic == Atomic::PerTable;
+  const bool may_stop_midway = config.cut && config.cut->file.empty() && config.promises.atomic != Atomic::Together;
   if (may_stop_midway || config.waive.contains("atomicity") || !history.fired()) return std::nullopt;
   for (std::size_t step = 0; step < history.results.size(); ++step) {
     const std::string& id = history.scenario.batches[history.scenario.steps[step].batch].id;

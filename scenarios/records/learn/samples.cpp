@@ -111,8 +111,7 @@ std::optional<std::string> missing_column(const Table& table, const std::vector<
   if (unread == files.end()) throw CannotGenerate("the samples hold no records");
   if (unread->content.starts_with("PAR1"))
     throw CannotGenerate(unread->name + " is Parquet, which must be whole, under 16 MiB as JSON, and needs libduckdb");
-  const bool wide = unread->content.starts_with("\xFF\xFE") || unread->content.starts_with("\xFE\xFF");
-  throw CannotGenerate(unread->name + (wide ? " is UTF-16; save it as UTF-8" : " is not JSON Lines, JSON, CSV or TSV"));
+  throw CannotGenerate(unread->name + " is not JSON Lines, JSON, CSV or TSV");
 }
 
 // Order lines hold the key of their orders too, but there it repeats.
