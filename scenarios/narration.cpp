@@ -64,7 +64,8 @@ std::string progress_at_fault(const StepResult& result) {
   const std::string done = some_of(differing_relations(*result.before, *result.after), *result.unfaulted);
   const std::string left = some_of(differing_relations(*result.after, *result.unfaulted), *result.unfaulted);
   if (done.empty()) return left.empty() ? "" : "before it had committed anything";
-  return "after it committed " + (done == left ? "a part of " + done : done + (left.empty() ? "" : ", before it finished " + left));
+  return "after it committed " +
+         (done == left ? "a part of " + done : done + (left.empty() ? "" : ", before it finished " + left));
 }
 
 std::string sentence(const History& history, std::size_t index) {
@@ -80,7 +81,8 @@ std::string sentence(const History& history, std::size_t index) {
     const bool names_a_file = step.damage.kind != DamageKind::DropManifest && !result.data_files.empty();
     if (names_a_file) text += fmt::format(" ({})", result.data_files[step.damage.file % result.data_files.size()]);
   }
-  if (const std::string progress = step.fault.kind == FaultKind::Kill ? progress_at_fault(result) : ""; !progress.empty())
+  if (const std::string progress = step.fault.kind == FaultKind::Kill ? progress_at_fault(result) : "";
+      !progress.empty())
     return fmt::format("{}, and kill it {}: just before {}.", text, progress, describe(step.fault.point));
   if (step.fault) text += ", and " + fault_clause(step.fault, history.scenario);
   if (step.fault.kind == FaultKind::Kill || step.fault.kind == FaultKind::PowerCut) return text + ".";

@@ -30,8 +30,10 @@ void add_ranges(std::vector<PointRange>& ranges, std::vector<PointRange> added) 
 
 // A run that commits in parts shows that in whichever relation it had come to.
 bool is_one_flaw(const Finding& one, const Finding& other) {
-  const bool is_half_finished = one.cause == "partial-state" || one.cause == "partial-failure" || one.cause == "failed-but-changed";
-  return one.key == other.key || (is_half_finished && one.cause == other.cause && !one.relation.empty() && !other.relation.empty());
+  const bool is_half_finished =
+      one.cause == "partial-state" || one.cause == "partial-failure" || one.cause == "failed-but-changed";
+  return one.key == other.key ||
+         (is_half_finished && one.cause == other.cause && !one.relation.empty() && !other.relation.empty());
 }
 
 bool is_better_example(const Finding& one, const Finding& other) {

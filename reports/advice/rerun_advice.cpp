@@ -138,10 +138,13 @@ std::vector<std::string> steps_before_a_rerun(const Report& report, const std::v
     steps.push_back(if_again + (again.empty() ? harmless : "can " + again + "." + what_a_dead_replay_left(report)));
   const auto is_mended = [](const ListedFinding& listed) { return listed.finding.mended_by_rebuild; };
   const auto leaves_wrong_rows = [](const ListedFinding& listed) {
-    return !has_clean_up(listed.finding) && !listed.finding.mended_by_rebuild && (follows_first_run(listed) || follows_publishing(listed));
+    return !has_clean_up(listed.finding) && !listed.finding.mended_by_rebuild &&
+           (follows_first_run(listed) || follows_publishing(listed));
   };
   if (std::ranges::any_of(findings, is_mended) && std::ranges::none_of(findings, leaves_wrong_rows)) {
-    steps.emplace_back("Run the config's `rebuild` command afterwards. It was tried after each finding's steps, and gave the clean data.");
+    steps.emplace_back(
+        "Run the config's `rebuild` command afterwards. It was tried after each finding's steps, and gave the clean "
+        "data.");
     return steps;
   }
   // No backup mends a result that depends on when the rerun happens.

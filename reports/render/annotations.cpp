@@ -35,7 +35,8 @@ std::string commands(std::string_view level, std::vector<Annotation> annotations
   for (const Annotation& annotation : annotations) {
     std::vector<std::string> lines;
     for (const std::string& line : annotation.lines) lines.push_back(annotation_text(line));
-    text += fmt::format("::{} {}title={}::{}\n", level, annotation.place, property_text("rerunproof " + annotation.title), join(lines, "%0A"));
+    text += fmt::format("::{} {}title={}::{}\n", level, annotation.place,
+                        property_text("rerunproof " + annotation.title), join(lines, "%0A"));
   }
   return text;
 }

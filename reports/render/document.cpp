@@ -65,13 +65,13 @@ Elements elements_of(const Report& report, const Finding& finding) {
   for (const RelationDiff& shown : shown_diffs(finding))
     elements.push_back({.kind = Kind::Rows, .lines = {damage_line(shown)}, .number = relations++, .diff = shown.diff});
   const bool has_folder = !finding.replay.empty() && !report.working_folder.empty();
-  elements.insert(elements.end(),
-                  {element_of(Kind::Rows, unshown_line(finding)),
-                   element_of(Kind::Output, finding.output, {}, !pipeline_failed(finding)),
-                   element_of(Kind::Text, origin_line(finding), "Where"),
-                   element_of(Kind::Text, clean_up_line(finding), "Remove"),
-                   element_of(Kind::Advice, finding.fix, "Fix"), element_of(Kind::Command, finding.replay, "Replay"),
-                   element_of(Kind::Text, has_folder ? "Run it from " + report.working_folder : "", {}, true)});
+  elements.insert(
+      elements.end(),
+      {element_of(Kind::Rows, unshown_line(finding)),
+       element_of(Kind::Output, finding.output, {}, !pipeline_failed(finding)),
+       element_of(Kind::Text, origin_line(finding), "Where"), element_of(Kind::Text, clean_up_line(finding), "Remove"),
+       element_of(Kind::Advice, finding.fix, "Fix"), element_of(Kind::Command, finding.replay, "Replay"),
+       element_of(Kind::Text, has_folder ? "Run it from " + report.working_folder : "", {}, true)});
   return elements;
 }
 

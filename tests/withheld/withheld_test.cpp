@@ -131,8 +131,7 @@ TEST_P(Withheld, EveryWaitEndsAtItsDeadlineUnderAMovedClock) {
 TEST_P(Withheld, AProgramWithItsOwnAllocatorStartsUnderAMovedClock) {
   NEEDS_TOOL(std::filesystem::exists("/usr/bin/redis-cli"),
              "Debian's redis-cli, which uses jemalloc, is not installed");
-  EXPECT_EQ(check(std::string("/usr/bin/redis-cli --version") + kFill,
-                  "batches: [{id: a, at: 2090-03-09T12:00:00Z}]"),
+  EXPECT_EQ(check(std::string("/usr/bin/redis-cli --version") + kFill, "batches: [{id: a, at: 2090-03-09T12:00:00Z}]"),
             0)
       << said_;
 }
