@@ -61,9 +61,13 @@ std::vector<std::string> columns_topped_by(const Cell& bound, const State& state
   return topped;
 }
 
-bool has_rows_up_to(const Cell& bound, const std::string& column, const std::string& relation, const State& now,
-                    const State& end, const Oracle& oracle) {
-  std::map<Digest, std::int64_t> missing;
+// A page may end among rows that share the bound's value. Whether the next run reads the rest is for `recovery` to say.
+enum class Progress { Behind, InsideTie, Whole };
+
+Progress progress_up_to(const Cell& bound, const std::string& column, const std::string& relation, const State& now,
+                        const State& end, const Oracle& oracle) {
+  std::map<std::pair<bool, Digest>, std::int64_t> missing;  // By whether the row is at the bound.
+  bool has_begun_tie = false;
   for (const auto& [state, count] : {std::pair(&end, 1), {&now, -1}}) {
     if (relation_in(*state, relation).rows == 0) continue;
     oracle.scan(*state, relation, [&, count = count](const std::vector<std::string>& columns, const Row& row) {
@@ -71,10 +75,14 @@ bool has_rows_up_to(const Cell& bound, const std::string& column, const std::str
       if (at >= row.size() || row[at].kind == CellKind::Null || is_earlier(bound, row[at])) return;
       DigestBuilder cells;
       for (const Cell& cell : row) cells.add(static_cast<std::uint64_t>(cell.kind)).add(cell.text);
-      missing[cells.finish()] += count;
+      const bool is_at_bound = !is_earlier(row[at], bound);
+      missing[{is_at_bound, cells.finish()}] += count;
+      has_begun_tie |= is_at_bound && count < 0;
     });
   }
-  return std::ranges::none_of(missing, [](const auto& row) { return row.second > 0; });
+  const auto first = std::ranges::find_if(missing, [](const auto& row) { return row.second > 0; });
+  if (first == missing.end()) return Progress::Whole;
+  return first->first.first && has_begun_tie ? Progress::InsideTie : Progress::Behind;
 }
 
 }  // namespace
@@ -98,7 +106,8 @@ std::optional<std::string> watermark_rewind(const State& before, const State& af
 bool is_rightly_halfway(const State& before, const State& now, const State& end, const Oracle& oracle) {
   const std::map<Row, Cell> old_bounds = bounds_of(before);
   const std::map<Row, Cell> last_bounds = bounds_of(end);
-  if (end.unreadable || same_watermarks(now, end)) return false;
+  if (end.unreadable) return false;
+  bool is_inside_tie = false;
   for (const auto& [key, bound] : bounds_of(now)) {
     if (old_bounds.contains(key) && old_bounds.at(key) == bound) continue;
     const auto last = last_bounds.find(key);
@@ -109,15 +118,17 @@ bool is_rightly_halfway(const State& before, const State& now, const State& end,
       // The table that holds the bounds is topped by them too.
       if (relation.is_metric || relation.rows <= end.watermark.size()) continue;
       const std::vector<std::string> columns = columns_topped_by(last->second, end, name, oracle);
-      const auto is_whole = [&, &bound = bound, &name = name](const std::string& column) {
-        return has_rows_up_to(bound, column, name, now, end, oracle);
-      };
-      if (!columns.empty() && std::ranges::none_of(columns, is_whole)) return false;
-      is_explained |= !columns.empty();
+      if (columns.empty()) continue;
+      Progress best = Progress::Behind;
+      for (const std::string& column : columns)
+        best = std::max(best, progress_up_to(bound, column, name, now, end, oracle));
+      if (best == Progress::Behind) return false;
+      is_inside_tie |= best == Progress::InsideTie;
+      is_explained = true;
     }
     if (!is_explained) return false;
   }
-  return true;
+  return is_inside_tie || !same_watermarks(now, end);
 }
 
 }  // namespace rerunproof

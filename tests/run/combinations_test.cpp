@@ -96,6 +96,19 @@ done)sh";
   EXPECT_EQ(check_script(script, config, "--only watermark", true).finding("watermark").cause, "watermark-ahead");
 }
 
+TEST(Watermark, MayStopAmongRowsThatShareItsValue) {
+  const std::string script = R"sh(set -e
+sql() { sqlite3 -bail app.db "pragma synchronous = off; begin; $1; commit"; }
+sql "create table if not exists t (id primary key, n); create table if not exists mark (one primary key, bound)"
+mark="insert into mark values (1, $1) on conflict do update set bound = max(bound, $1)"
+[ -z "$FLAW" ] || sql "$mark"
+for id in a b c; do sql "insert or ignore into t values ('$id$1', $1); $mark"; done)sh";
+  const std::string config = "targets: [{sqlite: app.db}]\nwatermark: select bound from mark";
+  const Checked sound = check_script(script, config, "--only watermark", false);
+  EXPECT_EQ(sound.status, 0) << sound.out;
+  EXPECT_EQ(check_script(script, config, "--only watermark", true).finding("watermark").cause, "watermark-ahead");
+}
+
 // The minute turns after two runs, which are the clean ones.
 TEST(Stamp, ThatChangesOnlyAfterBothCleanRunsIsBlamedOnNoFault) {
   const Project outside;
