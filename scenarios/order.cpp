@@ -104,10 +104,10 @@ std::vector<std::size_t> playing_order(const Check& check, const std::vector<Exp
   const auto scenario_at = [&](std::size_t place) -> const Scenario& { return experiments[place].scenario; };
   std::vector<std::size_t> order(experiments.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(
-      order, [&](std::size_t place) { return departs_at_the_second_batch(clean, scenario_at(place)); });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](std::size_t place) { return departs_at_the_second_batch(clean, scenario_at(place)); });
   // One hazard at a time comes before the same with a fault on top.
-  std::ranges::stable_partition(order, [&](std::size_t place) {
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t place) {
     return std::ranges::none_of(scenario_at(place).steps, [](const Step& step) { return bool(step.fault); });
   });
   const std::size_t rank = rank_of(check);

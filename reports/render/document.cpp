@@ -92,7 +92,7 @@ std::vector<Flaw> flaws_in(const Report& report) {
   for (const CheckResult& check : report.checks) {
     for (const Finding& finding : check.findings) findings.push_back(shown_finding(report, check, finding));
   }
-  std::ranges::stable_partition(findings, &ShownFinding::is_blocking);
+  std::stable_partition(findings.begin(), findings.end(), [](const ShownFinding& each) { return each.is_blocking; });
   std::vector<Flaw> flaws;
   std::map<std::pair<std::string, bool>, std::size_t> places;
   for (std::size_t i = 0; i < findings.size(); ++i) {

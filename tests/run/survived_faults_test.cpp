@@ -112,7 +112,7 @@ sql "create table if not exists t (day primary key); create table if not exists 
 sql "begin immediate; replace into t select * from work; delete from work; commit")sh");
   const Checked checked = project.run_config(
       "run: sh load.sh {batch}\ntargets: [{sqlite: app.db}]\nbatches: [{id: 1}, {id: 2}]\npromises: {concurrent: true}",
-      "--only overlap --fail-fast");
+      "--only overlap");
   expect_cause(checked, "overlap", "race");
 }
 

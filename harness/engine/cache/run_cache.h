@@ -71,7 +71,7 @@ class RunCache {
   Equivalence equivalence_;
   Budget budget_;
   std::shared_ptr<StateCache> states_;
-  RunIndex index_{equivalence_, *states_};
+  RunIndex index_{equivalence_, states_};
   Memo<CachedRun> answers_;
   // The runs that stand for the same content at rest too. Their recordings have the points of the rollback besides.
   Guarded<std::map<Digest, CachedRun>> rolled_back_;

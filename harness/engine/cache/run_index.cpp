@@ -36,8 +36,8 @@ KnownRunPtr RunIndex::if_it_stands_for(const Entry& entry, const Query& query) c
 bool RunIndex::took_one_course(const KnownRun& one, const KnownRun& other) const {
   const Footprint& footprint = *one.run.footprint;
   const WorldPtr foreseen = equivalence_.carried_over(*other.found, other.run.after, *one.found, &footprint);
-  const StatePtr expected = states_.state_of(foreseen, equivalence_);
-  const StatePtr actual = states_.state_of(one.run.after, equivalence_);
+  const StatePtr expected = states_->state_of(foreseen, equivalence_);
+  const StatePtr actual = states_->state_of(one.run.after, equivalence_);
   return one.run.exit.status == other.run.exit.status && expected->unreadable == actual->unreadable &&
          differing_relations(*expected, *actual).empty() &&
          equivalence_.left_alike(*foreseen, *one.run.after, footprint);

@@ -33,7 +33,8 @@ class RunIndex {
     bool takes_footprint = false;  // If it has to be run.
   };
 
-  RunIndex(const Equivalence& equivalence, StateCache& states) : equivalence_(equivalence), states_(states) {}
+  RunIndex(const Equivalence& equivalence, const std::shared_ptr<StateCache>& states)
+      : equivalence_(equivalence), states_(states) {}
 
   // Calls `run` unless another run will do. An exception reaches all who waited, and is not remembered.
   KnownRunPtr find_or_run(const Query& query, const std::function<Run()>& run);
@@ -55,7 +56,7 @@ class RunIndex {
   bool took_one_course(const KnownRun& one, const KnownRun& other) const;
 
   const Equivalence& equivalence_;
-  StateCache& states_;
+  const std::shared_ptr<StateCache>& states_;  // Its owner may replace it.
   Guarded<Contents> contents_;
 };
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "engine/explore/point_order.h"
@@ -43,6 +44,8 @@ class CheckQueue {
  private:
   // A trial and its turns.
   struct Sheet {
+    explicit Sheet(Trial from) : trial(std::move(from)) {}
+
     Trial trial;
     std::once_flag opened;
     std::deque<Turn> firsts;
