@@ -71,7 +71,7 @@ TEST_F(Secrets, AreMaskedInErrors) {
   write(".env", "API_TOKEN=hush-1\n");
   write_pipeline(". ./.env; echo \"refused $API_TOKEN\"; exit 9");
   EXPECT_THAT(expect_discreet("rerunproof init -- sh load.sh", 3), HasSubstr("refused ***"));
-  EXPECT_THAT(expect_discreet("rerunproof run sh load.sh --password hush-2", 2), HasSubstr("***"));
+  EXPECT_THAT(expect_discreet("rerunproof replay sh load.sh --password hush-2", 2), HasSubstr("***"));
 }
 
 TEST_F(Secrets, InACaseReferToTheVariableThatHeldThem) {

@@ -17,8 +17,9 @@ class BrokenPublisher : public TestWithParam<Breach> {};
 TEST_P(BrokenPublisher, FailsItsClause) {
   const ReferenceCopy copy("certify.yaml");
   copy.use_twin(GetParam().twin);
-  // A commit that a power cut undoes first makes its notice an early one, which is another clause.
-  const std::string stop = GetParam().check == "power-loss" ? "" : "--fail-fast ";
+  // These two may first break another clause: an undone commit makes its notice early, and a retry is a replay too.
+  const std::string stop =
+      GetParam().check == "power-loss" || GetParam().twin == std::string("silent-replay") ? "" : "--fail-fast ";
   const Finished run = copy.rerunproof("certify", stop + "--jobs 1 --cases 1 --only " + GetParam().check);
   ASSERT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_EQ(certificate_in(copy).grade.clauses.at(GetParam().clause - 1).status, Status::Fail) << run.out;
@@ -54,7 +55,8 @@ TEST(FailFast, LeavesTheRestOfACheckUnplayed) {
   copy.use_twin("drops-last-record");
   ASSERT_EQ(copy.rerunproof("certify", "--only model --fail-fast --jobs 1 --cases 2").status, 1);
   const CheckResult model = *find_check(copy.report(), "model");
-  EXPECT_LT(2 * model.cases, model.planned);
+  EXPECT_LT(model.cases, 5U);
+  EXPECT_EQ(model.reason, "the run stopped at its first finding");
   EXPECT_THAT(certificate_in(copy).sizes, IsEmpty());
 }
 

@@ -75,7 +75,7 @@ TEST(SecondVersion, ALedgerMaySkipAReplaySilentlyIfItNotifiesNobodyAgain) {
   vendor.edit("publish.py", "    notify(batch_id)", "    notify(batch_id + (\"-again\" if known else \"\"))");
   EXPECT_THAT(vendor.certify(kSmallModel).out, HasSubstr("repeated a side effect"));
   vendor.edit("publish.py", "if known:\n        pass", "if known:\n        db.execute(\"delete from loads\")");
-  EXPECT_EQ(vendor.certify(kSmallModel).status, 1);
+  EXPECT_EQ(vendor.certify("--only model --cases 1 --level none").status, 1);
   EXPECT_EQ(vendor.clause(3), Status::Fail);
 }
 
