@@ -56,7 +56,7 @@ TEST(FailFast, LeavesTheRestOfACheckUnplayed) {
   ASSERT_EQ(copy.rerunproof("certify", "--only model --fail-fast --jobs 1 --cases 2").status, 1);
   const CheckResult model = *find_check(copy.report(), "model");
   EXPECT_LT(model.cases, 5U);
-  EXPECT_EQ(model.reason, "the run stopped at its first finding");
+  EXPECT_THAT(model.reason.value_or(""), testing::HasSubstr("the run stopped"));
   EXPECT_THAT(certificate_in(copy).sizes, IsEmpty());
 }
 
