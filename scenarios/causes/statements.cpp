@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/regex.hpp>
 #include <filesystem>
+#include <iterator>
 #include <set>
 
 #include "formats/sql.h"
@@ -95,13 +96,19 @@ std::vector<WritingStatement> PipelineCode::statements_writing(const std::string
 bool PipelineCode::is_built_from(const std::string& relation, const std::string& source,
                                  std::vector<std::string> others) const {
   std::erase(others, relation);
-  std::set<std::string> read;
-  for (const WritingStatement& statement : statements_writing(relation)) {
-    if (statement.adds_rows()) read.merge(words_in(statement.text));
+  // Each relation is read once, since the paths through a project's tables can be far more than the tables.
+  for (std::vector<std::string> unread = {relation}; !unread.empty();) {
+    std::set<std::string> read;
+    for (const WritingStatement& statement : statements_writing(unread.back())) {
+      if (statement.adds_rows()) read.merge(words_in(statement.text));
+    }
+    unread.pop_back();
+    if (read.contains(without_schema(source))) return true;
+    const auto is_read = [&](const std::string& other) { return read.contains(without_schema(other)); };
+    std::ranges::copy_if(others, std::back_inserter(unread), is_read);
+    std::erase_if(others, is_read);
   }
-  return read.contains(without_schema(source)) || std::ranges::any_of(others, [&](const std::string& between) {
-           return read.contains(without_schema(between)) && is_built_from(between, source, others);
-         });
+  return false;
 }
 
 bool PipelineCode::is_rebuilt(const std::string& relation) const {

@@ -14,14 +14,17 @@ namespace {
 constexpr std::uint64_t kLargestCodeFile = 256 << 10;
 constexpr std::size_t kMostCodeFiles = 5000;
 
+bool is_installed(const std::string& path) {
+  return has_match(path, R"((\A|/)(\.|site-packages/|node_modules/|dbt_packages/))");
+}
+
 PipelineCode code_of_pipeline(const Snapshot& snapshot) {
   Files code;
   snapshot.layout.paths()
       .workspace_of(snapshot.first_world->tree)
       .for_each_file([&](const std::string& path, const Tree& file) {
-        const bool is_installed = has_match(path, R"((\A|/)(\.|site-packages/|node_modules/|dbt_packages/))");
         if (code.size() < kMostCodeFiles && file.kind() == Tree::Kind::File && file.size() <= kLargestCodeFile &&
-            PipelineCode::may_be_code(path) && !is_installed && !snapshot.layout.is_scratch(path))
+            PipelineCode::may_be_code(path) && !is_installed(path) && !snapshot.layout.is_scratch(path))
           code[path] = read_content(*snapshot.store, file);
       });
   return {snapshot.config, std::move(code)};
