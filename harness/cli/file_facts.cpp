@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
+#include <chrono>
 #include <filesystem>
 
 #include "engine/exec/layout.h"
@@ -91,6 +93,25 @@ std::string age_of(const struct stat& file, const std::string& config) {
   return lead > kSecondsOfACheckout ? "newer" : lead < -kSecondsOfACheckout ? "older" : "";
 }
 
+// The steps double, so that a verdict on old files is not lost each night.
+std::string days_of(const struct stat& file) {
+  const auto age = std::chrono::system_clock::now() - std::chrono::system_clock::from_time_t(file.st_mtime);
+  const auto days = std::max<std::int64_t>(std::chrono::floor<std::chrono::days>(age).count(), 0);
+  return std::to_string(std::bit_width(static_cast<std::uint64_t>(days)));
+}
+
+// Ties go by name, which is the order in which git writes a checkout.
+std::string in_order_of_time(const FileQuestions& questions) {
+  std::set<std::pair<fs::file_time_type, std::string>> by_time;
+  std::error_code absent;
+  for (const FileQuestion& question : questions) {
+    if (question.kind == FileQuestion::Time) by_time.emplace(fs::last_write_time(question.path, absent), question.path);
+  }
+  std::string paths;
+  for (const auto& [time, path] : by_time) paths += path + '\0';
+  return paths;
+}
+
 std::string answer_to(const FileView& view, const FileQuestion& question, FileDetail detail) {
   const std::string& path = question.path;
   struct stat file = {};
@@ -103,7 +124,8 @@ std::string answer_to(const FileView& view, const FileQuestion& question, FileDe
   if (question.kind == FileQuestion::Listing) return answer + listing_of(view, path);
   if (!S_ISREG(file.st_mode)) return answer;
   if (detail == FileDetail::Stamp) return answer + stamp_of(file);
-  return answer + (question.kind == FileQuestion::Age ? age_of(file, view.config) : bytes_digest_of(path, file));
+  if (question.kind == FileQuestion::Bytes) return answer + bytes_digest_of(path, file);
+  return answer + age_of(file, view.config) + (question.kind == FileQuestion::Time ? days_of(file) : "");
 }
 
 bool is_made_by_the_kernel(const std::string& path) {
@@ -116,7 +138,7 @@ bool is_made_by_the_kernel(const std::string& path) {
 std::string FileView::digest_of(const FileQuestions& questions) const {
   Sha256 answers;
   for (const FileQuestion& question : questions) answers.add(answer_to(*this, question, FileDetail::Content)).add("\n");
-  return answers.finish();
+  return answers.add(in_order_of_time(questions)).finish();
 }
 
 QuestionLog::QuestionLog(FileView view) : view_(std::move(view)) {
@@ -162,7 +184,6 @@ void QuestionLog::ask(const FileQuestion& question) {
 
 void QuestionLog::add_tree(const std::string& path, std::set<std::string>& open) {
   ask({path, FileQuestion::Bytes});
-  opened_.insert(path);
   std::error_code absent;
   const std::string real = fs::canonical(path, absent);
   const bool holds_the_project = real == "/" || (real != view_.folder && is_within(view_.folder, real));
@@ -177,19 +198,19 @@ void QuestionLog::add(const std::string& path, Aspect aspect) {
   if (aspect == Aspect::Name) return ask({path, FileQuestion::Name});
   if (aspect == Aspect::Listing) return ask({path, FileQuestion::Listing});
   if (std::set<std::string> open; aspect == Aspect::Subtree) return add_tree(path, open);
-  // A file's time is not compared, so its bytes must stand for that too, as where Python keeps bytecode.
+  // Exact times are not compared, so a file's bytes must stand for its time too, as where Python keeps bytecode.
   ask({path, FileQuestion::Bytes});
-  if (is_within(path, view_.folder)) (aspect == Aspect::Size ? measured_ : opened_).insert(path);
+  std::error_code absent;
+  if (!is_within(path, view_.folder) || path.ends_with(".py") || is_out_of_view(view_, path)) return;
+  if (was_absent(path) || !fs::is_regular_file(path, absent)) return;
+  if (aspect == Aspect::Size) of_times_.insert({path, FileQuestion::Time});
+  // No trace shows that the time of an open file was asked for.
+  if (aspect == Aspect::Content && has_a_data_extension(path)) of_times_.insert({path, FileQuestion::Age});
 }
 
 FileQuestions QuestionLog::questions() const {
-  FileQuestions questions;
+  FileQuestions questions = of_times_;
   for (const auto& [question, answer] : asked_) questions.insert(question);
-  for (const std::string& path : measured_) {
-    // A file that is measured and never opened may be a time mark.
-    if (!opened_.contains(path) && !path.ends_with(".py") && !was_absent(path))
-      questions.insert({path, FileQuestion::Age});
-  }
   return questions;
 }
 

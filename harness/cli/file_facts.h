@@ -20,6 +20,7 @@ struct FileQuestion {
     Bytes = 'b',    // The same, with the bytes of the file that it leads to.
     Listing = 'l',  // The names in a folder, and their kinds.
     Age = 'a',      // Whether it is much older or newer than the config. A checkout gives all files new times.
+    Time = 't',     // The same, with its rough age in days, and its place among the times of the others.
   };
 
   std::string path;
@@ -63,8 +64,7 @@ class QuestionLog {
   std::map<FileQuestion, std::string> at_start_;
   std::map<std::string, std::set<std::string>> names_at_start_;  // By folder.
   std::map<FileQuestion, std::string> asked_;
-  std::set<std::string> measured_;  // The project's files whose size and time were asked for.
-  std::set<std::string> opened_;
+  FileQuestions of_times_;  // An answer above changes whenever one of these does.
 };
 
 }  // namespace rerunproof::cli

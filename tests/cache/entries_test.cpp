@@ -16,7 +16,7 @@ TEST(Cache, HitsInAFreshCheckoutAndWritesEveryOutput) {
   const std::string saved_case = project.read("job/rerunproof-out/cases/replay-1.json");
   EXPECT_THAT(project.shell(command).out, HasSubstr("reused from the cache")) << "with its own saved case";
 
-  project.change("rm -r job/rerunproof-out; cp -r job new; rm -r job; mv new job; touch -d 2020-01-01 job job/*");
+  project.change("rm -r job/rerunproof-out; cp -r job new; rm -r job; mv new job; touch -d '3 hours ago' job job/*");
   const Finished again = project.shell(command);
   EXPECT_EQ(again.status, 1);
   EXPECT_THAT(again.out, HasSubstr("reused from the cache"));
