@@ -8,7 +8,7 @@
 // Scenarios in words. Nothing here but generated_inputs holds a cell's value.
 namespace rerunproof {
 
-// "pwrite64 #3 on warehouse.db"
+// "write #3 on warehouse.db"
 std::string describe(const Point& point);
 
 // As a noun: "a kill", "SIGTERM", "a full disk".

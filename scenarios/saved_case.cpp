@@ -8,6 +8,7 @@
 
 #include "model/error.h"
 #include "model/fault_type.h"
+#include "model/operation_names.h"
 #include "model/target_kind.h"
 #include "model/text.h"
 
@@ -17,7 +18,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Names = std::vector<std::string>;
 
-constexpr int kCaseVersion = 1;
+constexpr int kCaseVersion = 2;  // Version 1 named a point by its system call.
 constexpr int kDeepestNesting = 16;
 constexpr std::size_t kMostSteps = 10000;
 
@@ -112,7 +113,7 @@ Json to_json(const Fault& fault) {
   Json json = {{"kind", type_of(fault.kind).name}};
   if (fault.kind == FaultKind::SideEffects) return json;
   const Point& point = fault.point;
-  json["point"] = {{"stage", name_of(kStages, point.stage)}, {"call", point.call},
+  json["point"] = {{"stage", name_of(kStages, point.stage)}, {"operation", point.call},
                    {"file", bytes_to_json(point.file)},      {"nth", point.nth},
                    {"shape", bytes_to_json(point.shape)},    {"shape_nth", point.shape_nth}};
   if (point.removes) json["point"]["removes"] = true;
@@ -122,6 +123,12 @@ Json to_json(const Fault& fault) {
   return json;
 }
 
+std::string operation_from(const Json& point) {
+  if (!point.contains("call")) return point.at("operation");
+  const std::string call = point.at("call");
+  return name_of_effect_of(call) ? std::string(kBySystemCall) + call : call;
+}
+
 Fault fault_from(const Json& json) {
   Fault fault{.kind = named<FaultKind>(fault_names(), json, "kind"),
               .lasting = json.value("lasting", false),
@@ -129,7 +136,7 @@ Fault fault_from(const Json& json) {
               .other_batch = json.value("other_batch", std::size_t{0})};
   if (!fault || fault.kind == FaultKind::SideEffects) return fault;
   const Json& point = json.at("point");
-  fault.point = {named<Stage>(kStages, point, "stage"), point.at("call"),
+  fault.point = {named<Stage>(kStages, point, "stage"), operation_from(point),
                  bytes_from(point.at("file")),          point.at("nth"),
                  bytes_from(point.at("shape")),         point.at("shape_nth")};
   // A point of the relay's is saved by its name, which starts with its moment.
@@ -176,8 +183,8 @@ Step step_from(const Json& json, std::size_t batches) {
 SavedCase case_from(const Json& json) {
   if (!json.is_object() || !json.contains("case_version"))
     throw UsageError("not a saved case: it has no `case_version`");
-  if (json["case_version"] != kCaseVersion) {
-    throw UsageError(fmt::format("`case_version` is {}, and this rerunproof reads {}; upgrade it",
+  if (json["case_version"] != 1 && json["case_version"] != kCaseVersion) {
+    throw UsageError(fmt::format("`case_version` is {}, and this rerunproof reads up to {}; upgrade it",
                                  json["case_version"].dump(), kCaseVersion));
   }
   const Json& project = json.at("project");
@@ -196,7 +203,10 @@ SavedCase case_from(const Json& json) {
   scenario.records = json.value("records", std::size_t{0});
   const Json& steps = json.at("steps");
   if (steps.empty() || steps.size() > kMostSteps) throw UsageError(fmt::format("a case has 1 to {} steps", kMostSteps));
-  for (const Json& step : steps) scenario.steps.push_back(step_from(step, scenario.batches.size()));
+  for (const Json& step : steps) {
+    scenario.steps.push_back(step_from(step, scenario.batches.size()));
+    saved.like_points.push_back(step.value(Json::json_pointer("/fault/point/of"), std::uint64_t{0}));
+  }
   return saved;
 }
 
@@ -248,6 +258,9 @@ std::string to_json(const SavedCase& saved) {
   if (saved.scenario.apart) json["apart"] = true;
   if (saved.scenario.records > 0) json["records"] = saved.scenario.records;
   for (const Step& step : saved.scenario.steps) json["steps"].push_back(to_json(step));
+  for (std::size_t step = 0; step < saved.like_points.size(); ++step) {
+    if (saved.like_points[step] > 0) json["steps"][step]["fault"]["point"]["of"] = saved.like_points[step];
+  }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -37,6 +37,8 @@ struct SavedCase {
   std::string terms;  // terms_of the config that it was planned for.
   Volatiles volatiles;
   Scenario scenario;
+  // For each step, how many points were like that of its fault. It is 0 where there is none, or that is not known.
+  std::vector<std::uint64_t> like_points;
 
   bool operator==(const SavedCase&) const = default;
 };

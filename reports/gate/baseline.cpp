@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/operation_names.h"
 #include "model/text.h"
 #include "reports/advice/check_profile.h"
 #include "reports/damage.h"
@@ -98,6 +99,17 @@ bool lacks_a_retry(const Report& report, const PointRange& range) {
          });
 }
 
+// The words of a finding's steps. Earlier releases named a point by its system call, where an open may also truncate.
+std::vector<std::string> words_of_steps(const Finding& finding) {
+  std::vector<std::string> words = split(join(finding.steps, " "), ' ');
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    if (!words[i + 1].starts_with('#')) continue;
+    words[i] = name_of_effect_of(words[i]).value_or(words[i]);
+    if (words[i] == "truncate") words[i] = "create";
+  }
+  return words;
+}
+
 class Comparer {
  public:
   Comparer(const Report& report, const Report& baseline, bool compares_less)
@@ -156,7 +168,8 @@ class Comparer {
  private:
   // Whether both reports drew a finding's example from the same scenarios, so that its row counts compare.
   bool same_example(const CheckResult& check, const Finding& finding, const Finding& old) const {
-    if ((report_.coverage.quick || baseline_.coverage.quick) && finding.steps != old.steps) return false;
+    if ((report_.coverage.quick || baseline_.coverage.quick) && words_of_steps(finding) != words_of_steps(old))
+      return false;
     const bool seeded = profile_of_check(check.id).is_seeded;
     return same_batches() && report_.shard.count == 1 && (!seeded || report_.seed == baseline_.seed);
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/operation_names.h"
 #include "model/text.h"
 #include "scenarios/planning.h"
 
@@ -48,7 +49,7 @@ class Attempts {
     if (change.effect == Effect::Remove && change.path == linked_from_) return std::nullopt;
     for (const std::string& attempt : sealed_) {
       if (is_within(change.path, attempt) || (change.effect == Effect::Rename && is_within(change.from, attempt))) {
-        return fmt::format("An attempt changed after its manifest appeared: {} on {}", change.call, change.path);
+        return fmt::format("An attempt changed after its manifest appeared: {} on {}", name_of(change), change.path);
       }
     }
     const std::string manifest = raw + "/" + manifest_;

@@ -27,6 +27,20 @@ TEST(Baseline, AKnownFindingPassesAndIsStillShown) {
               AllOf(HasSubstr("still has 1 known finding"), HasSubstr("[known]"), HasSubstr("Not before cleaning up")));
 }
 
+TEST(Baseline, AQuickOneThatNamesSystemCallsStillHasItsRowsCompared) {
+  const auto killed_before = [](const std::string& point, std::uint64_t more_rows) {
+    Report report = failing_report();
+    report.coverage.quick = true;
+    finding_of(report).steps = {"Run batch 1, and kill it just before " + point + " on app.db."};
+    finding_of(report).diff.extra += more_rows;
+    return report;
+  };
+  EXPECT_EQ(against(killed_before("remove #1", 5), killed_before("unlink #1", 0)).verdict, Verdict::Fail);
+  EXPECT_EQ(against(killed_before("truncate #1", 5), killed_before("openat #1", 0)).verdict, Verdict::Fail);
+  EXPECT_EQ(against(killed_before("remove #1", 0), killed_before("unlink #1", 0)).verdict, Verdict::Pass);
+  EXPECT_EQ(against(killed_before("remove #2", 5), killed_before("unlink #1", 0)).verdict, Verdict::Pass);
+}
+
 TEST(Baseline, ANewFindingFailsEvenBesideAKnownOne) {
   EXPECT_EQ(against(failing_report(), passing_report()).verdict, Verdict::Fail);
   Report report = failing_report();

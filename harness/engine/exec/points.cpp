@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/operation_names.h"
+
 namespace rerunproof {
 
 bool PointNamer::is_point(const Operation& operation) const {
@@ -21,7 +23,7 @@ std::optional<Point> PointNamer::name(const Operation& operation) {
     return Point{stage_, "output", operation.path, nth, operation.path, nth};
   }
   Point point{.stage = stage_,
-              .call = operation.call,
+              .call = name_of(operation),
               .file = operation.path,
               .moment = operation.wire.moment,
               .removes = operation.wire.removes};
@@ -38,6 +40,12 @@ std::optional<Point> PointNamer::name(const Operation& operation) {
   point.shape = count->second.shape;
   point.shape_nth = ++by_shape_[{point.call, point.shape}];
   return point;
+}
+
+SystemCallName PointNamer::name_by_system_call(const Operation& operation, const Point& point) {
+  if (operation.effect == Effect::Output) return {};
+  return {operation.call, ++system_calls_by_file_[{operation.call, point.file}],
+          ++system_calls_by_shape_[{operation.call, point.shape}]};
 }
 
 bool is_same_point(const Point& one, const Point& other, bool by_shape) {
@@ -60,6 +68,21 @@ const SweepPoint* Sweep::find(const Point& point) const {
   const auto found = std::find_if(points.begin(), points.end(),
                                   [&](const SweepPoint& each) { return is_same_point(each.point, point, true); });
   return found == points.end() ? nullptr : &*found;
+}
+
+Point Sweep::by_effect(Point point) const {
+  if (!point.call.starts_with(kBySystemCall)) return point;
+  point.call.erase(0, kBySystemCall.size());
+  for (const bool by_shape : {false, true}) {
+    for (const SweepPoint& each : points) {
+      const auto& [call, nth, shape_nth] = each.system_call;
+      if (is_same_point({each.point.stage, call, each.point.file, nth, each.point.shape, shape_nth}, point, by_shape))
+        return each.point;
+    }
+  }
+  // This machine may have no such call.
+  point.call = name_of_effect_of(point.call).value_or(point.call);
+  return point;
 }
 
 }  // namespace rerunproof

@@ -37,6 +37,7 @@ Recorder::Recorder(const Layout& layout, Worker& worker, const World& start, Sta
 void Recorder::before(const Operation& operation, bool by_first_process) {
   std::optional<Point> point = namer_.name(operation);
   if (!point) return;
+  SystemCallName system_call = namer_.name_by_system_call(operation, *point);
   // Nothing becomes durable in the middle of a series of writes to one file.
   const bool mid_series = operation.effect == Effect::Write && previous_.effect == Effect::Write &&
                           operation.path == previous_.path && !previous_.synced;
@@ -46,8 +47,10 @@ void Recorder::before(const Operation& operation, bool by_first_process) {
   // A message to a server may come from another thread, while the files are not at rest.
   if (operation.effect != Effect::Send) read_mapped_files();
   read_servers(operation.effect == Effect::Exit);
-  sweep_.add(
-      {*point, {operation.effect, point->stage, by_first_process, operation.wire, operation.nested}, world_now()});
+  sweep_.add({.point = *point,
+              .traits = {operation.effect, point->stage, by_first_process, operation.wire, operation.nested},
+              .world = world_now(),
+              .system_call = std::move(system_call)});
   if (operation.effect != Effect::Map) return;
   if (layout_.is_of_a_store(operation.path)) {
     mapped_store_ = operation.path;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/explore/explain.h"
+#include "engine/explore/moved_points.h"
 #include "engine/explore/shrink.h"
 #include "scenarios/causes/diagnosis.h"
 #include "scenarios/planning.h"
@@ -109,6 +110,12 @@ bool Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std
   if (found.empty()) return false;
   // A check's own scenario is the better example.
   found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
+  try {
+    // The search has the recordings already.
+    found.front().saved.like_points = like_point_counts(oracle.trace_of(shrunk.scenario, {.records_points = true}));
+  } catch (const OutOfTime&) {
+    // The case plays without them.
+  }
   confirmation.real = &fresh;
   announce(confirmation.confirmed.emplace(std::move(found.front())));
   return true;

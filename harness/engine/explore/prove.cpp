@@ -8,6 +8,8 @@
 
 #include "engine/exec/process_executor.h"
 #include "engine/explore/confirm.h"
+#include "engine/explore/explain.h"
+#include "engine/explore/moved_points.h"
 #include "engine/explore/quick_runs.h"
 #include "engine/explore/selection.h"
 #include "engine/explore/summary.h"
@@ -312,10 +314,28 @@ class Prover {
   Proof proof_;
 };
 
+// The case as it was saved, unless its points have moved and it is found again near them.
+Trace trace_of_case(const CachedOracle& oracle, const Check& check, const SavedCase& saved) {
+  const auto violations_in = [&](const Trace& trace) {
+    const History history = oracle.history_of(trace);
+    return history.fired() ? check.judge(history, oracle).violations : std::vector<Violation>();
+  };
+  Trace as_saved = oracle.trace_of(saved.scenario, {.records_points = true});
+  const std::vector<Scenario> moved = with_moved_points(as_saved, saved.like_points);
+  if (moved.empty() || !violations_in(as_saved).empty()) return as_saved;
+  for (const Scenario& scenario : moved) {
+    Trace trace = oracle.trace_of(scenario);
+    for (Violation& violation : violations_in(trace)) {
+      if (explain(std::move(violation), check, oracle.history_of(trace), oracle).key == saved.finding) return trace;
+    }
+  }
+  return as_saved;
+}
+
 CheckResult replay_in(Executor& executor, const Check& check, const SavedCase& saved, const ProofOptions& options) {
   const CachedOracle oracle(executor, Policy::Exact, saved.volatiles);
   oracle.require_a_change();
-  const Trace trace = oracle.trace_of(saved.scenario);
+  const Trace trace = trace_of_case(oracle, check, saved);
   const History history = oracle.history_of(trace);
   CheckResult result{
       .id = check.id, .status = Status::Pass, .cases = 1, .planned = 1, .notes = executor.notes().notes()};

@@ -7,6 +7,7 @@
 #include "engine/exec/aftermath.h"
 #include "engine/exec/databases.h"
 #include "engine/explore/point_selection.h"
+#include "model/operation_names.h"
 #include "scenarios/narration.h"
 
 namespace rerunproof {
@@ -300,7 +301,8 @@ Recording ScenarioRunner::recording_of_step() {
     return !fault || means_of(fault) == Means::KillAll ? Recording::States : recording_for(fault, *snapshot_);
   if (!fault) return trace_.steps.size() < options_.swept_steps ? Recording::Kills : Recording::None;
   const bool is_simulated = means_of(fault) == Means::CutPower || (means_of(fault) == Means::KillAll && shares);
-  return is_simulated || fault.aim != Aim::AtPoint ? recording_for(fault, *snapshot_) : Recording::None;
+  const bool seeks_point = fault.aim != Aim::AtPoint || fault.point.call.starts_with(kBySystemCall);
+  return is_simulated || seeks_point || options_.records_points ? recording_for(fault, *snapshot_) : Recording::None;
 }
 
 // Leaves the runner where it was.
@@ -339,6 +341,10 @@ void ScenarioRunner::run_faulted() {
   for (const CachedRun& usual : earlier_recordings_) {
     const Exit& usual_exit = usual.run().exit;
     const bool is_struck = means_of(fault) == Means::FailSideEffects || fault.point.stage == usual_exit.stage;
+    if (is_struck && usual.run().sweep) {
+      current_.sweep = usual.run().sweep;
+      fault.point = current_.sweep->by_effect(fault.point);
+    }
     const CachedRun outcome = is_struck ? struck(usual) : usual;
     adopt(outcome);
     result().fired |= is_struck && outcome.run().fired;

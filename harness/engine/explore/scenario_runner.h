@@ -16,8 +16,9 @@ struct StepTrace {
   WorldPtr before;
   WorldPtr after;
   WorldPtr unfaulted;
-  Digest view;                 // Equal for steps whose commands could not tell their worlds apart.
-  Duration processor_time{0};  // Of the pipeline's own commands.
+  Digest view;                         // Equal for steps whose commands could not tell their worlds apart.
+  Duration processor_time{0};          // Of the pipeline's own commands.
+  std::shared_ptr<const Sweep> sweep;  // The points of the command that the fault aimed at, if it was recorded.
 };
 
 struct Trace {
@@ -34,6 +35,7 @@ using StepRuns = std::vector<CachedRun>;
 struct RunnerOptions {
   bool lists_data_files = false;
   std::size_t swept_steps = 0;  // The first so many are recorded even with no fault, for the sweeps to come.
+  bool records_points = false;  // Even for a fault that has its point, and is injected for real.
 };
 
 // Plays a scenario's steps through the cache. It is a value: a copy goes on from the same place, so the steps before a
