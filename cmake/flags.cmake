@@ -4,6 +4,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 # Keeps the checkout's path out of the programs, so that checkouts share ccache's results.
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# A seed must give the same data, and rows the same checksum, as on x86-64. There a char is signed, and a product is
+# rounded before it is added.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 if(RERUNPROOF_WERROR)
   add_compile_options(-Werror)
 endif()

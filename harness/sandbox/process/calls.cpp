@@ -167,13 +167,11 @@ const std::vector<Call> kCalls = {
 
 const std::vector<Call>& known_calls() { return kCalls; }
 
-std::optional<int> twin_that_takes_a_path(const Call& call) {
-  if (call.number == SYS_fsetxattr) return SYS_setxattr;
-  if (call.number == SYS_fremovexattr) return SYS_removexattr;
-#ifdef __x86_64__
-  if (call.number == SYS_fchmod) return SYS_chmod;
-  if (call.number == SYS_fchown) return SYS_chown;
-#endif
+std::optional<Twin> twin_that_takes_a_path(const Call& call) {
+  if (call.number == SYS_fsetxattr) return Twin{SYS_setxattr, 0, 4};
+  if (call.number == SYS_fremovexattr) return Twin{SYS_removexattr, 0, 1};
+  if (call.number == SYS_fchmod) return Twin{SYS_fchmodat, 1, 1};
+  if (call.number == SYS_fchown) return Twin{SYS_fchownat, 1, 2};
   return std::nullopt;
 }
 

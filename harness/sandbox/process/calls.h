@@ -73,8 +73,14 @@ struct Call {
 // Every system call of this architecture that the supervisor may stop at.
 const std::vector<Call>& known_calls();
 
-// The call that does the same to a path, given in place of the descriptor.
-std::optional<int> twin_that_takes_a_path(const Call& call);
+// A call that does to an absolute path what another does to the descriptor that is its first argument.
+struct Twin {
+  int number = 0;
+  int path = 0;       // The index of that argument.
+  int following = 0;  // How many arguments follow the descriptor, and so the path. Any others are zero.
+};
+
+std::optional<Twin> twin_that_takes_a_path(const Call& call);
 
 // Calls that would get around the supervisor, each with the errno that it fails with.
 const std::map<int, int>& refused_calls();

@@ -83,9 +83,11 @@ void Router::redirect(const Stop& stop, const FileArguments& file, const Place& 
   if (place.location.empty() || intent.answer) return;
   if (file.path != kNoArgument) {
     intent.redirection.bytes[file.path] = place.location;
-  } else if (const std::optional<int> twin = twin_that_takes_a_path(stop.call)) {
-    intent.redirection.number = *twin;
-    intent.redirection.bytes[file.descriptor] = place.location;
+  } else if (const std::optional<Twin> twin = twin_that_takes_a_path(stop.call)) {
+    intent.redirection.number = twin->number;
+    intent.redirection.bytes[twin->path] = place.location;
+    for (int after = 1; after <= 4; ++after)
+      intent.redirection.values[twin->path + after] = after <= twin->following ? stop.argument(after) : 0;
   } else {
     intent.answer = -EROFS;
   }

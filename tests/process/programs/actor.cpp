@@ -167,6 +167,8 @@ void vandal() {
   const int folder = open(".", O_RDONLY);
   const int file = open("precious", O_RDONLY);
   MUST(file >= 0 && futimens(file, nullptr) == 0 && fchown(file, getuid(), getgid()) == 0 && fchmod(file, 0600) == 0);
+  struct stat status;
+  MUST(stat("precious", &status) == 0 && (status.st_mode & 0777) == 0600 && status.st_gid == getgid());
   MUST(futimens(folder, nullptr) == 0 && fchmod(folder, 0700) == 0);
   fsetxattr(file, "user.x", "x", 1, 0);
   removexattr("precious", "user.x");
