@@ -23,10 +23,19 @@
 
 typedef const struct timespec* Deadline;
 
-// The C library's own function, since a later libfaketime would move the deadline a second time.
+// The pipeline's C library may be older than the one that this is built with, so these two are asked for in their first
+// versions. Before glibc 2.34 they are in libdl, which libfaketime loads.
+#ifdef __x86_64__
+__asm__(".symver dlopen, dlopen@GLIBC_2.2.5; .symver dlsym, dlsym@GLIBC_2.2.5");
+#else
+__asm__(".symver dlopen, dlopen@GLIBC_2.17; .symver dlsym, dlsym@GLIBC_2.17");
+#endif
+
+// The C library's own function, since a later libfaketime would move the deadline a second time. Before glibc 2.34,
+// most are in librt, or in the libpthread that it loads.
 static void* find_original(const char* name) {
   void* function = dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
-  return function != NULL ? function : dlsym(RTLD_NEXT, name);
+  return function != NULL ? function : dlsym(dlopen(LIBRT_SO, RTLD_LAZY), name);
 }
 
 #define ONCE(name, search)               \
@@ -46,6 +55,11 @@ __attribute__((constructor)) static void start(void) { has_started = 1; }
 int clock_gettime(clockid_t clock, struct timespec* time) {
   const int is_monotonic = clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE;
   return is_monotonic && !has_started ? (int)syscall(SYS_clock_gettime, clock, time) : NEXT(clock_gettime)(clock, time);
+}
+
+// The libpthread of glibc 2.31 compares some deadlines with this, after they have been put back on the real clock.
+int __clock_gettime(clockid_t clock, struct timespec* time) {  // NOLINT(bugprone-reserved-identifier)
+  return ORIGINAL(clock_gettime)(clock, time);
 }
 
 int pthread_cond_init(pthread_cond_t* condition, const pthread_condattr_t* attributes) {
@@ -137,15 +151,23 @@ ssize_t mq_timedreceive(mqd_t queue, char* message, size_t size, unsigned* prior
   return ORIGINAL(mq_timedreceive)(queue, message, size, priority, WALL(time));
 }
 
-// A timer does not tell its clock, but the two clocks are decades apart. A time of zero stops it, and is never moved.
-static struct itimerspec unmoved_timer(int is_absolute, struct itimerspec setting) {
+// A timer or a condition does not tell its clock, but the two clocks are decades apart.
+static clockid_t clock_of(Deadline due) {
   struct timespec wall;
   struct timespec monotonic;
   clock_gettime(CLOCK_REALTIME, &wall);
   clock_gettime(CLOCK_MONOTONIC, &monotonic);
-  const time_t due = setting.it_value.tv_sec;
-  if (is_absolute && due > 0 && labs(due - wall.tv_sec) < labs(due - monotonic.tv_sec))
-    setting.it_value = *WALL(&setting.it_value);
+  return due->tv_sec > wall.tv_sec / 2 + monotonic.tv_sec / 2 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+}
+
+// libfaketime 0.9.8 gets this one wrong on the monotonic clock.
+int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, Deadline time) {
+  return ORIGINAL(pthread_cond_timedwait)(condition, mutex, ON(clock_of(time), time));
+}
+
+// A time of zero stops a timer, and is never moved.
+static struct itimerspec unmoved_timer(int is_absolute, struct itimerspec setting) {
+  if (is_absolute) setting.it_value = *ON(clock_of(&setting.it_value), &setting.it_value);
   return setting;
 }
 
@@ -182,7 +204,8 @@ static int is_installed_python(const char* path) {
 }
 
 int stat64(const char* path, struct stat64* status) {
-  return is_installed_python(path) ? ORIGINAL(fstatat64)(AT_FDCWD, path, status, 0) : NEXT(stat64)(path, status);
+  return is_installed_python(path) ? (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, 0)
+                                   : NEXT(stat64)(path, status);
 }
 
 // A Python that was built for a C library before 2.33, as conda's is, calls this one.
