@@ -71,7 +71,7 @@ std::string machine_facts() {
 
 // They include the dynamic loader, which the kernel reads for every program, unseen.
 std::vector<std::string> own_program_files() {
-  std::vector<std::string> files = {fs::read_symlink("/proc/self/exe")};
+  std::vector<std::string> files = {own_program()};
   const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
     return 0;
@@ -175,7 +175,7 @@ std::string cache_key_of(const Project& project, const ProofOptions& options, bo
     for (const std::string& part : parts) key.add(fmt::format("{}:", part.size())).add(part);
   };
   const CaseProject& source = project.source;
-  add({RERUNPROOF_VERSION, fs::read_symlink("/proc/self/exe"), machine_facts(), source.path, project.config.folder});
+  add({RERUNPROOF_VERSION, own_program(), machine_facts(), source.path, project.config.folder});
   for (const auto& list :
        {texts_of(project), source.targets, source.ignore, options.only, options.skip, options.require})
     add(list);

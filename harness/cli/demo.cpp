@@ -12,6 +12,7 @@
 #include "reports/safe_text.h"
 #include "reports/wording.h"
 #include "support/files.h"
+#include "support/helpers.h"
 
 namespace rerunproof::cli {
 namespace {
@@ -30,7 +31,7 @@ const std::vector<std::string> kSoundChecks = {"replay",     "atomicity", "recov
 const std::vector<std::string> kTwinChecks = {"replay", kCatcher};
 
 fs::path installed(const fs::path& from_programs) {
-  const fs::path path = (fs::read_symlink("/proc/self/exe").parent_path() / from_programs).lexically_normal();
+  const fs::path path = (program_folder() / from_programs).lexically_normal();
   if (!fs::exists(path))
     throw Doubt(fmt::format("the demo needs {}; build or install all of rerunproof", path.string()));
   return path;

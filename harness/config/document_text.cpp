@@ -1,7 +1,8 @@
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
+#include <bit>
+#include <boost/locale/utf.hpp>
 #include <charconv>
 
 #include "config/document.h"
@@ -14,27 +15,35 @@ namespace {
 
 int line_after(std::string_view text) { return 1 + static_cast<int>(std::count(text.begin(), text.end(), '\n')); }
 
-const char* encoding_of(std::string_view bytes) {
-  if (bytes.starts_with(std::string_view("\xFF\xFE\0\0", 4))) return "UTF-32LE";
-  if (bytes.starts_with(std::string_view("\0\0\xFE\xFF", 4))) return "UTF-32BE";
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  return bytes.starts_with("\xFE\xFF") ? "UTF-16BE" : "UTF-8";
+// This does without iconv, whose modules a release does not find on every system.
+template <typename Unit>
+std::string recoded(std::string_view bytes, std::endian order, const char* encoding, const std::string& file) {
+  namespace utf = boost::locale::utf;
+  std::vector<Unit> units;
+  for (; bytes.size() >= sizeof(Unit); bytes.remove_prefix(sizeof(Unit))) {
+    auto* unit = reinterpret_cast<char*>(&units.emplace_back());
+    bytes.copy(unit, sizeof(Unit));
+    if (order != std::endian::native) std::reverse(unit, unit + sizeof(Unit));
+  }
+  std::string text;
+  bool is_valid = true;
+  for (auto at = units.begin(); is_valid && at != units.end();) {
+    const utf::code_point code = utf::utf_traits<Unit>::decode(at, units.end());
+    is_valid = utf::is_valid_codepoint(code);
+    if (is_valid) utf::utf_traits<char>::encode(code, std::back_inserter(text));
+  }
+  if (!is_valid || !bytes.empty())
+    refuse_at(file, line_after(text), fmt::format("not valid {}; save the file as UTF-8", encoding));
+  return text;
 }
 
-std::string to_utf8(std::string bytes, const std::string& file) {
-  const char* encoding = encoding_of(bytes);
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_system_error(fmt::format("cannot decode {}", encoding));
-  std::string text(bytes.size() * 2, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  ::iconv(converter, &from, &unread, &to, &room);
-  ::iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread > 0) refuse_at(file, line_after(text), fmt::format("not valid {}; save the file as UTF-8", encoding));
-  return text;
+std::string to_utf8(std::string_view bytes, const std::string& file) {
+  using enum std::endian;
+  if (bytes.starts_with(std::string_view("\xFF\xFE\0\0", 4))) return recoded<char32_t>(bytes, little, "UTF-32LE", file);
+  if (bytes.starts_with(std::string_view("\0\0\xFE\xFF", 4))) return recoded<char32_t>(bytes, big, "UTF-32BE", file);
+  if (bytes.starts_with("\xFF\xFE")) return recoded<char16_t>(bytes, little, "UTF-16LE", file);
+  if (bytes.starts_with("\xFE\xFF")) return recoded<char16_t>(bytes, big, "UTF-16BE", file);
+  return recoded<char>(bytes, native, "UTF-8", file);
 }
 
 void refuse_control_characters(std::string_view text, const std::string& file) {
@@ -100,7 +109,7 @@ void refuse_at(const std::string& file, int line, const std::string& cause) {
 
 std::string clean_yaml(std::string bytes, const std::string& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string text = to_utf8(std::move(bytes), file);
+  std::string text = to_utf8(bytes, file);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   std::string with_newlines;
   for (std::size_t at = 0; at < text.size(); ++at) {

@@ -139,6 +139,12 @@ TEST_P(Supervised, GivesThePreloadToAProgramWithAnEnvironmentOfItsOwn) {
             "KEPT=2\nLD_PRELOAD=libc.so.6:libm.so.6\n");
 }
 
+TEST_P(Supervised, KnowsThatAProgramStartedThroughTheLoaderTakesAPreload) {
+  const Outcome outcome = shell("ld.so /bin/mkdir d");
+  EXPECT_THAT(recorder.done, ElementsAre("makefolder d"));
+  EXPECT_THAT(outcome.without_preload, IsEmpty());
+}
+
 TEST_P(Supervised, ReportsReadsThatComeInThroughLinksOutside) {
   std::filesystem::create_symlink(launch.sandbox.folder + "/a", beside("bin/file"));
   std::filesystem::create_symlink(launch.sandbox.folder, beside("bin/folder"));

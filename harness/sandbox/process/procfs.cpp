@@ -52,10 +52,10 @@ bool has_interpreter(const Descriptor& program, const Elf64_Ehdr& header) {
   return false;
 }
 
-bool has_go_section(const Descriptor& program, const Elf64_Ehdr& header) {
+bool has_section(const Descriptor& program, const Elf64_Ehdr& header, std::string_view name) {
   const auto table = read_at<Elf64_Shdr>(program, header.e_shoff + header.e_shstrndx * sizeof(Elf64_Shdr));
   const auto names = read_at<std::array<char, 4096>>(program, table.sh_offset);
-  return std::string_view(names.data(), std::min<std::size_t>(names.size(), table.sh_size)).find(".go.buildinfo") !=
+  return std::string_view(names.data(), std::min<std::size_t>(names.size(), table.sh_size)).find(name) !=
          std::string_view::npos;
 }
 
@@ -156,7 +156,9 @@ bool ignores_preload(pid_t thread) {
   const Descriptor program(::open(entry(thread, "exe").c_str(), O_RDONLY | O_CLOEXEC));
   if (!program) return false;
   const auto header = read_at<Elf64_Ehdr>(program, 0);
-  return !has_interpreter(program, header) || has_go_section(program, header);
+  // The loader, when it is run by name, has no interpreter either. Unlike a static program, it defines versions.
+  const bool is_dynamic = has_interpreter(program, header) || has_section(program, header, ".gnu.version_d");
+  return !is_dynamic || has_section(program, header, ".go.buildinfo");
 }
 
 std::optional<OpenFile> open_file(pid_t thread, int descriptor) {
