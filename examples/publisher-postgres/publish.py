@@ -1,6 +1,6 @@
 """Publishes one attempt to PostgreSQL under the publisher contract. Usage: publish.py DSN BATCH ATTEMPT_FOLDER
 
-The numbers in comments are the clauses of docs/contract.md.
+The numbers in comments are the clauses of docs/vendors/contract.md.
 """
 import fcntl
 import hashlib

@@ -29,7 +29,7 @@ Project open_publisher(const std::string& config) {
   if (!project.config.certify) {
     throw UsageError(project.config.file +
                      ": has no 'certify' key, which maps the publisher onto the contract; "
-                     "docs/certification.md describes it");
+                     "docs/vendors/certification.md describes it");
   }
   return project;
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// The terms of docs/contract.md, and how a vendor maps its publisher onto them.
+// The terms of docs/vendors/contract.md, and how a vendor maps its publisher onto them.
 namespace rerunproof::contract {
 
 inline constexpr unsigned kNewestVersion = 2;

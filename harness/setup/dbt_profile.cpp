@@ -83,7 +83,7 @@ void refuse_cloud_warehouse(const Config& config) {
   throw UsageError(
       fmt::format("this dbt project runs on {}, and rerunproof has no throwaway server for that. Give the profile a "
                   "DuckDB or PostgreSQL output and run `rerunproof init -- dbt build --target NAME`, or see "
-                  "docs/real-tools.md#snowflake",
+                  "docs/your-stack.md#snowflake",
                   warehouses.front()));
 }
 

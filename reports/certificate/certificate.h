@@ -40,7 +40,7 @@ struct Grade {
   std::vector<std::string> shortfalls;  // What stands between this level and the next.
 };
 
-// Applies docs/contract.md to the report of a config that has `certify`, run with `--cases`.
+// Applies docs/vendors/contract.md to the report of a config that has `certify`, run with `--cases`.
 Grade grade(const Config& config, const Report& report, unsigned cases);
 
 // The names of the capabilities that were claimed, or of those that were not.

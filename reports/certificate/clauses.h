@@ -6,7 +6,7 @@
 
 #include "reports/certificate/certificate.h"
 
-// The clauses of docs/contract.md, and the checks that test each.
+// The clauses of docs/vendors/contract.md, and the checks that test each.
 namespace rerunproof {
 
 struct Clause {

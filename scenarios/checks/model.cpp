@@ -17,7 +17,7 @@ using Violations = std::vector<Violation>;
 
 std::optional<Unmet> needs_of_model(const Config& config, const Abilities& /*abilities*/) {
   if (config.certify) return std::nullopt;
-  return Unmet{"the config has no `certify` key, which docs/certification.md describes"};
+  return Unmet{"the config has no `certify` key, which docs/vendors/certification.md describes"};
 }
 
 Plan plan_model(const Oracle& oracle, const PlanOptions& options) {

@@ -161,7 +161,7 @@ TEST(CertifyConfig, AnOutcomeNeedsItsOwnSignalAndNoOther) {
 
 TEST(CertifyConfig, TheSchemaAndTheManualKnowEveryWord) {
   const std::string schema = read_file(SOURCE_DIR "/docs/config.schema.json");
-  const std::string manual = read_file(SOURCE_DIR "/docs/certification.md");
+  const std::string manual = read_file(SOURCE_DIR "/docs/vendors/certification.md");
   using namespace config_keys;
   for (const Words& words : {kCertify, kDataset, kOutcomes, kSignal}) {
     for (const std::string& word : words) {

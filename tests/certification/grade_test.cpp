@@ -218,7 +218,7 @@ TEST_F(Grading, OnlyPostgresAnswersForItsOwnDisk) {
 }
 
 TEST_F(Grading, TheContractHasTheSameClauses) {
-  const std::string contract = read_file(SOURCE_DIR "/docs/contract.md");
+  const std::string contract = read_file(SOURCE_DIR "/docs/vendors/contract.md");
   for (const ClauseResult& one : grade(config, report, cases).clauses) {
     EXPECT_NE(contract.find("\n" + std::to_string(one.number) + ". **" + one.title + ".**"), std::string::npos)
         << one.title;

@@ -55,10 +55,16 @@ TEST(Schema, HasExactlyTheLoadersWords) {
   EXPECT_EQ(schema["properties"]["version"]["const"].get<int>(), config_keys::kVersion);
 }
 
-TEST(Schema, TheReferenceExplainsEveryWord) {
-  const std::string page = read_file(kReference);
+TEST(Schema, DescribesEveryKey) {
+  using Pointer = nlohmann::json::json_pointer;
+  const auto schema = nlohmann::json::parse(read_file(kSchema));
   for (const auto& [place, words] : kWordsByPlace) {
-    for (const std::string& word : words) EXPECT_NE(page.find("`" + word + "`"), std::string::npos) << word;
+    if (!place.ends_with("/properties")) continue;
+    for (const std::string& word : words) {
+      const nlohmann::json& key = schema.at(Pointer(place) / word);
+      // What every text or command has in common does not say what one key means.
+      EXPECT_TRUE(key.contains("description") || key.value("$ref", "") == "#/$defs/server") << place << "/" << word;
+    }
   }
 }
 

@@ -191,7 +191,7 @@ TEST_F(DbtSources, AProfileForACloudWarehouseIsRefusedBeforeAnythingRuns) {
   outputs: {prod: {type: snowflake}, dev: {type: sqlite}})");
   const Finished refused = shell("rerunproof init");
   EXPECT_EQ(refused.status, 2);
-  EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("runs on snowflake"), HasSubstr("docs/real-tools.md#snowflake")));
+  EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("runs on snowflake"), HasSubstr("docs/your-stack.md#snowflake")));
   write_manifest("", "");
   write_job(by_load_, snapshot_);
   EXPECT_THAT(init("-- dbt build --target dev"), Not(HasSubstr("snowflake")));

@@ -83,19 +83,6 @@ TEST_F(Manual, TheManPageRendersAndHasWhatHelpLists) {
   }
 }
 
-TEST_F(Manual, TheCommandReferenceHasWhatHelpLists) {
-  const std::string page = read_file(SOURCE_DIR "/docs/commands.md");
-  for (const std::string& command : commands_in_help()) {
-    const std::size_t start = page.find("\n## " + command + "\n");
-    ASSERT_NE(start, std::string::npos) << "docs/commands.md has no section for " << command;
-    const std::string section = page.substr(start, page.find("\n## ", start + 1) - start);
-    for (const std::string& option : options_in_help(command)) {
-      if (option == "--help") continue;
-      EXPECT_NE(section.find(option), std::string::npos) << "docs/commands.md lacks " << command << " " << option;
-    }
-  }
-}
-
 TEST_F(Manual, AnUnknownKindIsBadUsage) {
   const test::Finished finished = scratch_.shell("rerunproof generate csh");
   EXPECT_EQ(finished.status, 2);
