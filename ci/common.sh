@@ -10,23 +10,35 @@ step() {
   printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
 }
 
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# install_packages build|package|test|ci: whichever of ci/packages.txt that stage needs and this machine lacks.
+# packages_for build|package|test|ci|arm: the names in ci/packages.txt that the stage needs.
+packages_for() {
+  local name stage
+  while read -r name stage _; do
+    # Debian 12's default Boost is too old, and later systems have no 1.81.
+    if [[ $name == libboost-dev ]] && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then name=libboost1.81-dev; fi
+    if [[ -z $stage || $1 == "$stage" || ($1 == ci && $stage != arm) ]]; then echo "$name"; fi
+  done < <(grep -vE '^\s*(#|$)' ci/packages.txt)
+}
+
+# install_packages STAGE [PACKAGE...]: whichever of that stage's packages, and of the others, this machine lacks.
 install_packages() {
-  local name stage missing=()
+  local name missing=()
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian: install the equivalents of ci/packages.txt yourself." >&2
     return
   fi
-  while read -r name stage _; do
-    # Debian 12's default Boost is too old, and later systems have no 1.81.
-    if [[ $name == libboost-dev ]] && grep -qx VERSION_CODENAME=bookworm /etc/os-release; then name=libboost1.81-dev; fi
-    [[ -z $stage || $1 == "$stage" || $1 == ci ]] || continue
+  for name in $(packages_for "$1") "${@:2}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
-  done < <(grep -vE '^\s*(#|$)' ci/packages.txt)
+  done
   ((${#missing[@]} > 0)) || return 0
   step "Installing ${missing[*]}"
   # One unreachable third-party source fails the update, but not the install.

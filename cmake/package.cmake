@@ -13,9 +13,14 @@ add_generated(bash share/bash-completion/completions/rerunproof)
 add_generated(zsh share/zsh/vendor-completions/_rerunproof)
 add_generated(fish share/fish/vendor_completions.d/rerunproof.fish)
 
+# Only ci/package installs it.
+add_executable(launcher ci/launcher.c)
+set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_options(launcher PRIVATE -s)
+
 # Everything that is installed, and no test.
 add_custom_target(programs ALL DEPENDS ${generated_files})
-add_dependencies(programs rerunproof reference-pipeline reference-pipeline-broken)
+add_dependencies(programs rerunproof reference-pipeline reference-pipeline-broken launcher)
 
 install(TARGETS rerunproof RUNTIME DESTINATION bin)
 install(DIRECTORY docs DESTINATION share/doc/rerunproof)

@@ -1,4 +1,4 @@
-# Publishes the tarball, the wheel and their checksums for a tag such as v0.2.0.
+# Publishes the tarballs, the wheels and their checksums for a tag such as v0.2.0.
 name: release
 
 on:
@@ -11,9 +11,9 @@ permissions:
 jobs:
   package:
     runs-on: ubuntu-latest
-    # The system that it is built on decides the oldest glibc that it runs on.
+    # A release carries this system's libraries.
     container: debian:12
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
       - run: ci/package
@@ -24,8 +24,25 @@ jobs:
           name: dist
           path: build/dist
 
-  publish:
+  demo:
     needs: package
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 10
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: dist
+      - name: Run the demo from the tarball
+        run: |
+          sha256sum --check SHA256SUMS
+          tar -xzf ./*-"$(uname -m)".tar.gz -C "$RUNNER_TEMP" --strip-components=1
+          cd "$RUNNER_TEMP" && bin/rerunproof demo
+
+  publish:
+    needs: demo
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -34,11 +51,6 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           name: dist
-      - name: Run the demo from the tarball
-        run: |
-          sha256sum --check SHA256SUMS
-          tar -xzf ./*.tar.gz -C "$RUNNER_TEMP" --strip-components=1
-          cd "$RUNNER_TEMP" && bin/rerunproof demo
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*.tar.gz ./*.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}

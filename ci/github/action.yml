@@ -36,7 +36,7 @@ inputs:
     description: The URL of a folder with a release's files. By default, the release whose tag is the action's ref.
     default: ""
   sha256:
-    description: The checksum that the tarball must have. By default, the one that the release lists.
+    description: The checksum that the tarball for the runner's architecture must have. By default, the one that the release lists.
     default: ""
 
 outputs:

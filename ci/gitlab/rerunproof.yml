@@ -1,7 +1,7 @@
 # Include this file, and extend .rerunproof, or .rerunproof-shard and .rerunproof-merge, as the two examples beside it do.
 #
 # RERUNPROOF_RELEASE   the URL of a folder with a release's files, unless the job's image has rerunproof
-# RERUNPROOF_SHA256    the checksum that its tarball must have (default: the one that the release lists)
+# RERUNPROOF_SHA256    the checksum that the tarball for the runner's architecture must have (default: the one that the release lists)
 # RERUNPROOF_SOURCE    a git URL to build from instead
 # RERUNPROOF_REF       a branch, tag or commit of it (default: its HEAD)
 # RERUNPROOF_CONFIG    the config file, or a folder that has several further down (default: rerunproof.yaml)

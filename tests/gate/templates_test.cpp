@@ -51,10 +51,13 @@ void commit(const Scratch& scratch, const std::string& subject) {
 }
 
 // A release of the programs under test. Returns its URL.
+// The other architecture's tarball is empty, and is listed first.
 std::string publish_release(const Scratch& scratch) {
   const Finished done = scratch.shell(
       "mkdir -p ../release/top/bin ../temp && cd ../release && ln -s \"$(command -v rerunproof)\" top/bin/ && "
-      "tar -czf rerunproof-1.2.3-linux-$(uname -m).tar.gz top && sha256sum *.tar.gz >SHA256SUMS && printf %s \"$PWD\"");
+      "tar -czf rerunproof-1.2.3-linux-$(uname -m).tar.gz top && "
+      "for other in aarch64 x86_64; do touch rerunproof-1.2.3-linux-$other.tar.gz; done && "
+      "sha256sum $(ls -Sr *.tar.gz) >SHA256SUMS && printf %s \"$PWD\"");
   EXPECT_EQ(done.status, 0) << done.err;
   return "file://" + done.out;
 }
