@@ -64,6 +64,13 @@ TEST(RetryAfterARollback, DoesNotIfAConnectionThatOnlyReadsCameFirst) {
   EXPECT_EQ(retried("[ ! -s app.db ] || skip=$(sqlite3 -readonly app.db 'select 1 from t where id = 1')").status, 1);
 }
 
+TEST(RetryAfterARollback, IsWatchedEachTimeIfItStartsByOnlyReading) {
+  // With rows to show, a failed query leads to a copy without the journal, which holds a row that was never committed.
+  const Checked checked =
+      retried("if [ -s app.db ] && ! sqlite3 -readonly app.db 'pragma schema_version'; then cat app.db >/tmp/copy; fi");
+  EXPECT_THAT(checked.notes(), testing::HasSubstr("a retry of its own"));
+}
+
 // Each time that Python compiles one of these modules it warns, and the job notes that in a real file.
 class CompiledModules : public testing::Test {
  protected:

@@ -225,6 +225,21 @@ std::shared_ptr<World> ProcessExecutor::leave(Worker& worker, const RunRequest& 
   return world;
 }
 
+// Whether to see what the run looks for under /tmp. Each batch's second clean run shows that. The very first run is
+// watched anyway, for its settings, and so spares its twin.
+bool ProcessExecutor::is_to_be_searched(const RunRequest& request) {
+  if (request.follows_a_fault) return false;
+  if (request.invocation.stage != Stage::Run) return request.looks_at_every_file;
+  DigestBuilder start;
+  start.add(request.invocation.digest()).add(request.world.tree.digest());
+  const auto first = first_start_.lock();
+  if (!*first) {
+    *first = start.finish();
+    return true;
+  }
+  return request.looks_at_every_file && **first != start.finish();
+}
+
 Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   const Layout& layout = snapshot_->layout;
   const Config& config = snapshot_->config;
@@ -233,10 +248,10 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   const bool locks_are_points = watched.watch.locks;
   watched.watch.locks |= request.watches_recovery;
   watched.watch.reads |=
-      request.takes_footprint || request.watches_recovery || has_new_scratch(layout, config, request.world);
+      request.takes_footprint || has_new_scratch(layout, config, request.world) ||
+      (request.watches_recovery && !usual_retries_.spares(request.world, request.invocation, layout));
   const bool keeps_footprint = watched.watch.reads;
-  // The second clean run is such a run, so what any batch looks for under /tmp is seen.
-  watched.watch.reads |= request.looks_at_every_file && !request.follows_a_fault;
+  watched.watch.reads |= is_to_be_searched(request);
 
   RunObserver observer(layout);
   if (recording != Recording::None)
@@ -257,6 +272,10 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
   // Unlike an import, a program such as compileall fails if it cannot write bytecode.
   if (outcome.refused_bytecode > 0 && !exit_of(outcome, request.invocation.stage, config).succeeded)
     throw NeedsRedirection();
+  if (observer.recovery) {
+    usual_retries_.learn(request.world, request.invocation, layout, *observer.recovery,
+                         keeps_footprint ? &outcome.footprint : nullptr);
+  }
   // No trace shows which objects a run has read.
   if (std::ranges::any_of(config.targets, is_in_a_bucket)) outcome.footprint.add(kBucketsFolder, Aspect::Subtree);
   Run run{.clock_blind = outcome.without_preload};
@@ -273,7 +292,7 @@ Run ProcessExecutor::observe(Worker& worker, const RunRequest& request) {
     run.unusual_recovery = observer.recovery->departure();
     const std::string journal = observer.recovery->rolled_back();
     run.only_rolled_back = !journal.empty() && request.world.files.journals == 1 &&
-                           !run.footprint->lists(layout.paths().absolute(journal));
+                           !(run.footprint && run.footprint->lists(layout.paths().absolute(journal)));
   }
   if (observer.recorder) {
     const std::string distrust = observer.recorder->verify(*after);

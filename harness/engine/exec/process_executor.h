@@ -9,6 +9,7 @@
 #include "engine/exec/bytecode.h"
 #include "engine/exec/executor.h"
 #include "engine/exec/hidden_inputs.h"
+#include "engine/exec/recovery_watch.h"
 #include "engine/exec/worker_pool.h"
 #include "support/files.h"
 #include "support/guarded.h"
@@ -48,6 +49,7 @@ class ProcessExecutor : public Executor {
 
  private:
   Run with_a_worker(const RunRequest& asked, const std::function<Run(Worker&, const RunRequest&)>& attempt);
+  bool is_to_be_searched(const RunRequest& request);
   Run observe(Worker& worker, const RunRequest& request);
   Run inject(Worker& worker, const RunRequest& request, const Fault& fault, const Invocation& other, bool by_shape);
   Launch launch_of(Worker& worker, const RunRequest& request, Recording recording) const;
@@ -70,6 +72,8 @@ class ProcessExecutor : public Executor {
 
   // Learnt on the way.
   std::optional<Bytecode> bytecode_;
+  UsualRetries usual_retries_;
+  Guarded<std::optional<Digest>> first_start_;  // The command and the files of the first run.
   std::atomic<bool> needs_redirection_ = false;
   Guarded<std::set<std::string>> locked_;  // As Launch::locked.
   std::atomic<bool> names_vary_ = false;   // The pipeline names its files at random.

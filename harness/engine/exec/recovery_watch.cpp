@@ -1,4 +1,5 @@
 #include "engine/exec/recovery_watch.h"
+#include "engine/exec/routes.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +8,17 @@ namespace {
 
 // A shorter write is a log line, not a copy of a database.
 constexpr std::uint64_t kSmallestPage = 512;
+
+Digest start_of(const World& world, const Invocation& invocation) {
+  const FileDigests& files = world.files;
+  DigestBuilder start;
+  return start.add(invocation.digest()).add(files.presence).add(files.others).add(files.times).finish();
+}
+
+bool is_only_journal(const std::string& journal, const World& world, const Layout& layout) {
+  return !journal.empty() && world.files.journals == 1 && world.servers.empty() &&
+         world.tree.at(layout.paths().in_tree(journal));
+}
 
 }  // namespace
 
@@ -19,6 +31,7 @@ void RecoveryWatch::before(const Operation& operation) {
     depart("goes to the journal itself,", operation.path);
   }
   if (role != FileRole::Store) return;
+  follow_connection(operation);
   switch (operation.effect) {
     case Effect::Lock:
       locked_.insert(operation.path);
@@ -37,6 +50,17 @@ void RecoveryWatch::before(const Operation& operation) {
       break;
     default:
       break;
+  }
+}
+
+void RecoveryWatch::follow_connection(const Operation& operation) {
+  if (connection_ >= Connection::Locked || operation.effect == Effect::Probe) return;
+  if (connection_ == Connection::Awaited) {
+    connection_ = operation.effect == Effect::Open ? Connection::Opened : Connection::Missed;
+    first_store_ = operation.path;
+  } else {
+    const bool locks_it = operation.effect == Effect::Lock && operation.path == first_store_;
+    connection_ = locks_it ? Connection::Locked : Connection::Missed;
   }
 }
 
@@ -71,6 +95,26 @@ std::string RecoveryWatch::departure() const {
 
 void RecoveryWatch::depart(const char* how, const std::string& path) {
   if (departure_.empty()) departure_ = fmt::format("the retry {} {}", how, path);
+}
+
+bool UsualRetries::spares(const World& world, const Invocation& invocation, const Layout& layout) const {
+  const auto journals = journals_.lock();
+  const auto known = journals->find(start_of(world, invocation));
+  return known != journals->end() && is_only_journal(known->second, world, layout);
+}
+
+void UsualRetries::learn(const World& world, const Invocation& invocation, const Layout& layout,
+                         const RecoveryWatch& watch, const Footprint* footprint) {
+  const std::string store = watch.first_connection();
+  const std::string journal = store + "-journal";
+  const bool is_usual = !store.empty() && watch.departure().empty() && is_only_journal(journal, world, layout) &&
+                        (footprint == nullptr || !footprint->lists(layout.paths().absolute(journal)));
+  if (is_usual) {
+    journals_.lock()->emplace(start_of(world, invocation), journal);
+    return;
+  }
+  (*journals_.lock())[start_of(world, invocation)].clear();
+  if (footprint == nullptr) throw RunAgain();
 }
 
 }  // namespace rerunproof
