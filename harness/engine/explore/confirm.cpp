@@ -112,7 +112,8 @@ bool Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std
   found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;
   try {
     // The search has the recordings already.
-    found.front().saved.like_points = like_point_counts(oracle.trace_of(shrunk.scenario, {.records_points = true}));
+    if (std::ranges::any_of(shrunk.scenario.steps, [](const Step& step) { return static_cast<bool>(step.fault); }))
+      found.front().saved.like_points = like_point_counts(oracle.trace_of(shrunk.scenario, {.records_points = true}));
   } catch (const OutOfTime&) {
     // The case plays without them.
   }
