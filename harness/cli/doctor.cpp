@@ -10,6 +10,8 @@
 #include "cli/console.h"
 #include "cli/own_files.h"
 #include "cli/project.h"
+#include "reports/certificate/clauses.h"
+#include "reports/certificate/hints.h"
 #include "reports/safe_text.h"
 #include "scenarios/check.h"
 #include "support/secrets.h"
@@ -31,6 +33,15 @@ bool print_section(const std::string& title, const std::vector<Symptom>& symptom
   return std::ranges::count(symptoms, Symptom::Level::Blocking, &Symptom::level) == 0;
 }
 
+void print_checks(const Config& config) {
+  std::vector<Symptom> checks = examine_checks(config);
+  if (config.certify) {
+    std::erase_if(checks, [](const Symptom& check) { return !is_in_the_contract(check.subject); });
+    for (Symptom& check : checks) check.remedy = hint_for_a_publisher(check.subject, check.remedy);
+  }
+  print_section(config.certify ? "Checks of `certify`" : "Checks", checks);
+}
+
 int examine(const std::string& named) {
   std::optional<Config> config;
   if (!named.empty() || std::filesystem::exists(kDefaultConfig)) {
@@ -39,7 +50,7 @@ int examine(const std::string& named) {
   bool can_run = print_section("This machine", examine_machine(config ? &*config : nullptr));
   if (config) {
     can_run &= print_section(config->file, examine_project(*config, own_output(*config, kDefaultOut)));
-    print_section("Checks", examine_checks(*config));
+    print_checks(*config);
   }
   if (!can_run) {
     print("A run would be inconclusive until each FAIL is mended.\n");

@@ -131,6 +131,9 @@ int main(int argc, char** argv) {
     return status;
   } catch (const FailedRun& failure) {
     return cli::complain(cli::with_last_output(failure), cli::kDoubtStatus);
+  } catch (const Doubt& doubt) {
+    const std::string next = *doubt.remedy != '\0' ? std::string("\nNext: ") + doubt.remedy : "";
+    return cli::complain(Doubt(doubt.what() + next), cli::kDoubtStatus);
   } catch (const UsageError& error) {
     return cli::complain(error, cli::kUsageStatus);
   } catch (const std::exception& error) {

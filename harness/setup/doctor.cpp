@@ -12,6 +12,7 @@
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
+#include "sandbox/process/emulation.h"
 #include "sandbox/process/sandbox.h"
 #include "sandbox/workspace/folder.h"
 #include "servers/kind.h"
@@ -141,6 +142,12 @@ Symptom copying(const Config& config, const Names& uncopied) {
 }  // namespace
 
 std::vector<Symptom> examine_machine(const Config* config) {
+  try {
+    require_no_emulator();
+  } catch (const Doubt& doubt) {
+    // The rest cannot be tried, and will be otherwise in another image.
+    return {{Level::Blocking, "faults", doubt.what(), doubt.remedy}};
+  }
   std::vector<Symptom> symptoms = {tracing(), isolation(), moving_the_clock(config)};
   if (const std::optional<Symptom> symptom = reading_duckdb(config)) symptoms.push_back(*symptom);
   for (const ServerKind* kind : all_server_kinds()) {

@@ -60,10 +60,12 @@ void drop_advice(Report& report, const Refused& refused) {
 
 }  // namespace
 
+std::string hint_for_a_publisher(const std::string& check, const std::string& usual) {
+  return !usual.empty() && kContractHints.contains(check) ? kContractHints.at(check) : usual;
+}
+
 void fit_hints_to_the_contract(Report& report) {
-  for (CheckResult& check : report.checks) {
-    if (!check.enable.empty() && kContractHints.contains(check.id)) check.enable = kContractHints.at(check.id);
-  }
+  for (CheckResult& check : report.checks) check.enable = hint_for_a_publisher(check.id, check.enable);
   drop_advice(report, kRefusedKeys);
 }
 

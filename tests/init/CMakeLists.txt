@@ -1,1 +1,1 @@
-add_suite(init LABEL system NEEDS rerunproof)
+add_suite(init LABEL system LIBRARIES yaml-cpp NEEDS rerunproof)

@@ -1,5 +1,10 @@
 #include <gmock/gmock.h>
+#include <yaml-cpp/yaml.h>
 
+#include <regex>
+
+#include "model/text.h"
+#include "tests/support/optional_tool.h"
 #include "tests/support/scratch.h"
 #include "tests/support/stacks.h"
 
@@ -63,6 +68,66 @@ TEST(Doctor, AMachineThatCannotRunIsNotCalledFine) {
   const test::Finished finished = doctor("", "TMPDIR=absent");
   EXPECT_EQ(finished.status, 3);
   EXPECT_THAT(finished.out, HasSubstr("cannot make the scratch folder"));
+}
+
+void merge_into(YAML::Node node, const YAML::Node& more) {
+  for (const auto& entry : more) {
+    const std::string key = entry.first.Scalar();
+    if (node[key] && entry.second.IsMap()) {
+      merge_into(node[key], entry.second);
+    } else {
+      node[key] = entry.second;
+    }
+  }
+}
+
+// Each command must name the build that works.
+void expect_advice_on_emulation(const std::string& emulated) {
+  const test::Scratch scratch;
+  scratch.write("other.yaml", "run: touch ran\ntargets: [{sqlite: app.db}]\n");
+  for (const char* command : {" doctor other.yaml", " run other.yaml", " init -- touch ran"}) {
+    const test::Finished finished = scratch.shell(emulated + " \"$(command -v rerunproof)\"" + command + " 2>&1");
+    EXPECT_EQ(finished.status, 3) << finished.out;
+    EXPECT_THAT(finished.out, ContainsRegex("under emulation.*build of rerunproof, in a linux/a(rm|md)64 image"));
+    EXPECT_THAT(finished.out, testing::Not(HasSubstr("SYS_PTRACE")));
+  }
+}
+
+TEST(Doctor, UnderQemuItNamesTheBuildToUse) {
+  NEEDS_TOOL(test::Scratch().shell("command -v qemu-$(uname -m)").status == 0, "qemu-user is not installed");
+  expect_advice_on_emulation("qemu-$(uname -m)");
+}
+
+TEST(Doctor, WithRosettasProcessorItNamesTheBuildToUse) {
+  const test::Scratch scratch;
+  NEEDS_TOOL(scratch.shell("unshare -rm true").status == 0, "another /proc/cpuinfo needs a mount namespace");
+  scratch.write("cpuinfo", "processor\t: 0\nvendor_id\t: VirtualApple\n");
+  expect_advice_on_emulation(R"(unshare -rm sh -c 'mount --bind "$0" /proc/cpuinfo && exec "$@"' )" +
+                             shell_quote((scratch / "cpuinfo").string()));
+}
+
+TEST(Doctor, EachHintForAPublisherEnablesItsCheck) {
+  const test::Scratch scratch;
+  const std::string config = replace_all(read_file(SOURCE_DIR "/examples/publisher-csv/certify.yaml"), "cents: integer",
+                                         "cents: integer, day: date");
+  scratch.write("load.sh", "");
+  scratch.write("certify.yaml", config);
+  const std::string told = scratch.shell("rerunproof doctor certify.yaml").out;
+  const std::regex hinted("-- +([a-z-]+) +skipped: .*\n +needs: (.*)");
+  std::size_t hints = 0;
+  for (std::sregex_iterator hint(told.begin(), told.end(), hinted), end; hint != end; ++hint, ++hints) {
+    // A hint gives keys to add to those that are there.
+    YAML::Node merged = YAML::Load(config);
+    std::string keys = (*hint)[2];
+    for (const auto& [blank, filled] :
+         {std::pair(" and ", "\n"), {"DATASET", "orders"}, {"COLUMN", "day"}, {"COMMAND", "'sh load.sh {port}'"}})
+      keys = replace_all(keys, blank, filled);
+    merge_into(merged, YAML::Load(keys));
+    scratch.write("certify.yaml", YAML::Dump(merged));
+    const test::Finished followed = scratch.shell("rerunproof doctor certify.yaml");
+    EXPECT_THAT(followed.out, ContainsRegex("ok +" + (*hint)[1].str() + " +will run")) << keys << followed.err;
+  }
+  EXPECT_GE(hints, 5U) << told;
 }
 
 TEST(Doctor, ABadConfigIsBadUsage) {

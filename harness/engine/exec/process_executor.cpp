@@ -18,6 +18,7 @@
 #include "model/error.h"
 #include "model/target_kind.h"
 #include "model/text.h"
+#include "sandbox/process/emulation.h"
 #include "support/cancellation.h"
 #include "support/secrets.h"
 
@@ -70,6 +71,7 @@ bool has_new_scratch(const Layout& layout, const Config& config, const World& wo
 
 ProcessExecutor::ProcessExecutor(const Config& config, const ExecutorOptions& options)
     : table_(config, options.is_shard), keeps_footprint_(options.keeps_footprint) {
+  require_no_emulator();
   const Instant started = std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
   // A server that the harness starts as root runs as another user, and must reach the scenario's files.
   if (::geteuid() == 0) fs::permissions(root_.path(), fs::perms::others_exec, fs::perm_options::add);
