@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include "tests/support/optional_tool.h"
 
 namespace rerunproof::test {
 namespace {
@@ -45,7 +46,7 @@ void Supervised::SetUp() {
     ::prctl(PR_SET_DUMPABLE, 1);
     dropped_root_ = true;
   }
-  if (GetParam().mount_namespace && !mount_namespaces_work()) GTEST_SKIP() << "no mount namespace for this user";
+  NEEDS_TOOL(!GetParam().mount_namespace || mount_namespaces_work(), "no mount namespace for this user");
   folder_.emplace();
   for (const char* name : {"original", "outside"}) std::filesystem::create_directory(beside(name));
   write_file(beside("bin/actor"), actor);

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "tests/process/fixture.h"
+#include "tests/support/optional_tool.h"
 
 namespace rerunproof::test {
 namespace {
@@ -68,8 +69,8 @@ TEST_P(Supervised, AMoveFromTmpIsOneRename) {
 TEST_P(Supervised, AMoveBetweenRealFileSystemsStillFails) {
   struct stat shm = {};
   struct stat folder = {};
-  if (::stat("/dev/shm", &shm) != 0 || ::stat(beside("").c_str(), &folder) != 0 || shm.st_dev == folder.st_dev)
-    GTEST_SKIP() << "/dev/shm is no file system of its own here";
+  NEEDS_TOOL(::stat("/dev/shm", &shm) == 0 && ::stat(beside("").c_str(), &folder) == 0 && shm.st_dev != folder.st_dev,
+             "/dev/shm is no file system of its own here");
   EXPECT_THAT(shell("echo x > /dev/shm/aside; mv /dev/shm/aside out").crossings, ElementsAre("out"));
   EXPECT_THAT(recorder.done, testing::Contains("create out"));
 }

@@ -1,5 +1,6 @@
 // Every file that the pipeline writes is the scenario's own, wherever it lies.
 #include "tests/run/project.h"
+#include "tests/support/optional_tool.h"
 
 namespace rerunproof::test {
 namespace {
@@ -146,7 +147,7 @@ os.replace(sys.argv[1], 'out.csv') if sys.argv[1] != 'out.csv' else None)py");
 
 TEST(Doubt, AFullScratchDiskIsNoFinding) {
   const Project project;
-  if (project.shell("unshare -rm true").status != 0) GTEST_SKIP() << "a small disk needs a mount namespace";
+  NEEDS_TOOL(project.shell("unshare -rm true").status == 0, "a small disk needs a mount namespace");
   project.write("rerunproof.yaml",
                 std::string("targets: [{sqlite: app.db}]\nrun: test -e app.db && head -c 9000000 /dev/zero > big; ") +
                     kFillScratch);

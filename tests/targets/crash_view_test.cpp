@@ -5,6 +5,7 @@
 #include <random>
 
 #include "support/sqlite.h"
+#include "tests/support/optional_tool.h"
 #include "tests/targets/fixture.h"
 
 // SQLite has no hook for this call. A kill loses nothing that was written, so the tests need not wait for the disk.
@@ -241,7 +242,7 @@ std::uint64_t bytes_read_so_far() {
 }
 
 TEST_F(CrashViewTest, TenTimesTheWritesCostTenTimesTheReads) {
-  if (bytes_read_so_far() == 0) GTEST_SKIP() << "this kernel does not count the bytes that a thread reads";
+  NEEDS_TOOL(bytes_read_so_far() > 0, "this kernel does not count the bytes that a thread reads");
   const auto cost = [&](const std::string& mode, unsigned rows) {
     fs::remove(folder / "app.db");
     const sqlite::Database database = connect(mode + kTable + insert(2 * rows) + "DELETE FROM t WHERE id / 20 % 2");

@@ -5,6 +5,7 @@
 
 #include "model/error.h"
 #include "sandbox/workspace/file_cache.h"
+#include "tests/support/optional_tool.h"
 #include "tests/workspace/playground.h"
 
 namespace rerunproof {
@@ -63,7 +64,7 @@ TEST(Folder, SeesStoresThroughAMapping) { expect_stores_through_a_mapping_are_se
 
 TEST(Folder, SeesStoresThroughAMappingOnTmpfs) {
   std::string parent = "/dev/shm/rerunproof-test-XXXXXX";
-  if (::mkdtemp(parent.data()) == nullptr) GTEST_SKIP() << "/dev/shm is not writable";
+  NEEDS_TOOL(::mkdtemp(parent.data()) != nullptr, "/dev/shm is not writable");
   expect_stores_through_a_mapping_are_seen(parent);
   remove_tree(parent);
 }
