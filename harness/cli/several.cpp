@@ -56,7 +56,8 @@ int run_several(const std::vector<std::string>& paths, const OutputOptions& outp
   const auto started = std::chrono::steady_clock::now();
   IndexFolder folder(output, pipelines_in(paths));
   const std::vector<bool> must_run = survey(folder, budget ? choices.cache : "", plan);
-  auto left_to_run = std::ranges::count(must_run, true);
+  const auto sharing = std::ranges::count(must_run, true);
+  auto left_to_run = sharing;
   bool has_failed = false;
   for (std::size_t index = 0; index < must_run.size(); ++index) {
     folder.settle(index, [&] {
@@ -64,8 +65,8 @@ int run_several(const std::vector<std::string>& paths, const OutputOptions& outp
       const OutputOptions& own = folder.options_of(index);
       PlannedRun run = plan(folder.pipelines()[index].config, own);
       if (budget) {
-        const auto left = *budget - std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - started);
-        run.options.budget = std::max(left, Duration::zero()) / std::max<std::ptrdiff_t>(left_to_run, 1);
+        const auto spent = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - started);
+        run.options.budget = share_of_budget(*budget, spent, sharing, left_to_run);
       }
       publish_report(run_project(run.project, run.options, own, choices), own);
     });

@@ -17,8 +17,8 @@ struct PlannedRun {
 // Opens a config, and applies the command line to it. Throws UsageError.
 using RunPlanner = std::function<PlannedRun(const std::string& config, const OutputOptions&)>;
 
-// Checks one pipeline after another, each with all the jobs. Those that must run get equal shares of the budget, and
-// what one leaves goes to the rest.
+// Checks one pipeline after another, each with all the jobs. Those that must run get equal shares of the budget. What
+// one leaves goes to the rest, and what one overruns is taken from none.
 int run_several(const std::vector<std::string>& paths, const OutputOptions& output, std::optional<Duration> budget,
                 const RunChoices& choices, const RunPlanner& plan);
 

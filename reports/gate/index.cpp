@@ -40,6 +40,11 @@ bool is_pipeline_name(const std::string& name) {
   return !name.empty() && !name.starts_with('.') && std::ranges::all_of(name, is_plain) && printable(name) == name;
 }
 
+Duration share_of_budget(Duration budget, Duration spent, std::ptrdiff_t sharing, std::ptrdiff_t waiting) {
+  return std::max((budget - spent) / std::max<std::ptrdiff_t>(waiting, 1),
+                  budget / std::max<std::ptrdiff_t>(sharing, 1));
+}
+
 std::string render_index_json(const Index& index) {
   nlohmann::ordered_json pipelines = nlohmann::ordered_json::array();
   for (const IndexedPipeline& pipeline : index.pipelines) {

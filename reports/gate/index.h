@@ -36,6 +36,10 @@ int exit_status(IndexVerdict verdict);
 // Whether a name can be that of a pipeline's folder, and stand in a link or a code span as it is.
 bool is_pipeline_name(const std::string& name);
 
+// The budget of the next of `sharing` pipelines, of which `waiting` have yet to run. No budget stops a clean run or a
+// confirmation, so what an earlier pipeline overran is not taken from it.
+Duration share_of_budget(Duration budget, Duration spent, std::ptrdiff_t sharing, std::ptrdiff_t waiting);
+
 // The text of index.json. It names each report, and holds none.
 std::string render_index_json(const Index& index);
 
