@@ -71,6 +71,8 @@ void list(auto& io, Is<Finding> auto& finding) {
   io("line", finding.line);
   io("statement", finding.statement);
   io("largest_key", finding.largest_key);
+  io("flaw", finding.flaw);
+  io("step_failed", finding.step_failed);
 }
 
 void list(auto& io, Is<CheckResult> auto& check) {

@@ -62,7 +62,8 @@ Attempt prove_aloud(const Project& project, ProofOptions options, const std::opt
     const std::string excuse = excuse_of(check, finding, project.config, baseline);
     // A flaw that several checks see is told once. Of a finding's texts, only the summary is sure to hold no cell
     // values.
-    if (announced.insert({finding.key, excuse}).second)
+    const bool is_new_key = announced.insert({"key", finding.key, excuse}).second;
+    if (announced.insert({"flaw", finding.flaw, excuse}).second && is_new_key)
       display.announce(
           fmt::format("{} finding{}: {}", check, excuse.empty() ? "" : " (" + excuse + ")", finding.summary));
     const bool stops = fail_fast && excuse.empty();

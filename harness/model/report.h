@@ -90,6 +90,9 @@ struct Finding {
   std::uint64_t line = 0;
   std::string statement;    // data
   std::string largest_key;  // The key that the largest relation would give it, by which the first release knew it.
+
+  std::string flaw;          // Shared by findings, of any check, that one change would mend. Empty if it is not known.
+  bool step_failed = false;  // In the failing step the pipeline ended with a failure, and not by a kill.
 };
 
 struct CheckResult {

@@ -4,33 +4,36 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
+#include "engine/exec/project_code.h"
 #include "model/text.h"
 #include "support/files.h"
 
 namespace rerunproof {
+namespace {
+
+void for_each_project_entry(const std::string& folder,
+                            const std::function<void(const std::filesystem::directory_entry&)>& visit) {
+  namespace fs = std::filesystem;
+  std::error_code unreadable;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, unreadable);
+  for (std::size_t seen = 0; entry != fs::end(entry) && seen < kMostProjectFiles; ++seen, entry.increment(unreadable)) {
+    if (is_installed_folder(entry->path().filename())) entry.disable_recursion_pending();
+    visit(*entry);
+  }
+}
+
+}  // namespace
 
 void for_each_source_file(const std::string& folder,
                           const std::function<void(const std::string& path, const std::string& text)>& visit) {
-  namespace fs = std::filesystem;
-  constexpr std::size_t kMostEntries = 5'000;
-  constexpr std::uintmax_t kLargestFile = 1U << 20U;
-  static const std::set<std::string> code = {"",       ".py",  ".sh",   ".sql",  ".js",   ".ts",
-                                             ".rb",    ".go",  ".yaml", ".toml", ".yml",  ".ini",
-                                             ".scala", ".cfg", ".java", ".env",  ".conf", ".mjs"};
-  std::error_code unreadable;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, unreadable);
-  for (std::size_t seen = 0; entry != fs::end(entry) && seen < kMostEntries; ++seen, entry.increment(unreadable)) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "site-packages" || name == "node_modules") entry.disable_recursion_pending();
-    const bool is_settings =
-        name.starts_with(".env") || name.ends_with("config.json") || name.ends_with("settings.json");
-    const bool is_read = (is_settings || code.contains(entry->path().extension())) &&
-                         entry->is_regular_file(unreadable) && entry->file_size(unreadable) <= kLargestFile &&
-                         ::access(entry->path().c_str(), R_OK) == 0;
-    visit(entry->path().lexically_relative(folder), is_read ? read_file(entry->path()) : "");
-  }
+  for_each_project_entry(folder, [&](const std::filesystem::directory_entry& entry) {
+    std::error_code unreadable;
+    const bool is_read = entry.is_regular_file(unreadable) &&
+                         may_hold_code(entry.path(), entry.file_size(unreadable)) &&
+                         ::access(entry.path().c_str(), R_OK) == 0;
+    visit(entry.path().lexically_relative(folder), is_read ? read_file(entry.path()) : "");
+  });
 }
 
 std::string repository_of(const std::string& folder) {
@@ -45,10 +48,10 @@ std::vector<std::string> files_around(const std::string& folder) {
   const std::filesystem::path top = repository_of(folder);
   std::vector<std::string> paths;
   if (top == folder) return paths;
-  for_each_source_file(top, [&](const std::string& path, const std::string& /*text*/) {
+  for_each_project_entry(top, [&](const std::filesystem::directory_entry& entry) {
     std::error_code unreadable;
-    if (!is_within((top / path).native(), folder) && std::filesystem::is_regular_file(top / path, unreadable))
-      paths.push_back((top / path).lexically_relative(folder));
+    if (!is_within(entry.path().native(), folder) && entry.is_regular_file(unreadable))
+      paths.push_back(entry.path().lexically_relative(folder));
   });
   return paths;
 }

@@ -45,13 +45,6 @@ std::string extent_line(const Finding& finding) {
   return points.empty() ? count : count + " Points: " + points + ".";
 }
 
-// A stored report has a step's exit status only in its sentence.
-bool pipeline_failed(const Finding& finding) {
-  if (finding.failing_step == 0 || finding.failing_step > finding.steps.size()) return false;
-  const std::string step = replace_all(finding.steps[finding.failing_step - 1], "exited 0", "");
-  return step.find("exited ") != std::string::npos || step.find("timed out") != std::string::npos;
-}
-
 std::string origin_line(const Finding& finding) {
   const std::string place = finding.line == 0 ? finding.file : fmt::format("{}:{}", finding.file, finding.line);
   return place + (place.empty() || finding.statement.empty() ? "" : ": ") + finding.statement;
@@ -68,7 +61,7 @@ Elements elements_of(const Report& report, const Finding& finding) {
   elements.insert(
       elements.end(),
       {element_of(Kind::Rows, unshown_line(finding)),
-       element_of(Kind::Output, finding.output, {}, !pipeline_failed(finding)),
+       element_of(Kind::Output, finding.output, {}, !finding.step_failed),
        element_of(Kind::Text, origin_line(finding), "Where"), element_of(Kind::Text, clean_up_line(finding), "Remove"),
        element_of(Kind::Advice, finding.fix, "Fix"), element_of(Kind::Command, finding.replay, "Replay"),
        element_of(Kind::Text, has_folder ? "Run it from " + report.working_folder : "", {}, true)});
@@ -87,6 +80,29 @@ ShownFinding shown_finding(const Report& report, const CheckResult& check, const
   return shown;
 }
 
+bool are_one_flaw(const ShownFinding& one, const ShownFinding& other) {
+  const auto share = [&](const std::string Finding::*name) {
+    return !(one.finding.*name).empty() && one.finding.*name == other.finding.*name;
+  };
+  return one.is_blocking == other.is_blocking &&
+         (share(&Finding::flaw) || (share(&Finding::key) && one.check != other.check));
+}
+
+std::string also_line(const Flaw& flaw) {
+  std::vector<std::string> others;
+  std::size_t more = 0;
+  for (std::size_t i = 1; i < flaw.size(); ++i) {
+    const std::string name = flaw[i].check + flaw[i].tag();
+    if (flaw[i].check == flaw[0].check) {
+      ++more;
+    } else if (std::ranges::count(others, name) == 0) {
+      others.push_back(name);
+    }
+  }
+  if (more > 0) others.push_back(fmt::format("{} in {}", flaw[0].check, count_of(more, "more way")));
+  return others.empty() ? "" : "Also seen by " + and_list(others) + ".";
+}
+
 std::vector<Flaw> flaws_in(const Report& report) {
   std::vector<ShownFinding> findings;
   for (const CheckResult& check : report.checks) {
@@ -94,21 +110,19 @@ std::vector<Flaw> flaws_in(const Report& report) {
   }
   std::stable_partition(findings.begin(), findings.end(), [](const ShownFinding& each) { return each.is_blocking; });
   std::vector<Flaw> flaws;
-  std::map<std::pair<std::string, bool>, std::size_t> places;
   for (std::size_t i = 0; i < findings.size(); ++i) {
     ShownFinding& shown = findings[i];
     shown.number = i + 1;
-    std::size_t place = places.try_emplace({shown.finding.key, shown.is_blocking}, flaws.size()).first->second;
-    if (place == flaws.size() || shown.finding.key.empty() || flaws[place].back().check == shown.check) {
-      place = flaws.size();
-      flaws.emplace_back();
-    }
-    flaws[place].push_back(std::move(shown));
+    const auto holds_it = [&](const Flaw& flaw) {
+      return std::ranges::any_of(flaw, [&](const ShownFinding& each) { return are_one_flaw(each, shown); });
+    };
+    const auto known = std::ranges::find_if(flaws, holds_it);
+    (known == flaws.end() ? flaws.emplace_back() : *known).push_back(std::move(shown));
   }
   for (Flaw& flaw : flaws) {
-    std::vector<std::string> others;
-    for (std::size_t i = 1; i < flaw.size(); ++i) others.push_back(flaw[i].check + flaw[i].tag());
-    if (!others.empty()) flaw[0].also = element_of(Kind::Advice, "Also seen by " + and_list(others) + ".");
+    // Harm that lasts says more than the half-finished state that it starts from, whose advice includes a waiver.
+    std::ranges::stable_partition(flaw, [](const ShownFinding& each) { return each.finding.cause != "partial-state"; });
+    flaw[0].also = element_of(Kind::Advice, also_line(flaw));
   }
   return flaws;
 }

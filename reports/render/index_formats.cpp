@@ -59,6 +59,14 @@ std::string depth_in_the_index(const Report& report) {
   return coverage.pipeline_runs == 0 ? depth + ", reused" : depth;
 }
 
+// One that this run did not find is known only by its key.
+std::string flaw_named(const Report& report, const ComparedFinding& compared) {
+  const CheckResult* check = find_check(report, compared.check);
+  if (check == nullptr) return compared.key;
+  const auto found = std::ranges::find(check->findings, compared.key, &Finding::key);
+  return found == check->findings.end() || found->flaw.empty() ? compared.key : found->flaw;
+}
+
 std::string changes_in_the_index(const Report& report) {
   if (!report.baseline) return "no earlier report";
   const Comparison& baseline = *report.baseline;
@@ -69,7 +77,7 @@ std::string changes_in_the_index(const Report& report) {
   const auto findings = [&](Standing standing) {
     std::set<std::string> flaws;
     for (const ComparedFinding& each : baseline.findings) {
-      if (each.standing == standing) flaws.insert(each.key);
+      if (each.standing == standing) flaws.insert(flaw_named(report, each));
     }
     return flaws.size();
   };

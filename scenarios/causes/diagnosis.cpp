@@ -22,7 +22,7 @@ struct Advice {
 };
 
 constexpr Advice kAdvice[] = {
-    // These three and `stuck` say only what was seen, so causes/evidence.cpp looks for their fix.
+    // These three and `stuck` say only what was seen, so causes/fixes.cpp looks for their fix.
     {Cause::DoubledRows, "doubled-rows", ""},
     {Cause::LostRows, "lost-rows", ""},
     {Cause::ChangedRows, "changed-rows", ""},
@@ -221,6 +221,11 @@ std::string steady_relation(const Violation& violation) {
   return without_stamps(violation.relation, is_leftover);
 }
 
+bool fails_by_itself(const Step& step, const StepResult& result) {
+  if (step.fault.kind == FaultKind::Kill || step.fault.kind == FaultKind::PowerCut) return false;
+  return !result.exit.succeeded || (result.other_exit && !result.other_exit->succeeded);
+}
+
 // " Also, payments has 2 extra rows; revenue has 1 changed row."
 std::string sentence_on(const Violation& violation, const std::vector<RelationDiff>& others) {
   std::vector<std::string> phrases;
@@ -242,6 +247,8 @@ std::string sentence_on(const Violation& violation, const std::vector<RelationDi
 }
 
 }  // namespace
+
+std::string usual_fix(Cause cause) { return advice_for(cause).fix; }
 
 bool is_told_by_rows(Cause cause) {
   return cause == Cause::DoubledRows || cause == Cause::LostRows || cause == Cause::ChangedRows ||
@@ -306,6 +313,7 @@ Finding finding_from(const Violation& violation, const History& history, const D
       .after_first_run = reruns.after_first_run,
       .after_publishing = reruns.after_publishing,
   };
+  finding.step_failed = fails_by_itself(history.scenario.steps.at(violation.step), history.results[violation.step]);
   add_others(finding, {});
   return finding;
 }

@@ -13,6 +13,9 @@ namespace rerunproof {
 // Equal for the violations that are one finding.
 std::string finding_key(const Violation& violation);
 
+// Empty for a cause that says only what was seen.
+std::string usual_fix(Cause cause);
+
 // Whether the cause says only how the rows of one relation differ.
 bool is_told_by_rows(Cause cause);
 

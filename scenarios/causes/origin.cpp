@@ -23,12 +23,16 @@ std::optional<WritingStatement> main_statement(const std::string& relation, bool
 }
 
 bool goes_wrong_first(const std::string& one, const std::string& other, const std::vector<std::string>& all,
-                      const PipelineCode& project) {
+                      const PipelineCode& project, const CommitOrder& first_commit_to) {
   const bool feeds_it = project.is_built_from(other, one, all);
   if (feeds_it != project.is_built_from(one, other, all)) return feeds_it;
   const auto first = main_statement(one, false, project);
   const auto second = main_statement(other, false, project);
-  return first && second && first->file == second->file && first->line < second->line;
+  if (first && second && first->file == second->file && first->line != second->line) return first->line < second->line;
+  // dbt builds models that do not depend on each other in any order.
+  if (first && first->kind == WritingStatement::Kind::Model) return false;
+  const std::optional<std::size_t> commit = first_commit_to(one);
+  return commit && commit < first_commit_to(other);
 }
 
 std::string on_one_line(const std::string& text) {
@@ -45,7 +49,7 @@ std::string on_one_line(const std::string& text) {
 
 }  // namespace
 
-void lead_with_origin(Violation& violation, const PipelineCode& project) {
+void lead_with_origin(Violation& violation, const PipelineCode& project, const CommitOrder& first_commit_to) {
   // A judge that names the relation, or has its own rows, speaks of that one alone.
   if (!violation.expected || violation.diff || violation.cause == Cause::WrongShape ||
       violation.others.size() > kMostRelationsTraced ||
@@ -56,7 +60,7 @@ void lead_with_origin(Violation& violation, const PipelineCode& project) {
   for (const Violation& other : violation.others) all.push_back(other.relation);
   for (Violation& other : violation.others) {
     if (!other.expected || !is_told_by_rows(other.cause) ||
-        !goes_wrong_first(other.relation, violation.relation, all, project))
+        !goes_wrong_first(other.relation, violation.relation, all, project, first_commit_to))
       continue;
     const auto rows_of = [](Violation& each) {
       return std::tie(each.relation, each.columns, each.expected, each.actual, each.unseen_columns, each.row_filter);

@@ -53,12 +53,6 @@ bool has_match(const std::string& text, const std::string& pattern) {
   return boost::regex_search(text, boost::regex(pattern, boost::regex::icase));
 }
 
-bool PipelineCode::may_be_code(const std::string& path) {
-  static const std::set<std::string> extensions = {"",    ".sql", ".py", ".sh",   ".js",    ".mjs", ".ts",
-                                                   ".rb", ".r",   ".go", ".java", ".scala", ".php", ".pl"};
-  return extensions.contains(lower_case(fs::path(path).extension().string())) || path == "dbt_project.yml";
-}
-
 PipelineCode::PipelineCode(const Config& config, Files code) : is_dbt_(code.contains("dbt_project.yml")) {
   std::vector<std::string> unread = {files_[""] = join(config.run.words, " ")};
   while (!unread.empty()) {

@@ -24,9 +24,6 @@ class PipelineCode {
   // Of the project's code it keeps what `run` names, what that names in turn, and dbt's models.
   PipelineCode(const Config& config, Files code);
 
-  // Whether a file of this name may hold code.
-  static bool may_be_code(const std::string& path);
-
   // In the order of the text.
   std::vector<WritingStatement> statements_writing(const std::string& relation) const;
   // Whether a statement fills `relation` from `source`, directly or through one of `others`.

@@ -3,6 +3,7 @@
 #include "model/text.h"
 #include "reports/advice/next_step.h"
 #include "reports/gate/baseline.h"
+#include "reports/json.h"
 #include "reports/metric_diff.h"
 #include "reports/render/formats.h"
 #include "reports/render/html.h"
@@ -27,6 +28,20 @@ TEST(OneFlaw, ThatSeveralChecksSeeIsShownInFullOnce) {
   }
   report.checks.back().status = Status::Waived;
   EXPECT_THAT(Document(report).flaws, SizeIs(2));
+}
+
+TEST(OneFlaw, HoldsFindingsWithOtherKeysAndLeadsWithTheHarmThatLasts) {
+  const auto failed = [](const char* id, const std::vector<Finding>& findings) {
+    return CheckResult{.id = id, .status = Status::Fail, .findings = findings};
+  };
+  const Report report = {
+      .checks = {failed("atomicity", {{.key = "a", .cause = "partial-state", .flaw = "x"}}),
+                 failed("recovery", {{.key = "b", .flaw = "x"}, {.key = "c", .flaw = "x"}, {.key = "d", .flaw = "y"}}),
+                 failed("clock", {{.key = "e"}, {.key = "f"}})}};
+  const std::vector<Flaw> flaws = Document(parse_report(render_json(report), "report.json")).flaws;
+  ASSERT_THAT(flaws, ElementsAre(SizeIs(3), SizeIs(1), SizeIs(1), SizeIs(1)));
+  EXPECT_EQ(flaws[0][0].finding.key, "b");
+  EXPECT_THAT(flaws[0][0].also.lines, ElementsAre("Also seen by atomicity and recovery in 1 more way."));
 }
 
 TEST(NextStep, EndsEveryInconclusiveRun) {
@@ -102,13 +117,10 @@ TEST(Terminal, CountsWhatWasNotTestedIfTheReportListsIt) {
 }
 
 TEST(Terminal, ShowsThePipelinesOutputOnlyIfItFailed) {
-  for (const auto& [step, is_shown] : {std::pair("Retry batch 1: exited 0.", false),
-                                       {"Retry batch 1: exited 10.", true},
-                                       {"Retry batch 1: timed out.", true},
-                                       {"Run batch 1, and kill it.", false}}) {
+  for (const bool failed : {false, true}) {
     Report report = failing_report();
-    report.checks[1].findings[0].steps[1] = step;
-    EXPECT_EQ(render_terminal(report, {}, "report.html").find("| loading") != std::string::npos, is_shown) << step;
+    report.checks[1].findings[0].step_failed = failed;
+    EXPECT_EQ(render_terminal(report, {}, "report.html").find("| loading") != std::string::npos, failed);
     EXPECT_THAT(render_terminal(report, {}), HasSubstr("| loading"));
   }
 }

@@ -31,6 +31,7 @@ TEST(Causes, AFindingLeadsWithTheTableThatTheOthersAreBuiltFrom) {
   EXPECT_EQ(finding.file + ":" + std::to_string(finding.line), "job.sql:2");
   EXPECT_EQ(finding.statement, "insert into sales values (1, 100), (2, 250)");
   EXPECT_THAT(finding.fix, HasSubstr("only inserts"));
+  EXPECT_FALSE(finding.step_failed);
   ASSERT_THAT(*finding.others, SizeIs(1));
   EXPECT_TRUE(finding.others->front().inherits);
   EXPECT_THAT(project.run("--only replay", "GITHUB_ACTIONS=true").out, HasSubstr("::error file=job.sql,line=2,"));
@@ -40,6 +41,21 @@ TEST(Causes, AFindingLeadsWithTheTableThatTheOthersAreBuiltFrom) {
   old = replace_all(replace_all(old, "doubled-rows:sales", "doubled-rows:shares"), R"("sales")", R"("shares")");
   project.write("old.json", old);
   EXPECT_EQ(project.run("--only replay --baseline old.json").status, 0);
+}
+
+TEST(Causes, WithNoSqlAFindingLeadsWithWhatWasCommittedFirst) {
+  const auto lead = [](const std::string& first, const std::string& second) {
+    const Project project;
+    project.write("job.sh",
+                  "mkdir -p out; few() { echo '{\"n\": 1}' >> out/few.jsonl; }\n"
+                  "many() { printf '{\"n\": %s}\\n' 1 2 3 >> out/many.jsonl; }\n" +
+                      first + "; " + second);
+    return project.run("--only replay --target out/few.jsonl --target out/many.jsonl -- sh job.sh").finding("replay");
+  };
+  const Finding small = lead("few", "many");
+  EXPECT_THAT(small.relation, HasSubstr("few"));
+  EXPECT_THAT(small.largest_key, HasSubstr("many"));
+  EXPECT_THAT(lead("many", "few").relation, HasSubstr("many"));
 }
 
 TEST(Causes, OnlyATableThatIsBuiltAnewIsExcusedByAKnownFinding) {
@@ -81,6 +97,7 @@ TEST(Causes, ATornStateFileIsToBeRenamedIntoPlace) {
     echo done > cursor.json)");
   const Checked checked = project.run("--only recovery --target shop.db -- sh job.sh");
   EXPECT_THAT(checked.finding("recovery").fix, HasSubstr("left cursor.json half written"));
+  EXPECT_TRUE(checked.finding("recovery").step_failed);
 }
 
 TEST(Causes, ARebuildIsAdvisedOnlyIfItMends) {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iterator>
 #include <set>
 
 #include "engine/exec/layout.h"
 #include "engine/exec/paths.h"
+#include "engine/exec/project_code.h"
 #include "model/error.h"
 #include "model/text.h"
 
@@ -17,28 +17,11 @@ namespace rerunproof {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::uint64_t kLargestScript = 256 << 10;
-
-// The text of each of the project's files that a command names.
-std::vector<std::string> scripts_of(const Command& command, const BlockStore& store, const Tree& project) {
-  std::string line = join(command.words, " ");
-  std::ranges::replace_if(
-      line, [](char letter) { return std::string_view("\n\t;&|<>()'\"").find(letter) != std::string_view::npos; }, ' ');
-  std::vector<std::string> scripts;
-  for (const std::string& word : split(line, ' ')) {
-    const std::string path = fs::path(word).lexically_normal();
-    if (path.starts_with('/') || path.starts_with("..") || path.ends_with('/') || has_a_data_extension(path)) continue;
-    const Tree file = project.at(path);
-    if (file.kind() == Tree::Kind::File && file.size() <= kLargestScript) scripts.push_back(read_content(store, file));
-  }
-  return scripts;
-}
-
 std::vector<std::string> texts_that_name_paths(const Config& config, const BlockStore& store, const Tree& project) {
   std::vector<std::string> texts = {config.folder};
   for (const Command* command : {&config.setup, &config.deliver, &config.extract, &config.run}) {
     texts.insert(texts.end(), command->words.begin(), command->words.end());
-    std::ranges::move(scripts_of(*command, store, project), std::back_inserter(texts));
+    for (auto& [path, text] : code_named_by(*command, store, project)) texts.push_back(std::move(text));
   }
   for (const auto& [name, value] : config.env) texts.push_back(value);
   for (char** variable = environ; *variable != nullptr; ++variable) {

@@ -7,7 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "engine/explore/explain.h"
 #include "engine/explore/moved_points.h"
 #include "engine/explore/shrink.h"
 #include "scenarios/causes/diagnosis.h"
@@ -60,6 +59,7 @@ std::string keep_workspace(const Snapshot& snapshot, const Tree& workspace, cons
 }
 
 std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const Trace& trace,
+                                   const Explainer& explainer, const CachedOracle& searcher,
                                    const std::string& only_key) {
   const History history = oracle.history_of(trace);
   std::vector<Violation> violations = check.judge(history, oracle).violations;
@@ -70,7 +70,7 @@ std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& chec
 
   std::vector<Confirmed> confirmed;
   for (Violation& violation : violations) {
-    Finding finding = explain(std::move(violation), check, history, oracle);
+    Finding finding = explainer.explain(std::move(violation), check, history, oracle, searcher);
     SavedCase saved{.check = check.id,
                     .finding = finding.key,
                     .summary = finding.summary,
@@ -106,7 +106,7 @@ bool Confirmer::try_once(Confirmation& confirmation, const Suspect& suspect, std
   const CachedOracle& fresh = fresh_oracle(*finder, round, example.scenario.apart);
   const Trace trace = fresh.trace_of(shrunk.scenario);
   if (!fresh.history_of(trace).fired()) return false;
-  std::vector<Confirmed> found = findings_in(fresh, *owner, trace, shrunk.key);
+  std::vector<Confirmed> found = findings_in(fresh, *owner, trace, explainer_, oracle, shrunk.key);
   if (found.empty()) return false;
   // A check's own scenario is the better example.
   found.front().finding.order = owner == finder ? order : order | std::uint64_t{1} << 52U;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/explore/clean_up.h"
+#include "engine/explore/explain.h"
 #include "engine/explore/scheduler.h"
 #include "scenarios/saved_case.h"
 
@@ -18,8 +19,9 @@ struct Confirmed {
 };
 
 // What the check finds in a trace of this oracle, with row diffs. With `only_key`, just that finding, or failing that
-// the first.
+// the first. `searcher` is as Explainer::explain has it.
 std::vector<Confirmed> findings_in(const CachedOracle& oracle, const Check& check, const Trace& trace,
+                                   const Explainer& explainer, const CachedOracle& searcher,
                                    const std::string& only_key = {});
 
 // Writes the workspace to a new folder under `parent`, for a person to look at, and gives its path.
@@ -66,6 +68,7 @@ class Confirmer {
   const std::vector<PlannedCheck>& checks_;
   const ProofOptions& options_;
   CleanUpFinder clean_ups_;
+  Explainer explainer_;
   std::deque<Confirmation> confirmations_;
   Memo<std::shared_ptr<const CachedOracle>> fresh_;
   Guarded<std::set<std::pair<std::string, std::string>>> announced_;  // By check and key.

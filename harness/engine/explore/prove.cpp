@@ -326,7 +326,8 @@ Trace trace_of_case(const CachedOracle& oracle, const Check& check, const SavedC
   for (const Scenario& scenario : moved) {
     Trace trace = oracle.trace_of(scenario);
     for (Violation& violation : violations_in(trace)) {
-      if (explain(std::move(violation), check, oracle.history_of(trace), oracle).key == saved.finding) return trace;
+      const Finding found = Explainer().explain(std::move(violation), check, oracle.history_of(trace), oracle, oracle);
+      if (found.key == saved.finding || found.largest_key == saved.finding) return trace;
     }
   }
   return as_saved;
@@ -357,7 +358,8 @@ CheckResult replay_in(Executor& executor, const Check& check, const SavedCase& s
     result.not_judged = 1;
     return result;
   }
-  for (Confirmed& each : findings_in(oracle, check, trace)) add_finding(result.findings, std::move(each.finding));
+  for (Confirmed& each : findings_in(oracle, check, trace, Explainer(), oracle))
+    add_finding(result.findings, std::move(each.finding));
   if (!result.findings.empty()) result.status = Status::Fail;
   return result;
 }
