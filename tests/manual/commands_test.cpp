@@ -88,8 +88,9 @@ TEST(Manual, CiRunsTheCommandsThatNoTestCan) {
   }
   EXPECT_THAT(shown, testing::Contains("ci/test"));
   for (const std::string& command : shown) {
-    const bool is_wheel = command == "pip install rerunproof-*.whl";
-    EXPECT_THAT(in_ci, ContainsRegex(is_wheel ? "pip install [^\n]*\\.whl" : "[\n ]" + command + "['\n]")) << command;
+    const bool is_wheel = command == "pip install --no-index --find-links . rerunproof";
+    EXPECT_THAT(in_ci, ContainsRegex(is_wheel ? "pip install [^\n]*--no-index" : "[\n ]" + command + "['\n]"))
+        << command;
   }
 }
 
