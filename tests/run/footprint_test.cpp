@@ -49,6 +49,29 @@ os.replace(".next", "out.csv"))");
   EXPECT_EQ(project.run(command + "9").check("recovery").status, Status::Pass);
 }
 
+TEST(Footprint, AFileThatIsAppendedToAndClearedIsTriedAtEachLength) {
+  const Project project;
+  project.write("trail", "");
+  project.write("job.sh",
+                std::string(R"sh([ "$(python3 -IS -c 'print(open("trail", "a").tell() // 2)')" != $1 ] || exit 1
+: > trail; for n in 1 2 3 4; do echo x >> trail; done; : > trail
+printf 'id\n1\n' > .next
+)sh") + kPublish);
+  const std::string command = "--only recovery --jobs 1 --target out.csv -- sh job.sh ";
+  EXPECT_EQ(project.run(command + "2").check("recovery").status, Status::Fail);
+  EXPECT_EQ(project.run(command + "9").check("recovery").status, Status::Pass);
+}
+
+TEST(Footprint, TheLengthsOfALogAreNamedAsASample) {
+  const Project project;
+  project.write(
+      "job.sh",
+      std::string("for n in 1 2 3 4 5 6; do echo x >> job.log; done; echo id > .next; echo 1 >> .next\n") + kPublish);
+  const Checked checked = project.run("--only recovery --jobs 1 --target out.csv -- sh job.sh");
+  EXPECT_EQ(checked.status, 0) << checked.out;
+  EXPECT_THAT(checked.notes(), testing::HasSubstr("a sample of the lengths of job.log"));
+}
+
 TEST(Footprint, WhatARetryOnlyAppendedToIsRightForTheNextBatch) {
   const Project project;
   project.write("job.sh", R"sh(set -e

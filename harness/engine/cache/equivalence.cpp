@@ -106,7 +106,10 @@ Digest Equivalence::seen(const World& world, const std::string& path, const Foot
   // What a real entry holds is unknown here, so one that was taken over counts as changed in every way.
   const bool is_taken = mark && !(mark.kind() == Kind::Folder && kind == Kind::Folder);
   const bool is_listed = footprint.lists(path);
-  const bool is_read = asked(Aspect::Content) || entry.is_hard_linked() || is_in_a_moved_folder(path, footprint);
+  // A file that a run appends to and then clears is no log. It may count the work done, by its length.
+  const bool is_a_tally = asked(Aspect::Emptiness) && asked(Aspect::Overwritten);
+  const bool is_read =
+      asked(Aspect::Content) || is_a_tally || entry.is_hard_linked() || is_in_a_moved_folder(path, footprint);
   const bool is_named = is_read || asked(Aspect::Size) || asked(Aspect::Name);
   const bool is_opened = asked(Aspect::Writability) || asked(Aspect::Emptiness);
   if (mark && !is_taken) return parts.finish();

@@ -58,11 +58,20 @@ CachedRun RunCache::find(const WorldPtr& world, const Invocation& invocation, co
     const KnownRunPtr real =
         index_.find_or_run(query, [&] { return execute(world, invocation, options, watches_recovery); });
     if (invocation.stage == Stage::Setup) adoptable_.lock()->push_back({invocation, real});
-    return CachedRun{world,
-                     equivalence_.carried_over(*real->found, real->run.after, *world, footprint_between(*real, *world)),
-                     real};
+    const Footprint* footprint = footprint_between(*real, *world);
+    if (footprint != nullptr) note_sampled_lengths(equivalence_.of_other_lengths(*real->found, *world, *footprint));
+    return CachedRun{world, equivalence_.carried_over(*real->found, real->run.after, *world, footprint), real};
   });
   return {world, equivalence_.carried_over(*first.found, first.after, *world, nullptr), std::move(first.real)};
+}
+
+void RunCache::note_sampled_lengths(const std::set<std::string>& files) {
+  for (const std::string& in_tree : files) {
+    executor_.notes().remark(fmt::format(
+        "Only a sample of the lengths of {} got a retry, since runs only append to it and two lengths gave the same "
+        "result. `--exhaustive` tries all.",
+        snapshot().layout.paths().name_in_tree(in_tree)));
+  }
 }
 
 // Null if the two worlds need none to be the same.

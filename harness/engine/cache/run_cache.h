@@ -63,6 +63,7 @@ class RunCache {
   CachedRun find(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, const RunKey& key,
                  bool watches_recovery);
   Run execute(const WorldPtr& world, const Invocation& invocation, const RunOptions& options, bool watches_recovery);
+  void note_sampled_lengths(const std::set<std::string>& files);
   void note_files(const World& found, const Run& run);
   RunRequest request_for(const World& world, const Invocation& invocation, Duration timeout, bool is_exact) const;
   const Footprint* footprint_between(const KnownRun& real, const World& world) const;
