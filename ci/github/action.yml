@@ -57,7 +57,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/install.sh"'
 
     - if: steps.installed.outputs.found != 'true'
-      uses: actions/cache@v6
+      uses: actions/cache@v5
       with:
         path: ~/.cache/rerunproof/ccache
         key: rerunproof-${{ runner.arch }}-${{ github.run_id }}
@@ -77,7 +77,7 @@ runs:
 
     - id: verdicts
       if: inputs.cache == 'true' && inputs.merge != 'true'
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/rerunproof-cache
         key: rerunproof-verdicts-${{ inputs.artifact }}-${{ inputs.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -100,7 +100,7 @@ runs:
 
     # A red job saves too, so that the pipelines which passed are not run again.
     - if: ${{ !cancelled() && steps.verdicts.outcome == 'success' }}
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/rerunproof-cache
         key: ${{ steps.verdicts.outputs.cache-primary-key }}
