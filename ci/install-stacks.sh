@@ -3,6 +3,7 @@
 # into $RERUNPROOF_STACKS, or else the user's cache. The tests look there by themselves.
 # PyIceberg and boto3 do not install beside deltalake, so they go in a second folder, whose name ends in -iceberg.
 # SeaweedFS, MongoDB, and Node with its database clients from npm, have folders of their own too.
+# With the argument `examples`, so do Airflow, and PySpark with luigi, which only ci/examples needs.
 # Prints the environment that the examples need: eval "$(ci/install-stacks.sh)"
 source "$(dirname "$0")/common.sh"
 
@@ -32,6 +33,11 @@ install_stack "$prefix-node" nodejs=20
 if [[ ! -d $prefix-node/lib/node_modules/redis ]]; then
   PATH=$prefix-node/bin:$PATH npm install --global --prefix "$prefix-node" --ignore-scripts --no-audit --no-fund \
     --no-update-notifier --silent pg@8 mysql2@3 mongodb@6 redis@4 >&2
+fi
+if [[ ${1:-} == examples ]]; then
+  install_stack "$prefix-airflow" python=3.12 apache-airflow=3.1.8 sqlalchemy=2.0
+  install_stack "$prefix-spark" python=3.13 pyspark=4.1 luigi=3.8
+  printf 'export AIRFLOW_BIN=%q SPARK_BIN=%q\n' "$prefix-airflow/bin" "$prefix-spark/bin"
 fi
 
 printf 'export RERUNPROOF_LIBDUCKDB=%q\n' "$prefix/lib/libduckdb.so"
