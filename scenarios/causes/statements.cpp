@@ -30,10 +30,28 @@ bool is_a_model(const fs::path& path) {
          std::ranges::any_of(path, [](const fs::path& part) { return part == "models" || part == "snapshots"; });
 }
 
+// The length of `start` up to the end of the here-document or the single quotes that it stands in.
+std::size_t length_within_shell_text(std::string_view file, const std::string& start) {
+  std::size_t length = 0;
+  bool is_quoted = true;
+  for (const std::string& line : split(start, '\n')) {
+    const std::string word(trim(line));
+    is_quoted ^= std::ranges::count(word, '\'') % 2 != 0;
+    if (!is_quoted && word.ends_with('\'')) return length + line.rfind('\'');
+    for (const char* opening : {"<<", "<< ", "<<-", "<<'", "<<\""}) {
+      if (!word.empty() && std::ranges::all_of(word, is_word_letter) && file.find(opening + word) != file.npos)
+        return length;
+    }
+    length += line.size() + 1;
+  }
+  return start.size();
+}
+
 // A statement in a string of another language may have no semicolon.
-std::string statement_from(std::string_view text) {
+std::string statement_at(std::string_view file, std::size_t position) {
   static const boost::regex end(R"(;|"""|'''|["`]\s*[,)]\s*[\n(\[a-z]|["`]\)?\s*\n\s*[^"`\s]|\n\s*\n)");
-  const std::string start(text.substr(0, kLongestStatement));
+  std::string start(file.substr(position, kLongestStatement));
+  start.resize(length_within_shell_text(file, start));
   boost::smatch found;
   return std::string(trim(boost::regex_search(start, found, end) ? start.substr(0, found.position()) : start));
 }
@@ -79,7 +97,7 @@ std::vector<WritingStatement> PipelineCode::statements_writing(const std::string
       return {{StatementKind::Model, path, 1, text}};
     for (boost::sregex_iterator match(text.begin(), text.end(), start); match != boost::sregex_iterator(); ++match) {
       if (lower_case(match->str(1)) != name) continue;
-      const std::string statement = statement_from(std::string_view(text).substr(match->position()));
+      const std::string statement = statement_at(text, match->position());
       const auto line = static_cast<std::size_t>(std::count(text.begin(), (*match)[0].first, '\n')) + 1;
       found.push_back({kind_of_statement(statement), path, line, statement});
     }

@@ -23,6 +23,16 @@ std::string shares_of(const std::string& table, const std::string& columns = "id
          " from sales, (select 1 as part union select 2 union select 3);\n";
 }
 
+TEST(Causes, AStatementWithNoSemicolonEndsWithItsShellText) {
+  const std::string insert = "insert into t\nvalues (1)";
+  for (const std::string& rest : {"'" + insert + "'\ntrue\n", "<<SQL\n" + insert + "\nSQL\ntrue\n"}) {
+    const Project project;
+    project.write("job.sh", "sqlite3 app.db 'create table if not exists t (id)'\nsqlite3 app.db " + rest);
+    EXPECT_EQ(project.run("--only replay --target app.db -- sh job.sh").finding("replay").statement,
+              "insert into t values (1)");
+  }
+}
+
 TEST(Causes, AFindingLeadsWithTheTableThatTheOthersAreBuiltFrom) {
   const Project project;
   const Checked checked = check_sql(project, kSales + shares_of("shares"), "--only replay");

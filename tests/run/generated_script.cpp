@@ -46,6 +46,7 @@ const std::vector<Trail> kTrails = {
     {"found=$(python3 -IS -c 'import os; print(os.fstat(os.open(\"@\", os.O_PATH)).st_size // 2)')", kEmpty, kAppend,
      kEmpty},
     {"for n in $steps; do if [ -r @$n ]; then found=$n; fi; done", ":", kMark, kUnmark},
+    {"found=$(python3 -IS -c 'print(open(\"@\", \"a\").tell() // 2)')", kEmpty, kAppend, kEmpty},
 };
 
 struct Switch {
