@@ -25,7 +25,7 @@ struct YamlNode {
 [[noreturn]] void refuse_at(const std::string& file, int line, const std::string& cause);
 
 // A saved file's bytes as the text that the parser wants: UTF-8 with no BOM, LF, and indented with spaces.
-std::string clean_yaml(std::string bytes, const std::string& file);
+std::string clean_yaml(const std::string& bytes, const std::string& file);
 
 // The one document in the bytes. Refuses bad syntax, a repeated key, and anything past the limits above.
 YamlNode parse_one_file(const std::string& bytes, const std::string& file);

@@ -107,7 +107,7 @@ void refuse_at(const std::string& file, int line, const std::string& cause) {
   throw UsageError(message + (cause.size() > kLongestCause ? "..." : ""));
 }
 
-std::string clean_yaml(std::string bytes, const std::string& file) {
+std::string clean_yaml(const std::string& bytes, const std::string& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = to_utf8(bytes, file);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());

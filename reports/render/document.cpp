@@ -121,7 +121,8 @@ std::vector<Flaw> flaws_in(const Report& report) {
   }
   for (Flaw& flaw : flaws) {
     // Harm that lasts says more than the half-finished state that it starts from, whose advice includes a waiver.
-    std::ranges::stable_partition(flaw, [](const ShownFinding& each) { return each.finding.cause != "partial-state"; });
+    std::stable_partition(flaw.begin(), flaw.end(),
+                          [](const ShownFinding& each) { return each.finding.cause != "partial-state"; });
     flaw[0].also = element_of(Kind::Advice, also_line(flaw));
   }
   return flaws;
